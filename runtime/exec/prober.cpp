@@ -30,7 +30,11 @@ void Prober::start(Task task) {
 Piece Prober::pull() {
   Piece piece;
   piece.counters.resize(executor_.context().counters.size());
-  while (!piece.stop && !may_pause() && piece.set_aside.size() + piece.misses.size() < kMostNotes) {
+  // Notes end a pull only between windows: an open one may yet be undone, output and all.
+  const auto has_enough_notes = [&] {
+    return window_rows_ == 0 && piece.set_aside.size() + piece.misses.size() >= kMostNotes;
+  };
+  while (!piece.stop && !may_pause() && !has_enough_notes()) {
     if (window_rows_ == 0 && !open_window(piece)) {
       break;
     }
