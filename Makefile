@@ -13,7 +13,8 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PARTS ?= $(patsubst tests/integration/test_%.py,%,$(wildcard tests/integration/test_*.py)) asan
 PART_FILES = $(patsubst %,tests/integration/test_%.py,$(filter-out asan,$(PARTS)))
 
-SOURCE_FOLDERS := api binder codegen common examples frontend planner runtime tests tools
+SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions planner \
+                  runtime tests tools
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.[ch]pp')
 
 export PATH := $(ENV)/bin:$(PATH)

@@ -1,5 +1,3 @@
-add_subdirectory(arrow)
-add_subdirectory(driver)
 add_subdirectory(c)
 if(TENON_BUILD_PYTHON)
   add_subdirectory(python)

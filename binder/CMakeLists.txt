@@ -1,1 +1,1 @@
-tenon_layer(binder tenon_frontend)
+tenon_layer(binder tenon_frontend tenon_functions)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binder/expr.h"
-#include "common/functions/function.h"
+#include "functions/function.h"
 
 namespace tenon {
 

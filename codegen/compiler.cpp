@@ -1,7 +1,7 @@
 #include "codegen/compiler.h"
 
-#include "codegen/join/build_kernels.h"
-#include "codegen/join/pipeline_writer.h"
+#include "codegen/operators/build_kernels.h"
+#include "codegen/operators/pipeline_writer.h"
 
 namespace tenon::codegen {
 

@@ -1,7 +1,5 @@
 find_package(fmt REQUIRED)
 find_library(TENON_UTF8PROC utf8proc REQUIRED)
-find_library(TENON_RE2 re2 REQUIRED)
-find_library(TENON_CRYPTO crypto REQUIRED)
 
 tenon_layer(common fmt::fmt)
-target_link_libraries(tenon_common PRIVATE ${TENON_UTF8PROC} ${TENON_RE2} ${TENON_CRYPTO})
+target_link_libraries(tenon_common PRIVATE ${TENON_UTF8PROC})

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 
 namespace tenon {
 namespace {

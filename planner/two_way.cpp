@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "binder/typing.h"
-#include "common/functions/function.h"
+#include "functions/function.h"
 #include "planner/conjuncts.h"
 #include "planner/stream_rules.h"
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "runtime/events/reports.h"
+#include "runtime/events/source.h"
 #include "runtime/metrics.h"
-#include "runtime/reports.h"
-#include "runtime/source.h"
 
 namespace tenon::runtime {
 

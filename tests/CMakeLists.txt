@@ -1,32 +1,33 @@
 find_package(GTest REQUIRED CONFIG)
 
-# Makes one test program of the files in unit/NAME, linked with that layer.
-function(tenon_unit_test name)
+# Makes one test program of the files in unit/NAME, linked with a layer.
+function(tenon_unit_test name layer)
   file(GLOB sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
   add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE tenon_${name} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_test PRIVATE tenon_${layer} GTest::gmock GTest::gtest_main)
   # Tests are not timed, and compile several times faster without optimisation.
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
-foreach(layer common frontend binder planner runtime codegen arrow driver io)
-  tenon_unit_test(${layer})
+foreach(layer common functions frontend binder planner runtime codegen driver connectors)
+  tenon_unit_test(${layer} ${layer})
 endforeach()
+tenon_unit_test(arrow common)
 
-set_source_files_properties(unit/common/function_list_test.cpp PROPERTIES
+set_source_files_properties(unit/functions/function_list_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TENON_SQL_DOC="${PROJECT_SOURCE_DIR}/docs/sql.md")
 
 # libarrow is the independent reference for tenon's own import and export.
 find_package(Arrow REQUIRED CONFIG)
 target_link_libraries(arrow_test PRIVATE Arrow::arrow_shared)
 
-if(TARGET io_test)
+if(TARGET connectors_test)
   # The readers' tests compress their own files, and choose the instruction set.
   find_package(hwy REQUIRED CONFIG)
   find_package(ZLIB REQUIRED)
   find_package(zstd REQUIRED CONFIG)
-  target_link_libraries(io_test PRIVATE hwy::hwy ZLIB::ZLIB zstd::libzstd_shared)
+  target_link_libraries(connectors_test PRIVATE hwy::hwy ZLIB::ZLIB zstd::libzstd_shared)
 endif()
 
 function(tenon_fuzzer name layer)
@@ -41,5 +42,5 @@ function(tenon_fuzzer name layer)
 endfunction()
 
 tenon_fuzzer(sql binder)
-tenon_fuzzer(csv io)
-tenon_fuzzer(json io)
+tenon_fuzzer(csv connectors)
+tenon_fuzzer(json connectors)

@@ -1,4 +1,3 @@
-add_subdirectory(io)
 add_subdirectory(check)
 add_subdirectory(cli)
 add_subdirectory(bench)

@@ -12,7 +12,7 @@ set_target_properties(tenon_shared PROPERTIES
 target_include_directories(tenon_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>
   $<INSTALL_INTERFACE:include>)
-target_link_libraries(tenon_shared PRIVATE tenon_driver tenon_arrow)
+target_link_libraries(tenon_shared PRIVATE tenon_driver)
 target_link_options(tenon_shared PRIVATE
   -static-libstdc++
   LINKER:--version-script=${exports}

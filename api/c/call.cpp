@@ -8,7 +8,7 @@
 
 #include "common/error.h"
 #include "frontend/parser.h"
-#include "runtime/reports.h"
+#include "runtime/events/reports.h"
 
 namespace tenon::host {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "api/arrow/export.h"
 #include "api/c/driving_name.h"
 #include "api/c/handles.h"
+#include "common/arrow/export.h"
 #include "common/names.h"
 
 namespace tenon::host {

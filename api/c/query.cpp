@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "api/arrow/export.h"
+#include "common/arrow/export.h"
 #include "common/error.h"
 #include "common/names.h"
 

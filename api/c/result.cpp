@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "api/arrow/export.h"
+#include "common/arrow/export.h"
 
 namespace tenon::host {
 namespace {

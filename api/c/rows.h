@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "api/arrow/import.h"
-#include "api/arrow/stream.h"
-#include "runtime/source.h"
+#include "common/arrow/import.h"
+#include "common/arrow/stream.h"
+#include "runtime/events/source.h"
 
 namespace tenon::host {
 

@@ -6,7 +6,7 @@
 
 #include "api/c/call.h"
 #include "api/c/rows.h"
-#include "api/driver/query.h"
+#include "driver/query.h"
 
 namespace tenon::host {
 

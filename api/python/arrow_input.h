@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/arrow/owned.h"
 #include "api/python/calls.h"
+#include "common/arrow/owned.h"
 
 namespace tenon::python {
 

@@ -10,7 +10,7 @@
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 
 namespace tenon::resolve {
 namespace {

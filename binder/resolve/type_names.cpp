@@ -7,7 +7,7 @@
 
 #include "binder/resolve/errors.h"
 #include "common/names.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 
 namespace tenon::resolve {
 namespace {

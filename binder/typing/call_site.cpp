@@ -1,7 +1,7 @@
 #include "binder/call_site.h"
 
-#include "common/functions/casts.h"
 #include "common/text/exact.h"
+#include "functions/casts.h"
 
 namespace tenon {
 namespace {

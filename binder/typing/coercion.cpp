@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/functions/decimal.h"
-#include "common/functions/range.h"
 #include "common/text/exact.h"
+#include "functions/decimal.h"
+#include "functions/range.h"
 
 namespace tenon::typing {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "binder/typing.h"
 #include "binder/typing/node.h"
-#include "common/functions/decimal.h"
+#include "functions/decimal.h"
 
 namespace tenon::typing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "binder/call_site.h"
 #include "binder/expr_facts.h"
-#include "common/functions/casts.h"
+#include "functions/casts.h"
 
 namespace tenon {
 namespace {

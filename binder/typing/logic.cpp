@@ -8,7 +8,7 @@
 #include "binder/typing.h"
 #include "binder/typing/coercion.h"
 #include "binder/typing/node.h"
-#include "common/functions/casts.h"
+#include "functions/casts.h"
 
 namespace tenon {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "binder/call_site.h"
 #include "binder/typing.h"
-#include "common/functions/casts.h"
 #include "common/limits.h"
 #include "common/names.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 #include "common/text/numbers.h"
 #include "common/text/scanner.h"
+#include "functions/casts.h"
 
 namespace tenon {
 namespace typing {

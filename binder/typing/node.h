@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "binder/expr.h"
-#include "common/functions/function.h"
+#include "functions/function.h"
 
 /// What the files that implement binder/typing.h share.
 namespace tenon::typing {

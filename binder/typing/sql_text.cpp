@@ -2,11 +2,11 @@
 #include <array>
 
 #include "binder/expr_facts.h"
-#include "common/functions/function.h"
 #include "common/names.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 #include "common/text/convert.h"
 #include "common/text/scanner.h"
+#include "functions/function.h"
 
 namespace tenon {
 namespace {

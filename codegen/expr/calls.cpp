@@ -6,9 +6,9 @@
 #include "codegen/expr/trap_message.h"
 #include "codegen/expr/values.h"
 #include "codegen/ir/module.h"
-#include "common/functions/casts.h"
-#include "common/functions/native.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
+#include "functions/casts.h"
+#include "functions/native.h"
 
 namespace tenon::codegen {
 namespace {

@@ -1,6 +1,6 @@
 // The casts that are common in keys and filters. common/functions/casts.cpp has them all.
 
-#include "common/functions/casts.h"
+#include "functions/casts.h"
 
 #include "codegen/expr/operations.h"
 #include "common/text/calendar.h"

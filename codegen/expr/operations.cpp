@@ -1,7 +1,7 @@
 #include "codegen/expr/operations.h"
 
 #include "codegen/expr/values.h"
-#include "common/functions/moment.h"
+#include "functions/moment.h"
 
 namespace tenon::codegen {
 namespace {

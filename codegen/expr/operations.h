@@ -5,7 +5,7 @@
 
 #include "codegen/expr/emitter.h"
 #include "codegen/ir/numeric.h"
-#include "common/functions/function.h"
+#include "functions/function.h"
 
 /// The functions and casts that are written as IR. None of them branches, and each is safe on
 /// whatever lies behind a NULL; the caller combines validity and acts on `fails`.

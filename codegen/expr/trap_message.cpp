@@ -8,7 +8,7 @@
 
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
-#include "common/functions/utf8.h"
+#include "functions/utf8.h"
 
 namespace tenon::codegen {
 namespace {

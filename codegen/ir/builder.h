@@ -138,7 +138,7 @@ class Builder {
   /// Of an array that nothing writes while the function runs, so that a second load is free.
   Val load_input_at(Kind kind, Val array, Val index);
   void store_at(Val array, Val index, Val value);
-  /// As runtime::prefetch.
+  /// As tenon::prefetch.
   void prefetch(Val address);
 
   Val load_vector(Kind kind, unsigned lanes, Val address);

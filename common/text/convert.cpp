@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "common/nested/render.h"
 #include "common/text/binary.h"
 #include "common/text/exact.h"
+#include "common/text/nested_text.h"
 #include "common/text/numbers.h"
 #include "common/text/times.h"
 

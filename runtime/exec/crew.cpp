@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/parallel.h"
+#include "common/parallel.h"
 
 namespace tenon::runtime {
 namespace {

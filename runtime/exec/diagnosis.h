@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "runtime/code.h"
-#include "runtime/reports.h"
+#include "runtime/abi/code.h"
+#include "runtime/events/reports.h"
 
 namespace tenon::runtime {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/prefetch.h"
+#include "common/prefetch.h"
 
 namespace tenon::runtime {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/exec/diagnosis.h"
-#include "runtime/stopwatch.h"
+#include "runtime/exec/stopwatch.h"
 
 namespace tenon::runtime {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/cancellation.h"
-#include "runtime/frame.h"
-#include "runtime/reports.h"
+#include "runtime/abi/frame.h"
+#include "runtime/events/reports.h"
+#include "runtime/exec/cancellation.h"
 #include "runtime/table/range_index.h"
 #include "runtime/table/table.h"
 

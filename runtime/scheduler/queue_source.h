@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/source.h"
+#include "runtime/events/source.h"
 
 namespace tenon::runtime {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/source.h"
+#include "runtime/events/source.h"
 
 namespace tenon::runtime {
 

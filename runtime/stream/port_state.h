@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/spec.h"
+#include "runtime/stream/spec.h"
 
 namespace tenon::runtime {
 

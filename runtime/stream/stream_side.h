@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/exec/executor.h"
-#include "runtime/spec.h"
+#include "runtime/stream/spec.h"
 #include "runtime/table/keyed_table.h"
 #include "runtime/table/versioned_table.h"
 

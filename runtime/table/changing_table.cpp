@@ -1,6 +1,6 @@
 #include "runtime/table/changing_table.h"
 
-#include "runtime/frame.h"
+#include "runtime/abi/frame.h"
 #include "runtime/table/keyed_table.h"
 #include "runtime/table/versioned_table.h"
 

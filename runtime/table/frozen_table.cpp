@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "common/error.h"
-#include "runtime/parallel.h"
+#include "common/parallel.h"
 
 namespace tenon::runtime {
 namespace {

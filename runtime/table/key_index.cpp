@@ -4,8 +4,8 @@
 #include <array>
 #include <atomic>
 
-#include "runtime/frame.h"
-#include "runtime/parallel.h"
+#include "common/parallel.h"
+#include "runtime/abi/frame.h"
 
 namespace tenon::runtime {
 namespace {

@@ -8,7 +8,7 @@
 #include <emmintrin.h>
 
 #include "common/buffer.h"
-#include "runtime/prefetch.h"
+#include "common/prefetch.h"
 #include "runtime/table/row_key.h"
 #include "runtime/table/row_store.h"
 

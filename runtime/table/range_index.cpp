@@ -7,8 +7,8 @@
 #include <numeric>
 #include <span>
 
-#include "runtime/prefetch.h"
-#include "runtime/row_layout.h"
+#include "common/prefetch.h"
+#include "runtime/abi/row_layout.h"
 
 namespace tenon::runtime {
 namespace {

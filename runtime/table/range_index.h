@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/buffer.h"
-#include "runtime/abi.h"
+#include "runtime/abi/abi.h"
 
 namespace tenon::runtime {
 

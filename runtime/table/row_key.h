@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "runtime/abi.h"
-#include "runtime/fold.h"
-#include "runtime/row_layout.h"
+#include "runtime/abi/abi.h"
+#include "runtime/abi/fold.h"
+#include "runtime/abi/row_layout.h"
 
 namespace tenon::runtime {
 

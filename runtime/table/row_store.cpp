@@ -5,8 +5,8 @@
 #include <new>
 
 #include "common/error.h"
-#include "runtime/parallel.h"
-#include "runtime/prefetch.h"
+#include "common/parallel.h"
+#include "common/prefetch.h"
 
 namespace tenon::runtime {
 namespace {

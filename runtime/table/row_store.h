@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/arena.h"
-#include "runtime/row_layout.h"
+#include "runtime/abi/row_layout.h"
 
 namespace tenon::runtime {
 

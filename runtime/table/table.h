@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "runtime/code.h"
+#include "runtime/abi/code.h"
 #include "runtime/table/row_store.h"
 
 namespace tenon::runtime {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "binder/binder.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 #include "frontend/dump.h"
 #include "frontend/parser.h"
 

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/nested/nested_type.h"
+#include "common/nested_type.h"
 #include "common/text/convert.h"
-#include "tools/io/bytes/byte_scan.h"
-#include "tools/io/input/chunk_reader.h"
+#include "connectors/bytes/byte_scan.h"
+#include "connectors/input/chunk_reader.h"
 
 namespace tenon::io::fuzzing {
 

@@ -11,8 +11,8 @@
 
 #include <fmt/format.h>
 
-#include "api/driver/query.h"
 #include "common/names.h"
+#include "driver/query.h"
 #include "tools/check/diff.h"
 #include "tools/check/golden_file.h"
 

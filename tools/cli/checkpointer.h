@@ -5,13 +5,13 @@
 #include <span>
 #include <string>
 
-#include "api/driver/query.h"
+#include "connectors/output.h"
+#include "driver/query.h"
 #include "runtime/scheduler/scheduler.h"
 #include "tools/cli/checkpoint_note.h"
 #include "tools/cli/checkpoint_store.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/row_reports.h"
-#include "tools/io/output.h"
 
 namespace tenon::cli {
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "tools/io/output.h"
+#include "connectors/output.h"
 
 namespace tenon::cli {
 namespace {

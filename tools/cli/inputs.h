@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "api/driver/query.h"
+#include "connectors/input.h"
+#include "driver/query.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/script.h"
-#include "tools/io/input.h"
 
 namespace tenon::cli {
 

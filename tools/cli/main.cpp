@@ -1,13 +1,13 @@
 #include <optional>
 
 #include "common/error.h"
+#include "connectors/output.h"
 #include "frontend/parser.h"
 #include "tools/check/check.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 #include "tools/cli/files.h"
 #include "tools/cli/signals.h"
-#include "tools/io/output.h"
 
 namespace tenon::cli {
 namespace {

@@ -12,9 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "connectors/bytes/file_stream.h"
 #include "tools/cli/checkpoint_store.h"
 #include "tools/cli/files.h"
-#include "tools/io/bytes/file_stream.h"
 
 namespace tenon::cli {
 namespace {

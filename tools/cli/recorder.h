@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "api/driver/query.h"
+#include "connectors/sinks/json_rows.h"
+#include "driver/query.h"
 #include "tools/cli/files.h"
-#include "tools/io/sinks/json_rows.h"
 
 namespace tenon::cli {
 

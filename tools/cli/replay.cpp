@@ -6,13 +6,13 @@
 
 #include <fmt/format.h>
 
+#include "connectors/sinks/json_rows.h"
 #include "runtime/scheduler/scheduler.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 #include "tools/cli/path_guard.h"
 #include "tools/cli/row_reports.h"
 #include "tools/cli/scripted_streams.h"
-#include "tools/io/sinks/json_rows.h"
 
 namespace tenon::cli {
 namespace {

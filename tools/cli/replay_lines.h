@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/error.h"
-#include "runtime/source.h"
+#include "runtime/events/source.h"
 
 namespace tenon::cli {
 

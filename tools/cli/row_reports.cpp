@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
-#include "common/nested/render.h"
+#include "common/text/nested_text.h"
+#include "connectors/sinks/json_rows.h"
 #include "tools/cli/console.h"
-#include "tools/io/sinks/json_rows.h"
 
 namespace tenon::cli {
 namespace {

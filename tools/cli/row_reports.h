@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "runtime/reports.h"
+#include "runtime/events/reports.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/files.h"
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "connectors/output.h"
 #include "runtime/scheduler/scheduler.h"
 #include "tools/cli/checkpointer.h"
 #include "tools/cli/commands.h"
@@ -17,7 +18,6 @@
 #include "tools/cli/row_reports.h"
 #include "tools/cli/signals.h"
 #include "tools/cli/topic_guard.h"
-#include "tools/io/output.h"
 
 namespace tenon::cli {
 namespace {

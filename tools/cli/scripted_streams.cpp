@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "connectors/json/row_decoder.h"
 #include "tools/cli/console.h"
-#include "tools/io/json/row_decoder.h"
 
 namespace tenon::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "api/driver/query.h"
+#include "driver/query.h"
 #include "runtime/scheduler/queue_source.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/replay_lines.h"

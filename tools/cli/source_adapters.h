@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/error.h"
-#include "runtime/source.h"
+#include "runtime/events/source.h"
 
 namespace tenon::cli {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "tools/io/kafka/kafka.h"
+#include "connectors/kafka/kafka.h"
 
 namespace tenon::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/driver/query.h"
+#include "driver/query.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/inputs.h"
 

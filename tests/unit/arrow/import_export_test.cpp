@@ -10,10 +10,10 @@
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 
-#include "api/arrow/bits.h"
-#include "api/arrow/export.h"
-#include "api/arrow/import.h"
-#include "api/arrow/stream.h"
+#include "common/arrow/bits.h"
+#include "common/arrow/export.h"
+#include "common/arrow/import.h"
+#include "common/arrow/stream.h"
 #include "tests/unit/arrow/host_data.h"
 
 namespace tenon::arrow_c {

@@ -6,8 +6,8 @@
 
 #include "binder/binder.h"
 #include "codegen/expr/values.h"
-#include "codegen/jit.h"
-#include "common/functions/function.h"
+#include "codegen/jit/jit.h"
+#include "functions/function.h"
 
 namespace tenon::codegen::expr_test {
 

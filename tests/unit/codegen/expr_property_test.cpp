@@ -6,8 +6,8 @@
 #include "binder/call_site.h"
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
-#include "common/functions/casts.h"
 #include "common/text/exact.h"
+#include "functions/casts.h"
 #include "tests/unit/codegen/compiled_exprs.h"
 #include "tests/unit/common/edge_values.h"
 

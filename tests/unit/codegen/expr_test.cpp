@@ -4,7 +4,7 @@
 
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
-#include "common/nested/encoding.h"
+#include "common/nested_encoding.h"
 #include "tests/small_stack.h"
 #include "tests/unit/codegen/compiled_exprs.h"
 #include "tests/unit/common/edge_values.h"

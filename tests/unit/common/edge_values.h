@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
-#include "common/functions/range.h"
 #include "common/text/convert.h"
+#include "functions/range.h"
 
 /// The values at which functions and casts break, for property tests.
 namespace tenon::edges {

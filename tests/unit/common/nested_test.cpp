@@ -5,10 +5,10 @@
 
 #include <gtest/gtest.h>
 
-#include "common/nested/encoding.h"
-#include "common/nested/opaque.h"
-#include "common/nested/render.h"
+#include "common/nested_encoding.h"
 #include "common/text/convert.h"
+#include "common/text/nested_text.h"
+#include "common/text/opaque.h"
 
 namespace tenon {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "api/driver/query.h"
+#include "driver/query.h"
 
 namespace tenon::driver {
 namespace {

@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "api/driver/query.h"
+#include "driver/query.h"
 #include "runtime/scheduler/queue_source.h"
 
 // The scheduler belongs to the runtime, but an engine to run it on comes only from the driver.

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/driver/query.h"
+#include "driver/query.h"
 #include "tools/cli/analyze/missed_keys.h"
 #include "tools/cli/analyze/near_misses.h"
 #include "tools/cli/inputs.h"

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/reports.h"
+#include "runtime/events/reports.h"
 
 namespace tenon::cli {
 

@@ -1,1 +1,0 @@
-tenon_layer(arrow tenon_common)

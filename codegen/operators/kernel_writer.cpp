@@ -1,0 +1,227 @@
+#include "codegen/operators/kernel_writer.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "binder/expr_facts.h"
+#include "codegen/operators/values.h"
+
+namespace tenon::codegen {
+namespace {
+
+using runtime::Call;
+using runtime::ColumnView;
+using runtime::Status;
+
+/// How far ahead in a column of strings a loop prefetches.
+constexpr uint32_t kTextAhead = 4096;
+
+bool reads_bytes(const Expr& expr) {
+  return expr.type.is_bytes() || std::ranges::any_of(expr.args, [](const ExprPtr& argument) {
+           return reads_bytes(*argument);
+         });
+}
+
+}  // namespace
+
+bool is_cheap(const Expr& expr) {
+  constexpr uint32_t kHeaviestCheap = 32;
+  return expr.weight <= kHeaviestCheap && !reads_bytes(expr) && find_trap(expr) == nullptr;
+}
+
+std::string Unit::unique_name(std::string_view job, const std::string& alias) {
+  constexpr size_t kLongestAlias = 40;
+  std::string name = std::string(job) + ".";
+  for (const char letter : alias.substr(0, kLongestAlias)) {
+    name += std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '_';
+  }
+  const int uses = ++uses_[name];
+  return uses == 1 ? name : name + "." + std::to_string(uses);
+}
+
+std::shared_ptr<const Code> Unit::link() {
+  if (bindings_.empty()) {
+    return nullptr;
+  }
+  auto code = std::make_shared<const Code>(module_);
+  for (const auto& bind : bindings_) {
+    bind(*code);
+  }
+  return code;
+}
+
+TupleScope::TupleScope(const plan::Plan& plan, const std::vector<SideLayout>& layouts,
+                       const plan::Pipeline& pipeline, plan::ColumnMap definitions)
+    : plan(plan), layouts(layouts), definitions_(std::move(definitions)) {
+  for (size_t index = 0; index < pipeline.columns.size(); ++index) {
+    places_[pipeline.columns[index]] = {.index = index};
+  }
+  for (const plan::Step& step : pipeline.steps) {
+    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
+      for (const auto& [column, field] : layouts[probe->side].field_of_stored) {
+        places_[column] = {probe->side, field};
+      }
+    }
+  }
+}
+
+const Expr& TupleScope::resolve(const Expr& expr) const {
+  return expr.kind == ExprKind::Column && !places_.contains(expr.column)
+             ? *definitions_.at(expr.column)
+             : expr;  // NOLINT(bugprone-return-const-ref-from-parameter): nodes belong to the plan.
+}
+
+void TupleScope::add_sides_read(const Expr& expr, std::vector<bool>& sides) const {
+  const Expr& resolved = resolve(expr);
+  if (resolved.kind == ExprKind::Column) {
+    if (const std::optional<size_t> side = place_of(resolved.column).side) {
+      sides[*side] = true;
+    }
+  }
+  for (const ExprPtr& argument : resolved.args) {
+    add_sides_read(*argument, sides);
+  }
+}
+
+KernelWriter::KernelWriter(Module& module, const std::string& name, const TupleScope& scope)
+    : scope_(scope), builder_(module, name, Kind::I32, {Kind::Ptr}) {
+  end_ = builder_.variable(argument(Kind::I32, offsetof(Call, count)).resize(Kind::I64));
+  status_ = builder_.variable(builder_.i32(std::to_underlying(Status::Done)));
+}
+
+Val KernelWriter::hoisted(Kind kind, Val base, size_t offset) {
+  Val& value = hoisted_[{base.raw, offset}];
+  if (value.raw == nullptr) {
+    value = builder_.at_entry([&] { return builder_.load(kind, base + offset); });
+  }
+  return value;
+}
+
+Val KernelWriter::argument(Kind kind, size_t offset) {
+  return hoisted(kind, builder_.parameter(0), offset);
+}
+
+Val KernelWriter::table(size_t side) {
+  return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, tables)), side * sizeof(void*));
+}
+
+Val KernelWriter::table_member(size_t side, Kind kind, size_t offset) {
+  return hoisted(kind, table(side), offset);
+}
+
+void KernelWriter::set_result(size_t offset, Val value) {
+  builder_.store(builder_.parameter(0) + offset, value);
+}
+
+Val KernelWriter::scratch(size_t offset) {
+  return argument(Kind::Ptr, offsetof(Call, scratch)) + offset;
+}
+
+Val KernelWriter::value_array(size_t index) {
+  return argument(Kind::Ptr, offsetof(Call, values)) + (index * sizeof(runtime::ValueArray));
+}
+
+Val KernelWriter::row_address(size_t side, Val row) {
+  const Val rows = table_member(side, Kind::Ptr, offsetof(runtime::TableView, rows));
+  return rows + (row.resize(Kind::I64) * scope_.layouts[side].code.layout.stride);
+}
+
+void KernelWriter::enter_tuple(Val tuple) {
+  tuple_ = tuple;
+  entered_rows_.clear();
+  prefetched_columns_.clear();
+}
+
+void KernelWriter::enter_row(size_t side, Val address) {
+  entered_rows_[side] = address;
+}
+
+Val KernelWriter::row_numbers(size_t slot) {
+  return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, ids)), slot * sizeof(void*));
+}
+
+Val KernelWriter::row_number(size_t slot) {
+  return builder_.load_input_at(Kind::I32, row_numbers(slot), tuple_).resize(Kind::I64);
+}
+
+void KernelWriter::touch_rows(size_t side) {
+  builder_.call("touch_rows", runtime::touch_rows,
+                table_member(side, Kind::Ptr, offsetof(runtime::TableView, rows)),
+                builder_.i64(scope_.layouts[side].code.layout.stride), row_numbers(side + 1),
+                position().resize(Kind::I32));
+}
+
+SqlValue KernelWriter::read_driving(size_t column, const Type& type) {
+  const auto member = [&](size_t offset) {
+    return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, columns)),
+                   (column * sizeof(ColumnView)) + offset);
+  };
+  const auto prefetch_once = [&](Val address) {
+    if (prefetched_columns_.insert(column).second) {
+      builder_.prefetch(address);
+    }
+  };
+  const Val row = row_number(0);
+  const Val valid = builder_.load_input_at(Kind::Bool, member(offsetof(ColumnView, valid)), row);
+  const Val values = member(offsetof(ColumnView, values));
+  if (!type.is_bytes()) {
+    // The next window, which the hardware is slow to fetch for a loop that skips rows.
+    prefetch_once(values + ((row + runtime::kFrame) * size_of(type.storage())));
+    return {.data = builder_.load_input_at(kind_of(type.storage()), values, row), .valid = valid};
+  }
+  const Val offsets = member(offsetof(ColumnView, offsets));
+  const Val begin = builder_.load_input_at(Kind::I32, offsets, row);
+  const Val end = builder_.load_input_at(Kind::I32, offsets, row + 1);
+  prefetch_once(values + begin + kTextAhead);
+  return {values + begin, (end - begin).resize(Kind::I64), valid};
+}
+
+SqlValue KernelWriter::read_column(const Expr& column) {
+  if (const Expr& resolved = scope_.resolve(column); &resolved != &column) {
+    return evaluate(resolved);
+  }
+  const auto [side, index] = scope_.place_of(column.column);
+  if (!side) {
+    return read_driving(index, column.type);
+  }
+  const auto entered = entered_rows_.find(*side);
+  const Val row =
+      entered != entered_rows_.end() ? entered->second : row_address(*side, row_number(*side + 1));
+  return load_field(scope_.layouts[*side].code.layout, index, row);
+}
+
+ExprScope KernelWriter::expr_scope() {
+  return {builder_, argument(Kind::Ptr, offsetof(Call, context)),
+          [this](const Expr& column) { return read_column(column); },
+          [this] { stop(Status::Trap); }};
+}
+
+SqlValue KernelWriter::evaluate(const Expr& expr) {
+  return emit_expr(expr_scope(), expr);
+}
+
+Val KernelWriter::holds(const Expr& condition) {
+  return emit_condition(expr_scope(), condition);
+}
+
+void KernelWriter::for_each_tuple(const std::function<void(Val)>& body) {
+  stop_label_ = builder_.label("stopped");
+  builder_.for_each(builder_.i64(0), end_.get(), [&](Val tuple) {
+    enter_tuple(tuple);
+    body(tuple);
+  });
+  builder_.place(stop_label_);
+}
+
+void KernelWriter::stop(Status status) {
+  end_.set(tuple_);
+  status_.set(status);
+  builder_.jump(stop_label_);
+}
+
+void KernelWriter::finish() {
+  set_result(offsetof(Call, position), end_.get().resize(Kind::I32));
+  builder_.ret(status_.get());
+}
+
+}  // namespace tenon::codegen

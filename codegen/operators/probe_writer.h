@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "codegen/operators/kernel_writer.h"
+
+/// The two kernels of a probe. `find` leads each tuple to the first row of its key, and on to its
+/// match where there can be only one. Otherwise `emit` walks the rows.
+namespace tenon::codegen {
+
+struct ProbeShape {
+  size_t side = 0;
+  runtime::Access access;
+  /// The kernels leave a Verdict for each tuple.
+  bool diagnoses = false;
+  std::optional<uint64_t> max_fan_out;
+};
+
+bool needs_emit(const plan::Side& side, runtime::Access access);
+
+void write_find(KernelWriter& kernel, const ProbeShape& shape);
+void write_emit(KernelWriter& kernel, const ProbeShape& shape);
+
+/// Sets ProbeScratch::heads to the first row of each tuple's key.
+void write_key_lookup(KernelWriter& kernel, const ProbeShape& shape);
+
+/// Turns each head into the nearest version that passes ON.
+void write_version_search(KernelWriter& kernel, const ProbeShape& shape);
+
+/// Whether the row that has been entered passes the residuals for `tuple`.
+Val test_residuals(KernelWriter& kernel, const ProbeShape& shape, Val tuple);
+
+/// Where misses are diagnosed: gives a tuple this verdict if `condition` holds and it has none yet.
+void judge(KernelWriter& kernel, const ProbeShape& shape, Val tuple, Val condition,
+           runtime::Verdict verdict);
+
+}  // namespace tenon::codegen

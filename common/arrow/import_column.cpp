@@ -1,0 +1,252 @@
+#include "common/arrow/import_column.h"
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "common/arrow/read_scalars.h"
+#include "common/arrow/value_reader.h"
+#include "common/error.h"
+
+namespace tenon::arrow_c {
+namespace {
+
+/// A batch ends at the row with which a column's copied text passes this.
+constexpr size_t kMostCopiedBytes = size_t{64} << 20;
+
+/// What a column owns when it cannot simply point into the host's array.
+struct ImportedMemory {
+  SharedArray batch;
+  Buffer valid;
+  Buffer values;
+  Buffer offsets;
+};
+
+/// Imports a range of an array without children, or of a dictionary of text, in a loop made for its
+/// layout.
+class FlatImport {
+ public:
+  FlatImport(const FieldLayout& layout, const ArrowArray& array, size_t begin, size_t& rows)
+      : layout_(layout),
+        format_(layout.format),
+        array_(array),
+        first_(array.offset + begin),
+        rows_(rows) {
+    column_.storage = layout.type.storage();
+  }
+
+  Column run(const SharedArray& batch) && {
+    import_validity();
+    if (format_.layout == Layout::Plain) {
+      import_plain();
+    } else if (format_.layout == Layout::Bits) {
+      bits_to_bytes(array_.buffers[1], first_, rows_, new_values<uint8_t>(rows_));
+    } else if (format_.layout == Layout::Bytes) {
+      import_bytes();
+    } else if (format_.layout == Layout::Views) {
+      import_views();
+    } else if (format_.layout == Layout::Dictionary) {
+      import_dictionary_text();
+    } else {
+      with_reader(format_, array_.buffers[1], [this](auto read) { convert(read); });
+    }
+    if (!memory_) {
+      column_.owner = batch;
+      return std::move(column_);
+    }
+    if (memory_->values.data() == nullptr) {
+      memory_->batch = batch;
+    }
+    column_.owner = std::move(memory_);
+    return std::move(column_);
+  }
+
+ private:
+  ImportedMemory& memory() {
+    if (!memory_) {
+      memory_ = std::make_shared<ImportedMemory>();
+    }
+    return *memory_;
+  }
+
+  template <typename T>
+  T* new_values(size_t count) {
+    Buffer& values = memory().values = Buffer(count * sizeof(T));
+    column_.values = values.data();
+    return values.data<T>();
+  }
+
+  int32_t* new_offsets() {
+    Buffer& offsets = memory().offsets = Buffer((rows_ + 1) * sizeof(int32_t));
+    column_.offsets = offsets.data<int32_t>();
+    return offsets.data<int32_t>();
+  }
+
+  void import_validity() {
+    const void* bits = array_.buffers[0];
+    if (array_.null_count == 0 || bits == nullptr || all_bits_set(bits, first_, rows_)) {
+      return;
+    }
+    Buffer& valid = memory().valid = Buffer(rows_);
+    bits_to_bytes(bits, first_, rows_, valid.data<uint8_t>());
+    column_.valid = valid.data<uint8_t>();
+  }
+
+  void import_plain() {
+    const char* values = static_cast<const char*>(array_.buffers[1]) + (first_ * format_.size);
+    if ((reinterpret_cast<uintptr_t>(values) & (format_.size - 1)) == 0) {
+      column_.values = values;
+    } else {
+      std::memcpy(new_values<char>(rows_ * format_.size), values, rows_ * format_.size);
+    }
+  }
+
+  template <typename Read>
+  void convert(Read read) {
+    using T = decltype(read(0));
+    T* values = new_values<T>(rows_);
+    const uint8_t* valid = column_.valid;
+    for (size_t row = 0, rows = rows_, first = first_; row < rows; ++row) {
+      values[row] = valid == nullptr || valid[row] != 0 ? read(first + row) : T{};
+    }
+  }
+
+  void import_bytes() {
+    const void* offsets = array_.buffers[1];
+    const auto offset = [&](size_t row) {
+      return load_offset(offsets, format_.size, first_ + row);
+    };
+    const int64_t base = offset(0);
+    const char* text = static_cast<const char*>(array_.buffers[2]);
+    if (base < 0 || offset(rows_) < base || (text == nullptr && offset(rows_) > 0)) {
+      fail_bad_offset();
+    }
+    column_.values = text != nullptr ? text : "";
+    if (format_.size == sizeof(int32_t) && reinterpret_cast<uintptr_t>(offsets) % 4 == 0) {
+      column_.offsets = static_cast<const int32_t*>(offsets) + first_;
+      return;
+    }
+    while (offset(rows_) - base > INT32_MAX) {
+      if (rows_ == 1) {
+        throw Error(ErrorKind::Limit, "one value holds more than 2 GiB");
+      }
+      rows_ /= 2;
+    }
+    column_.values += base;
+    int32_t* narrow = new_offsets();
+    for (size_t row = 0, rows = rows_; row <= rows; ++row) {
+      narrow[row] = static_cast<int32_t>(offset(row) - base);
+    }
+  }
+
+  /// Makes the offsets of copied text from `size_of_row`, and returns room for the text.
+  template <typename SizeOfRow>
+  char* lay_out_text(SizeOfRow size_of_row) {
+    int32_t* offsets = new_offsets();
+    offsets[0] = 0;
+    size_t total = 0;
+    for (size_t row = 0; row < rows_; ++row) {
+      const size_t size = column_.is_null(row) ? 0 : size_of_row(row);
+      if (size > INT32_MAX) {
+        fail_bad_offset();
+      }
+      if (row > 0 && total + size > kMostCopiedBytes) {
+        rows_ = row;
+        break;
+      }
+      total += size;
+      offsets[row + 1] = static_cast<int32_t>(total);
+    }
+    return new_values<char>(total);
+  }
+
+  void import_dictionary_text() {
+    const ArrowArray& entries = *array_.dictionary;
+    const auto offset_of = [&, size = layout_.children[0].format.size](size_t entry) {
+      return load_offset(entries.buffers[1], size, entries.offset + entry);
+    };
+    const auto entry_of = [this](size_t row) { return integer_at(format_, array_, first_ + row); };
+    char* text = lay_out_text([&](size_t row) {
+      const size_t entry = entry_of(row);
+      if (entry >= static_cast<size_t>(entries.length)) {
+        fail_bad_offset();
+      }
+      return offset_of(entry + 1) - offset_of(entry);
+    });
+    // A copy of fixed size needs no call. The next row, or the slack, takes the excess.
+    constexpr int64_t kShortText = 48;
+    const char* source = static_cast<const char*>(entries.buffers[2]);
+    const int32_t* offsets = column_.offsets;
+    const int64_t last_short_begin = offset_of(entries.length) - kShortText;
+    for (size_t row = 0, rows = rows_; row < rows; ++row) {
+      const int64_t size = offsets[row + 1] - offsets[row];
+      if (size == 0) {
+        continue;
+      }
+      const int64_t begin = offset_of(entry_of(row));
+      if (size <= kShortText && begin <= last_short_begin) {
+        std::memcpy(text + offsets[row], source + begin, kShortText);
+      } else {
+        std::memcpy(text + offsets[row], source + begin, size);
+      }
+    }
+  }
+
+  void import_views() {
+    const char* views = static_cast<const char*>(array_.buffers[1]) + (first_ * sizeof(ArrowView));
+    char* text = lay_out_text([views](size_t row) { return load<ArrowView>(views, row).size; });
+    const int32_t* offsets = column_.offsets;
+    for (size_t row = 0, rows = rows_; row < rows; ++row) {
+      const size_t size = offsets[row + 1] - offsets[row];
+      if (size <= ArrowView::kLongestInline) {
+        const char* inlined = views + (row * sizeof(ArrowView)) + offsetof(ArrowView, prefix);
+        std::memcpy(text + offsets[row], inlined, ArrowView::kLongestInline);
+      } else {
+        std::memcpy(text + offsets[row], bytes_at(format_, array_, first_ + row).data(), size);
+      }
+    }
+  }
+
+  const FieldLayout& layout_;
+  const Format& format_;
+  const ArrowArray& array_;
+  size_t first_;
+  size_t& rows_;
+  Column column_;
+  std::shared_ptr<ImportedMemory> memory_;
+};
+
+Column import_by_value(const FieldLayout& layout, const ArrowArray& array, size_t begin,
+                       size_t& rows) {
+  ColumnBuilder builder(layout.type.storage());
+  builder.reserve(rows);
+  ValueReader reader;
+  const bool is_bytes = layout.type.is_bytes();
+  while (builder.size() < rows && !(is_bytes && builder.value_bytes() > kMostCopiedBytes)) {
+    builder.append_datum(reader.read(layout, array, begin + builder.size()));
+  }
+  rows = builder.size();
+  return builder.finish();
+}
+
+bool has_a_loop_of_its_own(const FieldLayout& layout, const ArrowArray& array) {
+  if (layout.format.layout == Layout::Dictionary) {
+    return layout.children[0].format.layout == Layout::Bytes && array.dictionary->length > 0 &&
+           array.dictionary->null_count == 0;
+  }
+  return layout.format.type.id != TypeId::Nested;
+}
+
+}  // namespace
+
+Column import_column(const FieldLayout& layout, const ArrowArray& array, const SharedArray& batch,
+                     size_t begin, size_t& rows) {
+  // An empty array need not have any buffer.
+  if (rows == 0 || !has_a_loop_of_its_own(layout, array)) {
+    return import_by_value(layout, array, begin, rows);
+  }
+  return FlatImport(layout, array, begin, rows).run(batch);
+}
+
+}  // namespace tenon::arrow_c

@@ -1,0 +1,81 @@
+#include "common/nested_type.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/keywords.h"
+
+namespace tenon {
+namespace {
+
+Type nested_type(NestedType::Kind kind, Schema children, std::string format) {
+  Type type(TypeId::Nested);
+  type.nested = std::make_shared<NestedType>(kind, std::move(children), std::move(format));
+  return type;
+}
+
+std::string field_list(const Schema& fields) {
+  std::string text;
+  for (const Field& field : fields) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", optionally_quoted(field.name),
+                        field.type.name());
+  }
+  return text;
+}
+
+std::string name_of_other(const std::string& format) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kNames = {{
+      {"tts", "TIME_S"},
+      {"ttm", "TIME_MS"},
+      {"ttu", "TIME"},
+      {"ttn", "TIME_NS"},
+      {"tDs", "DURATION_S"},
+      {"tDm", "DURATION_MS"},
+      {"tDu", "DURATION"},
+      {"tDn", "DURATION_NS"},
+      {"e", "HALF_FLOAT"},
+      {"n", "\"NULL\""},
+  }};
+  for (const auto& [known, name] : kNames) {
+    if (format == known) {
+      return std::string(name);
+    }
+  }
+  return fmt::format("ARROW('{}')", format);
+}
+
+}  // namespace
+
+std::string NestedType::name() const {
+  switch (kind) {
+    case Kind::List:
+      return fmt::format("{}[{}]", children[0].type.name(),
+                         format.starts_with("+w:") ? format.substr(3) : "");
+    case Kind::Map:
+      return fmt::format("MAP({}, {})", children[0].type.name(), children[1].type.name());
+    case Kind::Struct:
+      return fmt::format("STRUCT({})", field_list(children));
+    case Kind::Union:
+      return fmt::format("UNION({})", field_list(children));
+    default:
+      return name_of_other(format);
+  }
+}
+
+Type struct_type(Schema fields) {
+  return nested_type(NestedType::Kind::Struct, std::move(fields), "+s");
+}
+
+Type list_type(Type element) {
+  return nested_type(NestedType::Kind::List, {{"item", std::move(element)}}, "+l");
+}
+
+Type map_type(Type key, Type value) {
+  return nested_type(NestedType::Kind::Map, {{"key", std::move(key)}, {"value", std::move(value)}},
+                     "+m");
+}
+
+}  // namespace tenon

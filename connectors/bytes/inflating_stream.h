@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/bytes/byte_stream.h"
+
+namespace tenon::io {
+
+class Codec;
+
+/// Undoes gzip or zstd, which it knows by their first bytes. Other bytes pass through.
+class InflatingStream final : public ByteStream {
+ public:
+  /// `name` is for errors.
+  InflatingStream(std::unique_ptr<ByteStream> source, std::string name);
+  ~InflatingStream() override;
+
+  Got read(char* out, size_t room) override;
+  bool skip(uint64_t count) override;
+
+  /// `gzip`, `zstd`, or empty.
+  std::string_view compression() const { return compression_; }
+
+ private:
+  bool detect();
+  Got inflate(char* out, size_t room);
+  [[noreturn]] void fail(std::string_view problem) const;
+
+  std::unique_ptr<ByteStream> source_;
+  std::string name_;
+  bool detected_ = false;
+  std::string_view compression_;
+  std::unique_ptr<Codec> codec_;
+  std::string held_;
+  size_t used_ = 0;
+  bool inside_frame_ = false;
+};
+
+}  // namespace tenon::io

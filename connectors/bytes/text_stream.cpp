@@ -1,0 +1,223 @@
+#include "connectors/bytes/text_stream.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/names.h"
+#include "connectors/bytes/byte_scan.h"
+
+namespace tenon::io {
+namespace {
+
+constexpr size_t kBlockBytes = size_t{64} << 10;
+constexpr char kInvalid = '\xff';
+
+struct ByteOrderMark {
+  std::string_view bytes;
+  Encoding encoding;
+};
+constexpr std::array kMarks = {ByteOrderMark{"\xef\xbb\xbf", Encoding::Utf8},
+                               ByteOrderMark{"\xff\xfe", Encoding::Utf16Little},
+                               ByteOrderMark{"\xfe\xff", Encoding::Utf16Big}};
+
+/// The characters of bytes 0x80 to 0x9f; 0 where there is none.
+constexpr std::array<char16_t, 32> kWindows1252 = {
+    0x20ac, 0,      0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+    0x2039, 0x0152, 0,      0x017d, 0,      0,      0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+    0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0,      0x017e, 0x0178};
+
+void append_utf8(std::string& text, uint32_t code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  const int trailing = 1 + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
+  text += static_cast<char>((0xff80 >> trailing) | (code >> (6 * trailing)));
+  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
+    text += static_cast<char>(0x80 | ((code >> shift) & 0x3f));
+  }
+}
+
+void convert_windows_1252(std::string_view bytes, std::string& text) {
+  while (true) {
+    const size_t plain = ascii_prefix(bytes);
+    text += bytes.substr(0, plain);
+    if (plain == bytes.size()) {
+      return;
+    }
+    const auto byte = static_cast<uint8_t>(bytes[plain]);
+    const uint32_t code = byte < 0xa0 ? kWindows1252[byte - 0x80] : byte;
+    code == 0 ? text.push_back(kInvalid) : append_utf8(text, code);
+    bytes.remove_prefix(plain + 1);
+  }
+}
+
+/// Returns how many bytes it used: a character may be incomplete.
+size_t convert_utf16(std::string_view bytes, bool big_endian, std::string& text) {
+  const auto unit_at = [&](size_t at) -> uint32_t {
+    const auto first = static_cast<uint8_t>(bytes[at]);
+    const auto second = static_cast<uint8_t>(bytes[at + 1]);
+    return big_endian ? (first << 8) | second : (second << 8) | first;
+  };
+  size_t at = 0;
+  for (; at + 2 <= bytes.size(); at += 2) {
+    const uint32_t unit = unit_at(at);
+    if (unit < 0xd800 || unit > 0xdfff) {
+      append_utf8(text, unit);
+    } else if (unit < 0xdc00 && at + 4 > bytes.size()) {
+      break;
+    } else if (unit < 0xdc00 && (unit_at(at + 2) & 0xfc00) == 0xdc00) {
+      at += 2;
+      append_utf8(text, 0x10000 + ((unit & 0x3ff) << 10) + (unit_at(at) & 0x3ff));
+    } else {
+      text += kInvalid;
+    }
+  }
+  return at;
+}
+
+/// The length of the UTF-8 sequence that `lead` begins, or 0 if it begins none.
+size_t sequence_length(char lead) {
+  const auto byte = static_cast<uint8_t>(lead);
+  if (byte < 0xc2 || byte > 0xf4) {
+    return 0;
+  }
+  return 2 + static_cast<size_t>(byte >= 0xe0) + static_cast<size_t>(byte >= 0xf0);
+}
+
+/// Western text has accents between plain letters. Long runs of high bytes are some other code
+/// page, which must not be guessed; and well-formed sequences are UTF-8, even beside damage.
+Encoding judge(std::string_view bytes, bool ended) {
+  constexpr size_t kLongestWesternRun = 3;
+  size_t sequences = 0;
+  size_t short_runs = 0;
+  size_t long_runs = 0;
+  while (!(bytes = bytes.substr(ascii_prefix(bytes))).empty()) {
+    const size_t run = std::ranges::find_if(bytes, is_ascii) - bytes.begin();
+    const size_t length = sequence_length(bytes[0]);
+    if (length > 0 && length <= run && is_utf8(bytes.substr(0, length))) {
+      ++sequences;
+    } else if (run < bytes.size() || run >= length || ended) {
+      ++(run > kLongestWesternRun ? long_runs : short_runs);
+    }
+    bytes.remove_prefix(run);
+  }
+  if (sequences + short_runs + long_runs == 0) {
+    return Encoding::Undecided;
+  }
+  return short_runs > 10 * (sequences + long_runs) ? Encoding::Windows1252 : Encoding::Utf8;
+}
+
+}  // namespace
+
+std::string_view name_of(Encoding encoding) {
+  constexpr std::array kNames = {"utf-8", "utf-8", "windows-1252", "utf-16le", "utf-16be"};
+  return kNames[static_cast<size_t>(encoding)];
+}
+
+std::optional<Encoding> parse_encoding(std::string_view name) {
+  std::string key = lower_ascii(name);
+  std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
+  if (key == "utf8" || key == "ascii") {
+    return Encoding::Utf8;
+  }
+  if (key == "windows1252" || key == "cp1252" || key == "latin1" || key == "iso88591") {
+    return Encoding::Windows1252;
+  }
+  if (key == "utf16" || key == "utf16le") {
+    return Encoding::Utf16Little;
+  }
+  return key == "utf16be" ? std::optional(Encoding::Utf16Big) : std::nullopt;
+}
+
+TextStream::TextStream(std::unique_ptr<ByteStream> source, std::string name, Encoding encoding)
+    : source_(std::move(source), std::move(name)), encoding_(encoding) {}
+
+Got TextStream::read(char* out, size_t room) {
+  if (!started_ && !read_byte_order_mark()) {
+    return {};
+  }
+  if (encoding_ == Encoding::Undecided) {
+    const Got got = read_ascii(out, room);
+    if (got.bytes > 0 || held_.empty() || !decide()) {
+      return got;
+    }
+  }
+  if (encoding_ != Encoding::Utf8) {
+    return read_converted(out, room);
+  }
+  return held_.empty() ? source_.read(out, room) : Got{.bytes = take_front(held_, out, room)};
+}
+
+bool TextStream::skip(uint64_t count) {
+  if (!started_ || encoding_ > Encoding::Utf8) {
+    return ByteStream::skip(count);
+  }
+  const size_t held = std::min<uint64_t>(count, held_.size());
+  held_.erase(0, held);
+  return source_.skip(count - held);
+}
+
+void TextStream::assume(Encoding encoding) {
+  if (encoding_ == Encoding::Undecided) {
+    encoding_ = encoding;
+  }
+}
+
+bool TextStream::read_byte_order_mark() {
+  const bool ended = top_up(source_, held_, 3);
+  const auto unsure = [&](const ByteOrderMark& mark) { return may_become(held_, mark.bytes); };
+  if (!ended && (held_.size() < 2 || std::ranges::any_of(kMarks, unsure))) {
+    return false;
+  }
+  started_ = true;
+  for (const ByteOrderMark& mark : kMarks) {
+    if (held_.starts_with(mark.bytes)) {
+      held_.erase(0, mark.bytes.size());
+      encoding_ = mark.encoding;
+      return true;
+    }
+  }
+  if (held_.size() >= 2 && (held_[0] == '\0') != (held_[1] == '\0')) {
+    assume(held_[0] == '\0' ? Encoding::Utf16Big : Encoding::Utf16Little);
+  }
+  return true;
+}
+
+Got TextStream::read_ascii(char* out, size_t room) {
+  if (!held_.empty()) {
+    return {.bytes = take_front(held_, out, std::min(room, ascii_prefix(held_)))};
+  }
+  Got got = source_.read(out, room);
+  const size_t plain = ascii_prefix({out, got.bytes});
+  held_.assign(out + plain, out + got.bytes);
+  got.bytes = plain;
+  return got;
+}
+
+bool TextStream::decide() {
+  const bool ended = top_up(source_, held_, kBlockBytes);
+  encoding_ = judge(std::string_view(held_).substr(0, kBlockBytes), ended);
+  return encoding_ != Encoding::Undecided;
+}
+
+Got TextStream::read_converted(char* out, size_t room) {
+  bool ended = false;
+  if (converted_.empty()) {
+    ended = top_up(source_, held_, kBlockBytes);
+    if (encoding_ == Encoding::Windows1252) {
+      convert_windows_1252(held_, converted_);
+      held_.clear();
+    } else {
+      held_.erase(0, convert_utf16(held_, encoding_ == Encoding::Utf16Big, converted_));
+    }
+    if (ended && !held_.empty()) {
+      converted_ += kInvalid;
+      held_.clear();
+    }
+  }
+  const size_t count = take_front(converted_, out, room);
+  return {.bytes = count, .ended = ended && count == 0};
+}
+
+}  // namespace tenon::io

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/options.h"
+#include "connectors/host.h"
+#include "runtime/events/source.h"
+
+namespace tenon::io {
+
+/// What a query does with the rows of a source.
+enum class Role : uint8_t {
+  /// A table, or `table(s)`: nothing after the history counts.
+  History,
+  Build,
+  Driving,
+  /// Either side of a two-way join.
+  TwoWay,
+};
+
+struct ReadRequest {
+  /// Declared columns are found by name. With `inferred`, they are those of `infer_columns`.
+  Schema columns;
+  bool inferred = false;
+  /// One for each column. The others may be left empty, and need not be converted.
+  std::vector<bool> wanted;
+  /// Waits for appended rows instead of ending.
+  bool follow = false;
+  /// `seek_to = 'latest'`.
+  bool skip_history = false;
+  size_t threads = 1;
+  /// Resumes from a Source::position. An input that was replaced or shortened since is an error.
+  std::optional<std::string> position;
+  /// For a source of several partitions, which must keep a watermark for each.
+  std::optional<size_t> watermark_column;
+  int64_t watermark_delay = 0;
+  std::optional<int64_t> idle_timeout;
+  /// For formats of change data.
+  std::vector<size_t> primary_key;
+  Role role = Role::History;
+  Host host;
+};
+
+/// A place that rows come from. A file can be read any number of times; a pipe only once.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  /// The columns, without the `op_column`: from the whole input, or else from a sample.
+  virtual Schema infer_columns(bool whole) = 0;
+
+  virtual std::unique_ptr<runtime::Source> read(const ReadRequest& request) = 0;
+
+  /// Whether its rows pass only once: standard input, a FIFO, a topic.
+  virtual bool is_live() const = 0;
+
+  /// Whether other processes take a share of its rows, so that no checkpoint can rewind it.
+  virtual bool is_shared() const { return false; }
+
+  /// The files or the topic behind it, which no output may overwrite.
+  virtual std::vector<std::string> files() const = 0;
+
+  /// What was detected, for `explain`: `csv, delimiter ';', header on line 3`.
+  virtual std::string describe() = 0;
+};
+
+/// Opens `options["path"]`: a file, a glob, a FIFO, or `-`; or else `options["connector"]`.
+/// `relation` names it in errors. An option that no connector knows is an error.
+std::unique_ptr<Input> open_input(const std::string& relation, const Options& options);
+
+}  // namespace tenon::io

@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "connectors/kafka/assignment.h"
+#include "runtime/scheduler/clock.h"
+
+namespace tenon::io::kafka {
+namespace {
+
+using runtime::kSecond;
+using Marks = std::map<int32_t, Position::Mark>;
+using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
+
+constexpr int64_t kCommitGap = kSecond;
+constexpr int64_t kLongestLeave = 5 * kSecond;
+constexpr int kRequestMilliseconds = 2'000;
+constexpr int kLookMilliseconds = 20;
+
+std::span<rd_kafka_topic_partition_t> entries_of(rd_kafka_topic_partition_list_t* list) {
+  return {list->elems, static_cast<size_t>(list->cnt)};
+}
+
+/// It joins in `start`, which a closed gate puts off. So a process that is still loading holds no
+/// partition that another could be reading, and has no place in the group to lose.
+class GroupMember final : public Assignment {
+ public:
+  GroupMember(Topic topic, bool skip_history)
+      : client_(topic.client),
+        partitions_(topic.partitions),
+        answers_(rd_kafka_queue_new(client_.handle())) {
+    if (skip_history) {
+      latest_ = list_offsets(client_, topic.facts.partitions, Edge::Stable);
+    }
+  }
+
+  void start() override {
+    const OwnedList topics(rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(topics.get(), topic_name(), RD_KAFKA_PARTITION_UA);
+    check(rd_kafka_subscribe(client_.handle(), topics.get()));
+    has_joined_ = true;
+  }
+
+  void tend(OwnedEvent rebalance, int64_t now) override {
+    if (rebalance) {
+      rebalances_.push_back(std::move(rebalance));
+    }
+    while (!rebalances_.empty() && follow(rebalances_.front().get())) {
+      rebalances_.pop_front();
+    }
+    read_answers();
+    if (now >= next_commit_) {
+      next_commit_ = now + kCommitGap;
+      commit_all_read();
+    }
+  }
+
+  void commit(const Position& position) override { send_offsets(position.marks); }
+
+  /// Waits for the commits under way, and hands the partitions on at once.
+  void leave(OwnedEvent unfollowed) override {
+    if (unfollowed) {
+      rebalances_.push_back(std::move(unfollowed));
+    }
+    rd_kafka_t* handle = client_.handle();
+    if (!has_joined_ || OwnedError(rd_kafka_consumer_close_queue(handle, client_.queue()))) {
+      return;
+    }
+    const int64_t deadline = steady_now() + kLongestLeave;
+    while (rd_kafka_consumer_closed(handle) == 0 && steady_now() < deadline) {
+      for (const OwnedEvent& rebalance : std::exchange(rebalances_, {})) {
+        release(rd_kafka_event_topic_partition_list(rebalance.get()));
+      }
+      const OwnedEvent answer(rd_kafka_queue_poll(answers_.get(), 0));
+      OwnedEvent event = client_.next_event(kLookMilliseconds);
+      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) {
+        rebalances_.push_back(std::move(event));
+      }
+    }
+  }
+
+ private:
+  const char* topic_name() const { return client_.endpoint().topic.c_str(); }
+
+  bool is_cooperative() const {
+    return std::string_view(rd_kafka_rebalance_protocol(client_.handle())) == "COOPERATIVE";
+  }
+
+  void check(rd_kafka_resp_err_t code) const {
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      throw Error(ErrorKind::Io, fmt::format("cannot share {} in its group: {}", client_.subject(),
+                                             rd_kafka_err2str(code)));
+    }
+  }
+
+  /// False if it must be tried again.
+  bool follow(rd_kafka_event_t* rebalance) {
+    rd_kafka_topic_partition_list_t* list = rd_kafka_event_topic_partition_list(rebalance);
+    if (rd_kafka_event_error(rebalance) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+      return take(list);
+    }
+    // The next owner then repeats nothing.
+    if (rd_kafka_assignment_lost(client_.handle()) == 0) {
+      commit_all_read();
+    }
+    for (const rd_kafka_topic_partition_t& entry : entries_of(list)) {
+      partitions_.remove(entry.partition);
+    }
+    check(release(list));
+    return true;
+  }
+
+  /// Names each offset outright, so that "none yet" differs from "no longer exists".
+  bool take(rd_kafka_topic_partition_list_t* list) {
+    rd_kafka_resp_err_t code = rd_kafka_committed(client_.handle(), list, kRequestMilliseconds);
+    for (const rd_kafka_topic_partition_t& entry : entries_of(list)) {
+      code = code == RD_KAFKA_RESP_ERR_NO_ERROR ? entry.err : code;
+    }
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && list->cnt > 0) {
+      client_.report(code, fmt::format("the group gave no offsets ({})", rd_kafka_err2str(code)));
+      return false;
+    }
+    for (rd_kafka_topic_partition_t& entry : entries_of(list)) {
+      if (entry.offset < 0) {
+        const bool skips = std::cmp_less(entry.partition, latest_.size());
+        entry.offset = skips ? latest_[entry.partition] : RD_KAFKA_OFFSET_BEGINNING;
+      }
+      partitions_.add(entry.partition, {.next = std::max(entry.offset, Partitions::kUnknownOffset)},
+                      0, steady_now());
+    }
+    rd_kafka_t* handle = client_.handle();
+    check(is_cooperative()
+              ? rd_kafka_error_code(OwnedError(rd_kafka_incremental_assign(handle, list)).get())
+              : rd_kafka_assign(handle, list));
+    // What `latest` found must outlive this member.
+    next_commit_ = 0;
+    return true;
+  }
+
+  rd_kafka_resp_err_t release(rd_kafka_topic_partition_list_t* list) const {
+    rd_kafka_t* handle = client_.handle();
+    return is_cooperative()
+               ? rd_kafka_error_code(OwnedError(rd_kafka_incremental_unassign(handle, list)).get())
+               : rd_kafka_assign(handle, nullptr);
+  }
+
+  void commit_all_read() {
+    const Marks marks = partitions_.marks();
+    if (marks != sent_) {
+      client_.host().secure_output();
+      send_offsets(marks);
+    }
+  }
+
+  void send_offsets(const Marks& marks) {
+    const OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(marks.size())));
+    for (const auto& [partition, mark] : marks) {
+      if (partitions_.contains(partition)) {
+        rd_kafka_topic_partition_list_add(list.get(), topic_name(), partition)->offset = mark.next;
+      }
+    }
+    if (list->cnt > 0 && marks != sent_) {
+      check(rd_kafka_commit_queue(client_.handle(), list.get(), answers_.get(), nullptr, nullptr));
+      sent_ = marks;
+    }
+  }
+
+  /// A commit that failed costs only repeated rows, and the next one makes up for it.
+  void read_answers() {
+    while (const OwnedEvent answer{rd_kafka_queue_poll(answers_.get(), 0)}) {
+      const rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get());
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        continue;
+      }
+      sent_.clear();
+      if (code != RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS) {
+        client_.report(code, fmt::format("a commit failed ({})", rd_kafka_err2str(code)));
+      }
+    }
+  }
+
+  Client& client_;
+  Partitions& partitions_;
+  OwnedQueue answers_;
+  /// Where a partition without a group offset starts, under `seek_to = 'latest'`.
+  std::vector<int64_t> latest_;
+  std::deque<OwnedEvent> rebalances_;
+  Marks sent_;
+  int64_t next_commit_ = 0;
+  bool has_joined_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Assignment> assign_by_group(Topic topic, bool skip_history) {
+  return std::make_unique<GroupMember>(topic, skip_history);
+}
+
+}  // namespace tenon::io::kafka

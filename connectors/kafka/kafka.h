@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/options.h"
+#include "connectors/input.h"
+#include "connectors/output.h"
+
+namespace tenon::io::kafka {
+
+/// The topic that `options` name. No broker is asked until it is read.
+std::unique_ptr<Input> open_topic(const std::string& relation, const Options& options);
+
+/// Writes each row as a JSON message to `request.path`, which is `kafka://BROKERS/TOPIC?OPTIONS`.
+std::unique_ptr<Sink> open_sink(const WriteRequest& request);
+
+/// Checks the URL of an output, and gives it as `Input::files` gives a topic.
+std::string topic_url(std::string_view output);
+
+}  // namespace tenon::io::kafka

@@ -1,0 +1,243 @@
+#include "connectors/kafka/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <functional>
+#include <ranges>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/error.h"
+#include "common/names.h"
+
+namespace tenon::io::kafka {
+namespace {
+
+constexpr std::string_view kScheme = "kafka://";
+constexpr std::string_view kPrefix = "kafka.";
+
+/// Properties on which the guarantees rest, under each of their names, and what to say of them.
+constexpr auto kReserved = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"bootstrap.servers", "name the brokers with `brokers`, or in the URL"},
+    {"metadata.broker.list", "name the brokers with `brokers`, or in the URL"},
+    {"group.id", "use group = '...'"},
+    {"auto.offset.reset", "use seek_to = 'earliest' or 'latest'"},
+    {"enable.auto.commit", "offsets move only once the output is safe"},
+    {"auto.commit.enable", "offsets move only once the output is safe"},
+    {"enable.auto.offset.store", "offsets move only once the output is safe"},
+    {"enable.partition.eof", "the end of the history is found by it"},
+    {"isolation.level", "aborted records are never read"},
+    {"acks", "a row is safe only once all replicas in sync have it"},
+    {"request.required.acks", "a row is safe only once all replicas in sync have it"},
+    {"transactional.id", "delivery is at least once, without transactions"},
+});
+
+[[noreturn]] void refuse(std::string message, std::string hint = {}) {
+  throw Error(ErrorKind::Usage, std::move(message), {}, std::move(hint));
+}
+
+bool is_sensitive(std::string_view property) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"password", "passphrase", "secret", "jaas", "key.pem", "oauthbearer.config"});
+  return std::ranges::any_of(kWords, [&](auto word) { return property.contains(word); });
+}
+
+/// Takes options by name, and refuses those that are left over.
+class OptionReader {
+ public:
+  OptionReader(std::string owner, Options options)
+      : owner_(std::move(owner)), options_(std::move(options)) {}
+
+  std::string take(const std::string& name) {
+    known_.push_back(name);
+    const auto option = options_.extract(name);
+    if (!option) {
+      return {};
+    }
+    std::string value = expand(name, option.mapped());
+    if (value.empty()) {
+      refuse(fmt::format("option {} of {} is empty", name, owner_));
+    }
+    return value;
+  }
+
+  Endpoint take_endpoint() {
+    Endpoint endpoint{.owner = owner_, .brokers = take("brokers"), .topic = take("topic")};
+    if (endpoint.brokers.empty() || endpoint.topic.empty()) {
+      refuse(fmt::format("{} has no {}", owner_, endpoint.brokers.empty() ? "brokers" : "topic"),
+             "write WITH (connector = 'kafka', brokers = 'HOST:PORT', topic = '...')");
+    }
+    check_address(endpoint);
+    std::erase_if(options_, [&](const auto& option) {
+      const bool is_property = option.first.starts_with(kPrefix);
+      if (is_property) {
+        add_property(option.first, option.second, endpoint);
+      }
+      return is_property;
+    });
+    // The longest goes first, since it may hold a shorter one.
+    std::ranges::sort(endpoint.secrets, std::greater(), &std::string::size);
+    std::erase(endpoint.secrets, "");
+    return endpoint;
+  }
+
+  Options& rest() { return options_; }
+
+  void finish(std::string_view known) const {
+    if (options_.empty()) {
+      return;
+    }
+    const std::string& name = options_.begin()->first;
+    const std::string nearest = suggest_name(name, known_);
+    refuse(fmt::format("unknown option \"{}\" for {}", printable(name), owner_),
+           nearest.empty() ? fmt::format("{}, and kafka.PROPERTY for librdkafka", known) : nearest);
+  }
+
+ private:
+  void check_address(const Endpoint& endpoint) const {
+    if (endpoint.brokers.contains('@')) {
+      refuse(fmt::format("the brokers of {} cannot hold credentials", owner_),
+             "give them as kafka.sasl.username and kafka.sasl.password");
+    }
+    const auto is_legal = [](char c) {
+      return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '.' || c == '_' || c == '-';
+    };
+    if (!std::ranges::all_of(endpoint.topic, is_legal)) {
+      refuse(
+          fmt::format("the topic of {} may hold only letters, digits, '.', '_' and '-'", owner_));
+    }
+  }
+
+  void add_property(const std::string& name, std::string_view written, Endpoint& endpoint) const {
+    const std::string property = name.substr(kPrefix.size());
+    for (const auto& [reserved, reason] : kReserved) {
+      // librdkafka takes a topic's properties with this prefix too.
+      if (property == reserved || property == fmt::format("topic.{}", reserved)) {
+        refuse(fmt::format("option {} of {} cannot be set", name, owner_), std::string(reason));
+      }
+    }
+    const std::string value = expand(name, written, &endpoint.secrets);
+    if (is_sensitive(property)) {
+      endpoint.secrets.push_back(value);
+    }
+    endpoint.properties[property] = value;
+  }
+
+  /// Adds what it finds in the environment to `found`, unless that is null.
+  std::string expand(const std::string& name, std::string_view text,
+                     std::vector<std::string>* found = nullptr) const {
+    std::string value;
+    for (size_t open = 0; (open = text.find("${")) != std::string_view::npos;) {
+      const size_t close = text.find('}', open);
+      if (close == std::string_view::npos) {
+        refuse(fmt::format("option {} of {} has a ${{ without its }}", printable(name), owner_));
+      }
+      const std::string variable(text.substr(open + 2, close - open - 2));
+      const char* content = std::getenv(variable.c_str());
+      if (content == nullptr) {
+        refuse(fmt::format("option {} of {} reads the environment variable {}, which is not set",
+                           printable(name), owner_, printable(variable)));
+      }
+      if (found != nullptr) {
+        found->emplace_back(content);
+      }
+      value += text.substr(0, open);
+      value += content;
+      text.remove_prefix(close + 1);
+    }
+    return value += text;
+  }
+
+  std::string owner_;
+  Options options_;
+  std::vector<std::string> known_;
+};
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    uint8_t byte = text[i];
+    if (byte == '%') {
+      const std::string_view digits = text.substr(i + 1, 2);
+      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
+        refuse("--output has a % that two hexadecimal digits do not follow", "write % as %25");
+      }
+      i += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+}  // namespace
+
+std::string Endpoint::without_secrets(std::string text) const {
+  constexpr std::string_view kMask = "***";
+  for (const std::string& secret : secrets) {
+    for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += kMask.size()) {
+      text.replace(at, secret.size(), kMask);
+    }
+  }
+  return printable(text);
+}
+
+std::string Endpoint::url() const {
+  return fmt::format("{}{}/{}", kScheme, brokers, topic);
+}
+
+SourceSettings parse_source_options(const std::string& relation, Options options) {
+  // These are read by the runtime.
+  for (const char* name : {"connector", "seek_to", "rejects"}) {
+    options.erase(name);
+  }
+  const std::string owner = printable(relation);
+  OptionReader reader(owner, std::move(options));
+  SourceSettings settings{.endpoint = reader.take_endpoint(), .group = reader.take("group")};
+  if (const std::string format = reader.take("format"); !format.empty()) {
+    settings.format = lower_ascii(format);
+  }
+  if (settings.format == "json") {
+    settings.op_column = reader.take("op_column");
+  } else if (settings.format == debezium::kFormat) {
+    settings.debezium = debezium::take_settings(relation, reader.rest());
+  } else if (settings.format != "upsert-json") {
+    refuse(fmt::format("option format of {} takes 'json', 'upsert-json' or '{}', not '{}'", owner,
+                       debezium::kFormat, printable(settings.format)));
+  }
+  reader.finish("a topic takes brokers, topic, format, group, the options of its format");
+  return settings;
+}
+
+SinkSettings parse_sink_url(std::string_view url) {
+  // No error shows the URL, which may hold a password.
+  const size_t question = std::min(url.find('?'), url.size());
+  const std::string_view address = url.substr(0, question);
+  const size_t slash = address.rfind('/');
+  if (!url.starts_with(kScheme) || slash <= kScheme.size() || slash + 1 == address.size()) {
+    refuse("--output is a URL, but not of the form kafka://BROKERS/TOPIC");
+  }
+  Options options = {
+      {"brokers", std::string(address.substr(kScheme.size(), slash - kScheme.size()))},
+      {"topic", std::string(address.substr(slash + 1))}};
+  for (const auto part : std::views::split(url.substr(std::min(question + 1, url.size())), '&')) {
+    const std::string_view option(part);
+    const size_t equals = option.find('=');
+    if (equals == std::string_view::npos) {
+      refuse("an option in the URL of --output is not NAME=VALUE", "write & in a value as %26");
+    }
+    const std::string name = lower_ascii(option.substr(0, equals));
+    if (!options.emplace(name, percent_decoded(option.substr(equals + 1))).second) {
+      refuse(fmt::format("option {} of --output is given twice", printable(name)));
+    }
+  }
+  OptionReader reader("--output", std::move(options));
+  SinkSettings settings{.endpoint = reader.take_endpoint(), .key_column = reader.take("key")};
+  reader.finish("its URL takes key=COLUMN");
+  return settings;
+}
+
+}  // namespace tenon::io::kafka

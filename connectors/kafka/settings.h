@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/options.h"
+#include "connectors/debezium/options.h"
+
+namespace tenon::io::kafka {
+
+using Properties = std::map<std::string, std::string>;
+
+/// How to reach one topic.
+struct Endpoint {
+  /// For messages: the relation, or `--output`.
+  std::string owner;
+  std::string brokers;
+  std::string topic;
+  /// For librdkafka: the options that began with `kafka.`.
+  Properties properties;
+  std::vector<std::string> secrets;
+
+  /// Another's text, made fit to show.
+  std::string without_secrets(std::string text) const;
+  /// `kafka://BROKERS/TOPIC`
+  std::string url() const;
+};
+
+struct SourceSettings {
+  Endpoint endpoint;
+  std::string format = "json";
+  std::string op_column;
+  std::string group;
+  debezium::Settings debezium;
+};
+
+struct SinkSettings {
+  Endpoint endpoint;
+  std::string key_column;
+};
+
+/// Both replace `${NAME}` from the environment, and throw error[usage].
+SourceSettings parse_source_options(const std::string& relation, Options options);
+SinkSettings parse_sink_url(std::string_view url);
+
+}  // namespace tenon::io::kafka

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/input.h"
+#include "connectors/kafka/settings.h"
+#include "connectors/messages/messages.h"
+
+namespace tenon::io::kafka {
+
+/// Waits until a broker has said where the history ends. `group` may be empty.
+std::unique_ptr<runtime::Source> make_source(const Endpoint& endpoint, const std::string& group,
+                                             const ReadRequest& request,
+                                             std::unique_ptr<MessageDecoder> decoder);
+
+}  // namespace tenon::io::kafka

@@ -1,0 +1,140 @@
+#include "connectors/kafka/topic_facts.h"
+
+#include <chrono>
+#include <span>
+#include <thread>
+
+#include <fmt/format.h>
+
+namespace tenon::io::kafka {
+namespace {
+
+constexpr int kRequestMilliseconds = 10'000;
+constexpr int kLookMilliseconds = 50;
+constexpr auto kRetryPause = std::chrono::milliseconds(200);
+
+using AdminOptions =
+    std::unique_ptr<rd_kafka_AdminOptions_t, Destroy<rd_kafka_AdminOptions_destroy>>;
+
+AdminOptions options_for(const Client& client, rd_kafka_admin_op_t operation) {
+  AdminOptions options(rd_kafka_AdminOptions_new(client.handle(), operation));
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kRequestMilliseconds, nullptr, 0);
+  return options;
+}
+
+/// Sends a request until `read` makes something of its answer.
+auto insist(Client& client, const auto& ask, const auto& read) {
+  const OwnedQueue answers(rd_kafka_queue_new(client.handle()));
+  while (true) {
+    ask(answers.get());
+    OwnedEvent answer;
+    while (!answer) {
+      answer.reset(rd_kafka_queue_poll(answers.get(), kLookMilliseconds));
+      client.report_waiting();
+      if (!answer && client.host().wants_stop()) {
+        throw Error(ErrorKind::Io, fmt::format("stopped while waiting for {}", client.subject()));
+      }
+    }
+    if (auto result = read(answer.get())) {
+      return std::move(*result);
+    }
+    std::this_thread::sleep_for(kRetryPause);
+  }
+}
+
+/// Reports a failure of the request as a whole.
+bool has_failed(Client& client, rd_kafka_event_t* answer) {
+  const rd_kafka_resp_err_t code = rd_kafka_event_error(answer);
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    client.report(code, rd_kafka_event_error_string(answer));
+  }
+  return code != RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafka_queue_t* queue) {
+  const OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions)));
+  for (size_t partition = 0; partition < partitions; ++partition) {
+    rd_kafka_topic_partition_list_add(list.get(), client.endpoint().topic.c_str(),
+                                      static_cast<int32_t>(partition))
+        ->offset =
+        edge == Edge::Start ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST;
+  }
+  // The consumer's own calls would stop at an open transaction, and miss what lies after it.
+  const AdminOptions options = options_for(client, RD_KAFKA_ADMIN_OP_LISTOFFSETS);
+  rd_kafka_error_destroy(rd_kafka_AdminOptions_set_isolation_level(
+      options.get(), edge == Edge::Stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
+                                          : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+  rd_kafka_ListOffsets(client.handle(), list.get(), options.get(), queue);
+}
+
+std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitions,
+                                                 rd_kafka_event_t* answer) {
+  if (has_failed(client, answer)) {
+    return std::nullopt;
+  }
+  size_t count = 0;
+  const auto** infos =
+      rd_kafka_ListOffsets_result_infos(rd_kafka_event_ListOffsets_result(answer), &count);
+  std::vector<int64_t> offsets(partitions);
+  for (const auto* info : std::span(infos, count)) {
+    const auto* entry = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || entry->offset < 0) {
+      client.report(entry->err, fmt::format("partition {} gave no offset ({})", entry->partition,
+                                            rd_kafka_err2str(entry->err)));
+      return std::nullopt;
+    }
+    offsets.at(entry->partition) = entry->offset;
+  }
+  return count == partitions ? std::optional(std::move(offsets)) : std::nullopt;
+}
+
+}  // namespace
+
+void ask_for_description(const Client& client, rd_kafka_queue_t* queue) {
+  const char* name = client.endpoint().topic.c_str();
+  const std::unique_ptr<rd_kafka_TopicCollection_t, Destroy<rd_kafka_TopicCollection_destroy>>
+      topics(rd_kafka_TopicCollection_of_topic_names(&name, 1));
+  rd_kafka_DescribeTopics(client.handle(), topics.get(),
+                          options_for(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS).get(), queue);
+}
+
+std::optional<TopicFacts> read_description(Client& client, rd_kafka_event_t* answer) {
+  if (has_failed(client, answer)) {
+    return std::nullopt;
+  }
+  size_t count = 0;
+  const auto** topics =
+      rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(answer), &count);
+  if (count != 1) {
+    return std::nullopt;
+  }
+  if (const rd_kafka_error_t* error = rd_kafka_TopicDescription_error(topics[0]);
+      rd_kafka_error_code(error) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
+      throw client.missing_topic();
+    }
+    client.report(rd_kafka_error_code(error), rd_kafka_error_string(error));
+    return std::nullopt;
+  }
+  const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(topics[0]);
+  TopicFacts facts{
+      .id = fmt::format("{:016x}{:016x}",
+                        static_cast<uint64_t>(rd_kafka_Uuid_most_significant_bits(id)),
+                        static_cast<uint64_t>(rd_kafka_Uuid_least_significant_bits(id)))};
+  rd_kafka_TopicDescription_partitions(topics[0], &facts.partitions);
+  return facts.partitions > 0 ? std::optional(facts) : std::nullopt;
+}
+
+TopicFacts describe_topic(Client& client) {
+  return insist(
+      client, [&](rd_kafka_queue_t* queue) { ask_for_description(client, queue); },
+      [&](rd_kafka_event_t* answer) { return read_description(client, answer); });
+}
+
+std::vector<int64_t> list_offsets(Client& client, size_t partitions, Edge edge) {
+  return insist(
+      client, [&](rd_kafka_queue_t* queue) { ask_for_offsets(client, partitions, edge, queue); },
+      [&](rd_kafka_event_t* answer) { return read_offsets(client, partitions, answer); });
+}
+
+}  // namespace tenon::io::kafka

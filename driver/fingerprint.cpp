@@ -1,0 +1,121 @@
+#include "driver/fingerprint.h"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "binder/expr_facts.h"
+
+namespace tenon::driver {
+namespace {
+
+template <typename T>
+std::string setting(std::string_view name, const std::optional<T>& value) {
+  return value ? fmt::format(" {}={}", name, *value) : "";
+}
+
+class Describer {
+ public:
+  explicit Describer(const bound::Query& query) : query_(query) {}
+
+  runtime::Fingerprint describe() {
+    const bound::Settings& settings = query_.settings;
+    add_select(query_.select, "");
+    add_setting("state_ttl", settings.state_ttl);
+    add_setting("keep_versions", settings.keep_versions);
+    return std::move(parts_);
+  }
+
+ private:
+  template <typename T>
+  void add_setting(const std::string& name, const std::optional<T>& value) {
+    if (value) {
+      parts_["the setting " + name] = std::to_string(*value);
+    }
+  }
+
+  void add(const std::string& name, std::string text) {
+    std::string unique = name;
+    for (int repeat = 2; parts_.contains(unique); ++repeat) {
+      unique = fmt::format("{} ({})", name, repeat);
+    }
+    parts_[unique] = std::move(text);
+  }
+
+  void add_select(const bound::Select& select, const std::string& owner) {
+    std::vector<std::string> outputs;
+    outputs.reserve(select.outputs.size());
+    for (const bound::Output& output : select.outputs) {
+      outputs.push_back(fmt::format("{} AS {} {}", to_sql(*output.value), output.name,
+                                    output.value->type.name()));
+    }
+    add("the select list" + owner, fmt::format("{}", fmt::join(outputs, ", ")));
+    add("the order of FROM" + owner, add_from(*select.from));
+    if (select.where != nullptr) {
+      add("WHERE" + owner, to_sql(*select.where));
+    }
+    if (select.limit || select.offset > 0) {
+      add("LIMIT" + owner,
+          fmt::format("offset={}{}", select.offset, setting("limit", select.limit)));
+    }
+  }
+
+  /// Gives the aliases in their order.
+  std::string add_from(const bound::From& from) {
+    if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
+      add_select(*subquery->select, " of " + from.alias);
+    } else if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
+      add("the relation " + from.alias, describe_scan(*scan));
+    } else {
+      constexpr std::array kKinds{"INNER", "LEFT", "SEMI", "ANTI"};
+      constexpr std::array kForms{"", " ASOF", " LATEST"};
+      const auto& join = std::get<bound::Join>(from.node);
+      const std::string left = add_from(*join.left);
+      const std::string right = add_from(*join.right);
+      add("the join with " + right, fmt::format("{}{} ON {}", kKinds[std::to_underlying(join.kind)],
+                                                kForms[std::to_underlying(join.form)],
+                                                join.on == nullptr ? "true" : to_sql(*join.on)));
+      return fmt::format("({}, {})", left, right);
+    }
+    return from.alias;
+  }
+
+  std::string describe_scan(const bound::Scan& scan) const {
+    const bound::Relation& relation = query_.relations[scan.relation];
+    const auto name_of = [&](size_t column) { return relation.columns[column].name; };
+    std::vector<std::string> items;
+    items.reserve(relation.columns.size());
+    for (const Field& column : relation.columns) {
+      items.push_back(column.name + " " + column.type.name());
+    }
+    for (const size_t column : relation.primary_key) {
+      items.push_back("PRIMARY KEY " + name_of(column));
+    }
+    if (relation.watermark) {
+      items.push_back(fmt::format("WATERMARK {} delay={}", name_of(relation.watermark->column),
+                                  relation.watermark->delay));
+    }
+    std::string text = fmt::format("{} {} ({})", relation.is_stream ? "STREAM" : "TABLE",
+                                   relation.name, fmt::join(items, ", "));
+    if (scan.history_only) {
+      text += " HISTORY";
+    }
+    if (scan.snapshot) {
+      text += " SNAPSHOT" + setting("on_time", scan.snapshot->on_time.transform(name_of)) +
+              setting("state_ttl", scan.snapshot->state_ttl);
+    }
+    return text;
+  }
+
+  const bound::Query& query_;
+  runtime::Fingerprint parts_;
+};
+
+}  // namespace
+
+runtime::Fingerprint fingerprint_of(const bound::Query& query) {
+  return Describer(query).describe();
+}
+
+}  // namespace tenon::driver

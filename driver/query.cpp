@@ -1,0 +1,65 @@
+#include "driver/query.h"
+
+#include <algorithm>
+
+#include "driver/engine_spec.h"
+#include "driver/script_rows.h"
+#include "planner/explain/explain.h"
+#include "planner/planner.h"
+
+namespace tenon::driver {
+
+struct Query::Parts {
+  Parts(std::string_view sql, const Environment& environment)
+      : bound(bind_script(sql, environment)),
+        plan(plan::make_plan(bound)),
+        ports(ports_of(bound, plan)) {
+    for (const bound::Output& column : plan.main.outputs) {
+      output.push_back({column.name, column.value->type});
+    }
+  }
+
+  bound::Query bound;
+  plan::Plan plan;
+  std::vector<runtime::Port> ports;
+  Schema output;
+};
+
+Query::Query(std::string_view sql, const Environment& environment)
+    : parts_(std::make_shared<Parts>(sql, environment)) {}
+
+const bound::Query& Query::bound() const {
+  return parts_->bound;
+}
+const plan::Plan& Query::plan() const {
+  return parts_->plan;
+}
+const Schema& Query::output() const {
+  return parts_->output;
+}
+const std::vector<runtime::Port>& Query::ports() const {
+  return parts_->ports;
+}
+
+std::vector<size_t> Query::tables() const {
+  std::vector<size_t> tables;
+  for (const plan::Side& side : plan().sides) {
+    if (side.feed == plan::Feed::Table && !std::ranges::contains(tables, side.pipeline.relation)) {
+      tables.push_back(side.pipeline.relation);
+    }
+  }
+  return tables;
+}
+
+std::unique_ptr<runtime::Source> Query::script_rows(size_t relation) const {
+  return open_script_rows(bound(), relation);
+}
+
+std::string Query::explain(ExplainFormat format, const plan::Layouts* layouts) const {
+  const auto render = format == ExplainFormat::Text   ? plan::to_text
+                      : format == ExplainFormat::Json ? plan::to_json
+                                                      : plan::to_dot;
+  return render(bound(), plan(), layouts);
+}
+
+}  // namespace tenon::driver

@@ -1,0 +1,85 @@
+#include "driver/script_rows.h"
+
+#include "codegen/compiler.h"
+#include "common/error.h"
+#include "runtime/scheduler/queue_source.h"
+
+namespace tenon::driver {
+namespace {
+
+using runtime::EventKind;
+
+/// The time to compile one function grows faster than its length.
+constexpr size_t kCellsAtOnce = 64;
+
+/// Computes expressions that read no column, as the select list of one row. Gives a column each.
+std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> cells,
+                            const std::string& relation) {
+  plan::Plan plan;
+  for (const ExprPtr& cell : cells) {
+    plan.main.outputs.push_back({"", cell});
+  }
+  runtime::Program program;
+  codegen::Compiler(query, plan, false).compile_routes(plan.main, program);
+
+  const Batch one_row{.rows = 1};
+  const std::unique_ptr<runtime::Prober> prober = program.main->take_prober();
+  prober->start({.batch = &one_row, .end = 1});
+  runtime::Piece piece = prober->pull();
+  if (piece.stop) {
+    throw Error(ErrorKind::Trap, piece.stop->message + " (in the values of " + relation + ")");
+  }
+  return std::move(piece.output.columns);
+}
+
+Batch batch_of(const bound::Query& query, const bound::Relation& relation) {
+  std::vector<ExprPtr> cells;
+  for (const auto& row : relation.rows) {
+    std::ranges::copy_if(row, std::back_inserter(cells),
+                         [](const ExprPtr& cell) { return cell->kind != ExprKind::Constant; });
+  }
+  std::vector<ColumnBuilder> builders;
+  builders.reserve(relation.columns.size());
+  for (const Field& column : relation.columns) {
+    builders.emplace_back(column.type.storage());
+  }
+
+  std::vector<Column> computed;
+  size_t used = 0;
+  for (const auto& row : relation.rows) {
+    for (size_t column = 0; column < row.size(); ++column) {
+      if (const Expr& cell = *row[column]; cell.kind == ExprKind::Constant) {
+        builders[column].append_datum(
+            cell.constant.is_null() ? std::nullopt : std::optional(cell.constant.datum()));
+        continue;
+      }
+      if (used % kCellsAtOnce == 0) {
+        computed = compute(
+            query, std::span(cells).subspan(used, std::min(kCellsAtOnce, cells.size() - used)),
+            relation.name);
+      }
+      builders[column].append_datum(computed[used++ % kCellsAtOnce].datum_at(0));
+    }
+  }
+
+  Batch batch{.rows = relation.rows.size()};
+  for (ColumnBuilder& builder : builders) {
+    batch.columns.push_back(builder.finish());
+  }
+  return batch;
+}
+
+}  // namespace
+
+std::unique_ptr<runtime::Source> open_script_rows(const bound::Query& query, size_t relation) {
+  auto source = std::make_unique<runtime::QueueSource>();
+  source->push({.kind = EventKind::HistoryStart});
+  if (!query.relations[relation].rows.empty()) {
+    source->push({.kind = EventKind::Rows, .batch = batch_of(query, query.relations[relation])});
+  }
+  source->push({.kind = EventKind::HistoryEnd});
+  source->push({.kind = EventKind::End});
+  return source;
+}
+
+}  // namespace tenon::driver

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <map>
+
+#include "codegen/compiler.h"
+#include "driver/engine_spec.h"
+#include "driver/fingerprint.h"
+#include "driver/query.h"
+#include "planner/planner.h"
+#include "planner/probe_order.h"
+#include "runtime/engine_state.h"
+#include "runtime/exec/loader.h"
+
+namespace tenon::driver {
+namespace {
+
+using runtime::Program;
+using runtime::TableSet;
+
+std::vector<size_t> sides_probed_by(const plan::Pipeline& pipeline) {
+  std::vector<size_t> sides;
+  for (const plan::Step& step : pipeline.steps) {
+    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
+      sides.push_back(probe->side);
+    }
+  }
+  return sides;
+}
+
+/// The missing sides that probe no missing side.
+std::vector<size_t> ready_to_build(const plan::Plan& plan, const TableSet& tables) {
+  const auto is_built = [&](size_t side) { return tables.tables[side] != nullptr; };
+  std::vector<size_t> ready;
+  for (size_t side = 0; side < plan.sides.size(); ++side) {
+    if (!is_built(side) &&
+        std::ranges::all_of(sides_probed_by(plan.sides[side].pipeline), is_built)) {
+      ready.push_back(side);
+    }
+  }
+  return ready;
+}
+
+plan::ProbeEstimate estimate_of(const plan::Side& side, const runtime::Table& table) {
+  if (side.feed != plan::Feed::Table) {
+    return {};
+  }
+  const bool is_hashed = table.access().finder == runtime::Finder::Hash;
+  return {.single_match = table.access().spread == runtime::Spread::Unique,
+          .kept = static_cast<double>(table.rows().size()) /
+                  static_cast<double>(std::max<uint64_t>(table.counters.rows_read, 1)),
+          .cost = (is_hashed ? 2.0 : 1.0) * (table.bytes() > runtime::kCachedBytes ? 1.5 : 1.0)};
+}
+
+}  // namespace
+
+struct Session::Parts {
+  Parts(Query compiled, runtime::Options run_options)
+      : query(std::move(compiled)),
+        options(std::move(run_options)),
+        diagnosing_plan(options.on_miss ? std::optional(plan::make_plan(query.bound(),
+                                                                        {.diagnose_misses = true}))
+                                        : std::nullopt),
+        plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
+        compiler(query.bound(), plan, diagnosing_plan.has_value()),
+        memory_limit(
+            query.bound().settings.memory_limit.value_or(runtime::default_memory_limit())) {}
+
+  /// Builds the sides that `tables` lacks, and the code that probes them all.
+  std::shared_ptr<const Program> make_program(TableSet tables, const TableOpener& open,
+                                              uint64_t& rejected_rows) const;
+  uint64_t load(size_t relation,
+                const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
+                TableSet& tables, const TableOpener& open) const;
+  plan::Route ordered_main(const TableSet& tables) const;
+  std::string listing(codegen::Compiler::Listing form) const;
+
+  Query query;
+  runtime::Options options;
+  std::optional<plan::Plan> diagnosing_plan;
+  const plan::Plan& plan;
+  codegen::Compiler compiler;
+  uint64_t memory_limit;
+  std::optional<runtime::Engine> engine;
+  /// One table is replaced at a time.
+  runtime::StateLock replacing;
+};
+
+uint64_t Session::Parts::load(
+    size_t relation, const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
+    TableSet& tables, const TableOpener& open) const {
+  const bound::Relation& table = query.bound().relations[relation];
+  size_t bytes_before = 0;
+  for (size_t side = 0; side < plan.sides.size(); ++side) {
+    const bool is_counted =
+        tables.tables[side] != nullptr && plan.sides[side].feed == plan::Feed::Table;
+    bytes_before += is_counted ? tables.tables[side]->bytes() : 0;
+  }
+
+  std::vector<bool> wanted(table.columns.size());
+  std::vector<size_t> bytes(sides.size());
+  std::vector<runtime::Loader> loaders;
+  loaders.reserve(sides.size());
+  for (const auto& [side, code] : sides) {
+    also_want(wanted, plan.sides[side].pipeline.wanted);
+    loaders.emplace_back(code, tables, options, [&, index = loaders.size()](size_t size) {
+      bytes[index] = size;
+      runtime::check_memory(std::ranges::fold_left(bytes, bytes_before, std::plus()), memory_limit,
+                            table.name);
+    });
+  }
+
+  std::unique_ptr<runtime::Source> source = open ? open(relation, wanted) : nullptr;
+  if (source == nullptr) {
+    source = query.script_rows(relation);
+  }
+  const uint64_t rejected =
+      runtime::load_table(*source, table_rules(table, wanted), options, loaders);
+  auto loader = loaders.begin();
+  for (const auto& [side, code] : sides) {
+    tables.put(side, (loader++)->finish());
+  }
+  return rejected;
+}
+
+std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
+                                                            const TableOpener& open,
+                                                            uint64_t& rejected_rows) const {
+  for (auto ready = ready_to_build(plan, tables); !ready.empty();
+       ready = ready_to_build(plan, tables)) {
+    const auto codes = compiler.compile_sides(ready, tables);
+    std::map<size_t, std::map<size_t, std::shared_ptr<const runtime::SideCode>>> by_relation;
+    for (size_t index = 0; index < ready.size(); ++index) {
+      const plan::Side& side = plan.sides[ready[index]];
+      if (side.feed == plan::Feed::Table) {
+        by_relation[side.pipeline.relation][ready[index]] = codes[index];
+      } else {
+        tables.put(ready[index], runtime::make_changing_table(codes[index]));
+      }
+    }
+    for (const auto& [relation, sides] : by_relation) {
+      rejected_rows += load(relation, sides, tables, open);
+    }
+  }
+  auto program = std::make_shared<Program>();
+  program->options = options;
+  program->tables = std::move(tables);
+  compiler.compile_routes(ordered_main(program->tables), *program);
+  return program;
+}
+
+plan::Route Session::Parts::ordered_main(const TableSet& tables) const {
+  plan::Route main = plan.main;
+  // A miss is laid to the first join as written that had it, and a TTL counts probes as written.
+  const bool has_ttl = std::ranges::any_of(
+      plan.sides, [](const plan::Side& side) { return side.snapshot.state_ttl.has_value(); });
+  if (!diagnosing_plan && !has_ttl) {
+    std::vector<plan::ProbeEstimate> estimates;
+    estimates.reserve(plan.sides.size());
+    for (size_t side = 0; side < plan.sides.size(); ++side) {
+      estimates.push_back(estimate_of(plan.sides[side], *tables.tables[side]));
+    }
+    plan::order_probes(plan, main.pipeline, estimates);
+  }
+  return main;
+}
+
+std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
+  const std::shared_ptr<const Program> program = engine->state().current_program();
+  return compiler.listing(form, ordered_main(program->tables), program->tables);
+}
+
+Session::Session(Query query, const TableOpener& open, runtime::Options options)
+    : parts_(std::make_unique<Parts>(std::move(query), std::move(options))) {
+  runtime::EngineSpec spec = engine_spec_of(parts_->query.bound(), parts_->plan);
+  spec.fingerprint = [query = parts_->query] { return fingerprint_of(query.bound()); };
+
+  TableSet tables;
+  tables.tables.resize(parts_->plan.sides.size());
+  tables.views.resize(parts_->plan.sides.size());
+  uint64_t rejected_rows = 0;
+  auto state = std::make_shared<runtime::Engine::State>(
+      std::move(spec), parts_->make_program(std::move(tables), open, rejected_rows));
+  state->totals.rejected_rows = rejected_rows;
+  parts_->engine.emplace(std::move(state));
+}
+
+Session::~Session() = default;
+
+const Query& Session::query() const {
+  return parts_->query;
+}
+const runtime::Engine& Session::engine() const {
+  return *parts_->engine;
+}
+
+void Session::replace_table(size_t relation, const TableOpener& open) {
+  const std::scoped_lock guard(parts_->replacing);
+  runtime::Engine::State& state = engine().state();
+  TableSet tables = state.current_program()->tables;
+  for (size_t index = 0; index < parts_->plan.sides.size(); ++index) {
+    const plan::Side& side = parts_->plan.sides[index];
+    const bool probes_stale =
+        std::ranges::any_of(sides_probed_by(side.pipeline),
+                            [&](size_t inner) { return tables.tables[inner] == nullptr; });
+    if (side.feed == plan::Feed::Table && (side.pipeline.relation == relation || probes_stale)) {
+      tables.put(index, nullptr);
+    }
+  }
+  uint64_t rejected_rows = 0;
+  state.swap_program(parts_->make_program(std::move(tables), open, rejected_rows));
+}
+
+bool Session::is_reread(size_t relation) const {
+  return std::ranges::any_of(parts_->plan.sides, [&](const plan::Side& side) {
+    return side.pipeline.relation == relation && !sides_probed_by(side.pipeline).empty();
+  });
+}
+
+plan::Layouts Session::layouts() const {
+  runtime::Engine::State& state = engine().state();
+  const std::shared_lock guard(state.lock);
+  const std::shared_ptr<const Program> program = state.current_program();
+  plan::Layouts layouts{.probe_order =
+                            sides_probed_by(parts_->ordered_main(program->tables).pipeline)};
+  for (const auto& table : program->tables.tables) {
+    layouts.sides.push_back(table->describe());
+  }
+  return layouts;
+}
+
+std::string Session::explain(ExplainFormat format) const {
+  const plan::Layouts chosen = layouts();
+  return query().explain(format, &chosen);
+}
+
+std::string Session::llvm_text() const {
+  return parts_->listing(codegen::Compiler::Listing::Llvm);
+}
+std::string Session::assembly_text() const {
+  return parts_->listing(codegen::Compiler::Listing::Assembly);
+}
+
+}  // namespace tenon::driver

@@ -1,0 +1,165 @@
+#include <array>
+#include <string>
+
+#include <re2/re2.h>
+
+#include "common/error.h"
+#include "functions/table.h"
+
+namespace tenon::functions {
+namespace {
+
+using enum TypeId;
+
+constexpr int kLastGroup = 9;
+constexpr const char* kBadPattern = "an invalid regular expression";
+
+/// The position of the optional argument of option letters.
+constexpr size_t kMatchOptions = 2;
+constexpr size_t kExtractOptions = 3;
+constexpr size_t kReplaceOptions = 3;
+
+struct Regex {
+  RE2 program;
+  bool global;
+
+  Regex(Text pattern, Text letters)
+      : program(pattern, options_of(letters)), global(letters.contains('g')) {}
+
+  static RE2::Options options_of(Text letters) {
+    RE2::Options options;
+    options.set_log_errors(false);
+    for (const char letter : letters) {
+      if (letter == 'c' || letter == 'i') {
+        options.set_case_sensitive(letter == 'c');
+      } else if (letter == 'l') {
+        options.set_literal(true);
+      } else if (Text("mnps").contains(letter)) {
+        options.set_dot_nl(letter == 's');
+      }
+    }
+    return options;
+  }
+};
+
+Text constant_text(const CallSite& site, size_t index) {
+  const bool given = index < site.arguments.size() && site.arguments[index].constant;
+  return given ? site.arguments[index].constant->datum().bytes() : Text();
+}
+
+void check_constants(const CallSite& site, size_t options, Text allowed) {
+  if (options < site.arguments.size() && !site.arguments[options].constant) {
+    throw Error(ErrorKind::Binder, "the options of a regular expression must be a constant");
+  }
+  const Text letters = constant_text(site, options);
+  if (const size_t bad = letters.find_first_not_of(allowed); bad != Text::npos) {
+    throw Error(ErrorKind::Binder, "this function has no such option for a regular expression", {},
+                "its options are the letters " + std::string(allowed.substr(3)));
+  }
+  const Regex regex(constant_text(site, 1), letters);
+  if (!regex.program.ok()) {
+    throw Error(ErrorKind::Binder, "invalid regular expression: " + regex.program.error());
+  }
+}
+
+void resolve_match(CallSite& site) {
+  check_constants(site, kMatchOptions, " \t\ncilmnps");
+}
+
+void resolve_replace(CallSite& site) {
+  check_constants(site, kReplaceOptions, " \t\ncgilmnps");
+}
+
+void resolve_extract(CallSite& site) {
+  check_constants(site, kExtractOptions, " \t\ncilmnps");
+  if (site.arguments.size() > 2 &&
+      (!site.arguments[2].constant || !Range{0, kLastGroup}.contains(site.arguments[2].range))) {
+    throw Error(ErrorKind::Binder, "the group of regexp_extract must be a constant from 0 to 9");
+  }
+}
+
+template <size_t Options>
+void prepare(CallSite& site) {
+  if (site.arguments[1].constant) {
+    auto regex = std::make_shared<Regex>(constant_text(site, 1), constant_text(site, Options));
+    site.traps = site.traps && !regex->program.ok();
+    site.prepared = std::move(regex);
+  }
+}
+
+/// Gives `use` the prepared pattern, or else this row's.
+template <typename Use>
+auto with_regex(const Call& call, size_t options, Use use) {
+  if (const auto* prepared = call.prepared<Regex>()) {
+    return use(*prepared);
+  }
+  return use(Regex(call.arguments[1].bytes(), constant_text(call.site, options)));
+}
+
+template <RE2::Anchor Anchor>
+Checked<bool> match(const Call& call, Text text) {
+  return with_regex(call, kMatchOptions, [&](const Regex& regex) -> Checked<bool> {
+    if (!regex.program.ok()) {
+      return trap(kBadPattern);
+    }
+    return regex.program.Match(text, 0, text.size(), Anchor, nullptr, 0);
+  });
+}
+
+/// An invalid pattern matches nothing here, as in DuckDB.
+Text extract(const Call& call, Text text) {
+  const int group = call.arguments.size() > 2 ? call.arguments[2].as<int32_t>() : 0;
+  return with_regex(call, kExtractOptions, [&](const Regex& regex) {
+    std::array<absl::string_view, kLastGroup + 1> groups;
+    const bool found =
+        regex.program.ok() && group <= regex.program.NumberOfCapturingGroups() &&
+        regex.program.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), group + 1);
+    return found && !groups[group].empty() ? Text(groups[group]) : text.substr(0, 0);
+  });
+}
+
+Checked<Text> replace(const Call& call, Text text, Text /*pattern*/, Text rewrite) {
+  return with_regex(call, kReplaceOptions, [&](const Regex& regex) -> Checked<Text> {
+    if (!regex.program.ok()) {
+      return trap(kBadPattern);
+    }
+    std::string result(text);
+    const bool changed = regex.global ? RE2::GlobalReplace(&result, regex.program, rewrite) > 0
+                                      : RE2::Replace(&result, regex.program, rewrite);
+    return changed ? call.arena().copy(result) : text;
+  });
+}
+
+template <RE2::Anchor Anchor>
+void add_match(Table& table, std::string_view name) {
+  for (const TypeList parameters : {TypeList{Varchar, Varchar}, {Varchar, Varchar, Varchar}}) {
+    table.add<match<Anchor>>(name)
+        .as(parameters, Boolean)
+        .resolve(resolve_match)
+        .specialise(prepare<kMatchOptions>);
+  }
+}
+
+}  // namespace
+
+void add_regex(Table& table) {
+  add_match<RE2::UNANCHORED>(table, "regexp_matches");
+  add_match<RE2::ANCHOR_BOTH>(table, "regexp_full_match");
+  for (const TypeList parameters : {TypeList{Varchar, Varchar},
+                                    {Varchar, Varchar, Integer},
+                                    {Varchar, Varchar, Integer, Varchar}}) {
+    table.add<extract>("regexp_extract")
+        .as(parameters, Varchar)
+        .resolve(resolve_extract)
+        .specialise(prepare<kExtractOptions>);
+  }
+  for (const TypeList parameters :
+       {TypeList{Varchar, Varchar, Varchar}, {Varchar, Varchar, Varchar, Varchar}}) {
+    table.add<replace>("regexp_replace")
+        .as(parameters, Varchar)
+        .resolve(resolve_replace)
+        .specialise(prepare<kReplaceOptions>);
+  }
+}
+
+}  // namespace tenon::functions

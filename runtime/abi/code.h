@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/abi/abi.h"
+#include "runtime/abi/row_layout.h"
+
+/// A compiled query as the runtime sees it: kernels, and what it must know to call them.
+namespace tenon::runtime {
+
+enum class JoinKind : uint8_t { Inner, Left, Semi, Anti };
+
+/// How a key leads to its first row.
+enum class Finder : uint8_t { Keyless, Direct, Hash };
+
+/// How the other rows of a key are reached.
+enum class Spread : uint8_t {
+  Unique,
+  Adjacent,
+  Linked,
+  Versions,
+  DisjointRanges,
+  OverlappingRanges,
+};
+
+/// What probe code is specialised for.
+struct Access {
+  Finder finder = Finder::Hash;
+  Spread spread = Spread::Unique;
+};
+
+struct ProbeCode {
+  size_t side = 0;
+  std::string alias;
+  JoinKind kind = JoinKind::Inner;
+  /// Fills ProbeScratch::heads.
+  Kernel find = nullptr;
+  /// Walks the spans of the heads. Null if each head is already the match.
+  Kernel emit = nullptr;
+  /// The keys, by their SQL. `find` leaves their values in Call::values.
+  Schema keys;
+  std::optional<uint64_t> max_fan_out;
+
+  /// What is needed to word a miss, if kernels give Verdicts.
+  struct Diagnosis {
+    struct Residual {
+      std::string text;
+      bool is_filter = false;
+    };
+    std::vector<Residual> residuals;
+    std::string range;
+    /// Finds keys among the rows that filters removed, if there are filters.
+    Kernel find_filtered = nullptr;
+    size_t shadow = 0;
+    /// A field of the shadow, and the texts that it indexes.
+    RowField filter_index;
+    uint32_t shadow_stride = 0;
+    std::vector<std::string> filters;
+  };
+  std::optional<Diagnosis> diagnosis;
+};
+
+struct StepCode {
+  enum class Kind : uint8_t { Filter, Await, Probe, Limit };
+
+  Kind kind = Kind::Filter;
+  /// Of a Filter or an Await.
+  Kernel kernel = nullptr;
+  /// Of an Await, only its `side`.
+  ProbeCode probe;
+  /// A Limit keeps the tuples numbered from `first` to below `last`, by its count in Limits.
+  uint64_t first = 0;
+  uint64_t last = 0;
+  size_t limit_index = 0;
+  /// The entries of Call::ids that later steps read, without the one that this step adds.
+  std::vector<uint32_t> carried;
+};
+
+struct PipelineCode {
+  /// The columns of the batch that are read.
+  std::vector<size_t> columns;
+  std::vector<StepCode> steps;
+  size_t limits = 0;
+};
+
+struct OutputCode {
+  enum class From : uint8_t { Driving, Table, Computed };
+
+  From from = From::Driving;
+  Storage storage = Storage::Int32;
+  /// The column of the batch, the field of the side, or the entry of Call::values.
+  size_t index = 0;
+  size_t side = 0;
+  /// The side's row may be the miss row.
+  bool may_miss = false;
+};
+
+struct RouteCode {
+  PipelineCode pipeline;
+  std::vector<OutputCode> outputs;
+  /// Null if nothing is computed.
+  Kernel project = nullptr;
+  size_t computed = 0;
+};
+
+/// How the rows of a build side are made and kept.
+struct SideCode {
+  enum class Keeps : uint8_t {
+    All,
+    Any,  ///< A probe asks only whether the key is there.
+    Latest,
+    Versions,
+  };
+
+  std::string alias;
+  PipelineCode pipeline;
+  RowLayout layout;
+  Keeps keeps = Keeps::All;
+  /// From a table, it writes the rows to keep. From a stream, it writes one row for each change,
+  /// with kPassed and kNullKey.
+  Kernel pack = nullptr;
+
+  std::vector<size_t> key_fields;
+  std::vector<std::string> key_names;
+  /// The only key is an integer that is never NULL.
+  bool has_integer_key = false;
+  /// Null for a table with an integer key, which the runtime hashes itself.
+  KeyKernels key;
+  /// A table's keys must be distinct; a stream's are its primary key.
+  bool keys_are_unique = false;
+  /// The most rows for a key of a table, where each of them would match.
+  std::optional<uint64_t> max_rows_for_key;
+
+  /// Of ASOF.
+  struct Order {
+    EarlierKernel earlier = nullptr;
+    size_t time_field = 0;
+    bool forward = false;
+    bool strict = false;
+  };
+  std::optional<Order> order;
+
+  /// Two BIGINT fields that order as the bounds do, and include both ends.
+  struct Bounds {
+    size_t low_field = 0;
+    size_t high_field = 0;
+    /// Both are compared with one value.
+    bool one_point = false;
+  };
+  std::optional<Bounds> bounds;
+
+  /// From a stream: for each of `pipeline.columns`, its field.
+  std::vector<size_t> column_fields;
+  /// The columns that its filters and keys read.
+  std::vector<size_t> deciding_columns;
+  /// What a retraction must equal: the primary key, or else the columns. Null if the key will do.
+  KeyKernels identity;
+  bool has_primary_key = false;
+
+  /// Keeps the kernels alive.
+  std::shared_ptr<const void> machine_code;
+};
+
+}  // namespace tenon::runtime

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "runtime/abi/abi.h"
+
+namespace tenon::runtime {
+
+/// The numbers from 0 on.
+inline constexpr std::array<uint32_t, kFrame> kInOrder = [] {
+  std::array<uint32_t, kFrame> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
+
+/// Tuples of row numbers, as in Call::ids.
+struct Frame {
+  uint32_t count = 0;
+  std::vector<const uint32_t*> ids;
+
+  /// Whether tuple `i` has row `i` of the window.
+  bool is_dense() const { return ids[0] == kInOrder.data(); }
+};
+
+}  // namespace tenon::runtime

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/events/source.h"
+
+namespace tenon::runtime {
+
+/// A row that was set aside: malformed, trapping or late.
+struct Reject {
+  std::string relation;
+  Place place;
+  std::string reason;
+  bool late = false;
+  /// The row's values, if it was read: row `row` of this batch. Valid during the call.
+  const Batch* batch = nullptr;
+  const Schema* columns = nullptr;
+  size_t row = 0;
+};
+
+enum class MissReason : uint8_t { NullKey, NoSuchKey, Filtered, Residual, NoVersion };
+
+/// `null_key`, `no_such_key`, `filtered`, `residual` or `no_version`.
+std::string_view name_of(MissReason reason);
+
+/// A driving row that a join did not match.
+struct Miss {
+  /// As in JoinMetrics.
+  std::string join;
+  /// One value for each equi key, in the order of the plan.
+  std::vector<Value> key;
+  MissReason reason = MissReason::NoSuchKey;
+  /// The SQL of the conjunct that failed, for Filtered and Residual.
+  std::string conjunct;
+  /// The row, within its event. `origin` may be null, and is valid during the call.
+  size_t row = 0;
+  const Origin* origin = nullptr;
+};
+
+/// How a query runs. Callbacks are called in driving order, on the thread that pulls the output.
+struct Options {
+  size_t threads = 1;
+  /// If set, a bad driving row goes here instead of ending the run, and so does a bad row of a
+  /// relation declared `WITH (rejects = true)`.
+  std::function<void(const Reject&)> on_reject;
+  /// Hears of each late row.
+  std::function<void(const Reject&)> on_late;
+  /// If set, code that tells why a probe missed is generated. Otherwise there is none.
+  std::function<void(const Miss&)> on_miss;
+  /// Times each join.
+  bool profile = false;
+  /// Asked between frames, from any thread. When it says true, the call throws Cancelled.
+  std::function<bool()> cancelled;
+};
+
+struct Cancelled {};
+
+}  // namespace tenon::runtime

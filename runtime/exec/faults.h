@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/error.h"
+#include "runtime/events/reports.h"
+#include "runtime/exec/prober.h"
+
+/// Rows that cannot be used: finding them, and telling the user.
+namespace tenon::runtime {
+
+/// What a relation demands of its rows.
+struct RowRules {
+  std::string relation;
+  Schema columns;
+  /// Columns that no added row may leave NULL, and those that no row at all may.
+  std::vector<size_t> not_null;
+  std::vector<size_t> primary_key;
+  /// A column of times that order the changes.
+  std::optional<size_t> on_time;
+  /// Why only `+I` is allowed, or else empty.
+  std::string append_only;
+  /// Bad rows may be set aside, where there is a place for them.
+  bool allows_rejects = false;
+};
+
+/// The rows from `begin` to below `end` that break the rules, in order.
+std::vector<SetAside> find_invalid_rows(const RowRules& rules, const Event& event, size_t begin,
+                                        size_t end);
+
+/// Tells of the bad rows of one event.
+struct FaultReporter {
+  const RowRules& rules;
+  const Options& options;
+  const Event& event;
+  /// For an event without an origin: how many rows of the relation came before it.
+  uint64_t rows_before = 0;
+
+  bool rejects() const { return rules.allows_rejects && options.on_reject; }
+  Place place_of(size_t row) const;
+
+  Error error_for(const Stop& stop) const;
+  /// Calls Options::on_reject or Options::on_late.
+  void report(const SetAside& row) const;
+  /// Rejects a Malformed event, or throws.
+  void report_malformed() const;
+};
+
+/// 80% of the memory that the process may use.
+uint64_t default_memory_limit();
+/// Throws error[limit] if `bytes` of state are too many. `alias` is the side that grew.
+void check_memory(size_t bytes, uint64_t limit, const std::string& alias);
+
+}  // namespace tenon::runtime

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/engine.h"
+#include "runtime/exec/faults.h"
+
+/// What the runtime is told of a query, beside its code. Times are in microseconds.
+namespace tenon::runtime {
+
+struct PortSpec {
+  Port port;
+  RowRules rules;
+  /// The column that moves the watermark, which stays `delay` behind it.
+  std::optional<size_t> time_column;
+  int64_t delay = 0;
+  /// ASOF stops waiting for a stream that has been silent so long.
+  std::optional<int64_t> idle_timeout;
+};
+
+/// A side that a stream feeds.
+struct StreamSpec {
+  size_t side = 0;
+  size_t port = 0;
+  /// By which a checkpoint knows it.
+  std::string name;
+  /// A checkpoint need not hold it.
+  bool optional = false;
+
+  bool history_only = false;
+  /// A change waits until the watermark reaches its time.
+  bool defers_changes = false;
+  std::optional<int64_t> load_completed_time;
+  std::optional<int64_t> load_idle_timeout;
+  std::optional<int64_t> ttl;
+
+  /// Of ASOF: driving rows wait for its watermark; the driving watermark drops versions.
+  bool awaited = false;
+  bool pruned = false;
+  std::optional<uint64_t> keep_versions;
+
+  bool two_way = false;
+  /// Of a two-way side: a row can meet no row of the other stream later than its time plus this.
+  std::optional<int64_t> reach;
+  /// Of the left side of a two-way LEFT join.
+  bool keeps_misses = false;
+};
+
+/// The parts of a query that a checkpoint depends on, each by a name that an error can use.
+using Fingerprint = std::map<std::string, std::string>;
+
+struct EngineSpec {
+  std::vector<PortSpec> ports;
+  std::vector<StreamSpec> streams;
+  /// The sides that have metrics.
+  std::vector<size_t> joins;
+  bool drops_late_rows = false;
+  uint64_t memory_limit = 0;
+  std::function<Fingerprint()> fingerprint;
+};
+
+}  // namespace tenon::runtime
