@@ -68,19 +68,21 @@ void Compiler::write_routes(Unit& unit, const plan::Route& main, const runtime::
     const PipelineWriter writer{
         unit, scope, tables, route.pipeline.alias, query_.settings.max_fan_out, diagnoses_misses_};
     writer.write_route(route, codes[index]);
+    if (index > 0) {
+      using enum runtime::SourceCode::Kind;
+      codes[index].source = index == 1 ? runtime::SourceCode{Arriving, plan_.two_way->right_side}
+                                       : runtime::SourceCode{Expired, plan_.two_way->left_side};
+    }
   }
 }
 
-void Compiler::compile_routes(const plan::Route& main, runtime::Program& program) const {
+runtime::Routes Compiler::compile_routes(const plan::Route& main,
+                                         const runtime::TableSet& tables) const {
   Unit unit(query_.settings.cpu);
-  std::vector<runtime::RouteCode> codes;
-  write_routes(unit, main, program.tables, codes);
-  program.machine_code = unit.link();
-
-  const std::array routes{&program.main, &program.from_right, &program.unmatched};
-  for (size_t index = 0; index < codes.size(); ++index) {
-    routes[index]->emplace(std::move(codes[index]), program.tables, program.options);
-  }
+  runtime::Routes compiled;
+  write_routes(unit, main, tables, compiled.routes);
+  compiled.machine_code = unit.link();
+  return compiled;
 }
 
 std::string Compiler::listing(Listing form, const plan::Route& main,

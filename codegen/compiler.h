@@ -25,8 +25,8 @@ class Compiler {
 
   std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(
       std::span<const size_t> sides, const runtime::TableSet& tables) const;
-  /// Adds the routes to a program that has its tables. `main` is Plan::main in its final order.
-  void compile_routes(const plan::Route& main, runtime::Program& program) const;
+  /// `main` is Plan::main in its final order.
+  runtime::Routes compile_routes(const plan::Route& main, const runtime::TableSet& tables) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.

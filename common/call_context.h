@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ struct CallContext {
   std::string trap_reason;
   /// Set with a trap that no TRY may hide.
   bool out_of_memory = false;
+  /// What was thrown then.
+  std::exception_ptr failure;
 };
 
 }  // namespace tenon

@@ -91,6 +91,16 @@ void ColumnBuilder::truncate(size_t size) {
   }
 }
 
+void ColumnBuilder::leave_budget() {
+  // So that `finish` has nothing left to grow.
+  if (validity_size_ > 0) {
+    validity_of_last(0);
+  }
+  for (Buffer* buffer : {&values_, &offsets_, &valid_}) {
+    buffer->leave_budget();
+  }
+}
+
 Column ColumnBuilder::finish() {
   reserve(1);
   const bool has_nulls = validity_size_ > 0;

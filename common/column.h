@@ -101,6 +101,8 @@ class ColumnBuilder {
   /// Drops the rows from `size` on.
   void truncate(size_t size);
 
+  /// See Buffer::leave_budget. For just before `finish`.
+  void leave_budget();
   /// Leaves the builder empty.
   Column finish();
 

@@ -7,21 +7,29 @@
 #include <thread>
 #include <vector>
 
+#include "common/budget.h"
+
 namespace tenon {
 
-/// Less work than this is not worth starting a thread.
-inline constexpr size_t kRowsForALane = 16384;
+/// How work is shared among threads.
+struct Parallelism {
+  size_t threads = 1;
+  /// See Thresholds::lane_rows.
+  size_t lane_rows = 1;
 
-inline size_t lanes_for(size_t rows, size_t threads) {
-  return std::clamp<size_t>(rows / kRowsForALane, 1, std::max<size_t>(threads, 1));
-}
+  size_t lanes_for(size_t rows) const {
+    return std::clamp<size_t>(rows / lane_rows, 1, std::max<size_t>(threads, 1));
+  }
+};
 
 /// Runs `work(lane)` for each lane at once, and throws what the first lane to fail threw.
 /// No thread outlives the call, so there is no pool that a `fork` could break.
 template <typename Work>
 void run_lanes(size_t lanes, const Work& work) {
   std::vector<std::exception_ptr> failures(lanes);
+  const Account& account = Account::current();
   const auto guarded = [&](size_t lane) {
+    const AccountScope scope(account);
     try {
       work(lane);
     } catch (...) {
@@ -49,8 +57,8 @@ void run_lanes(size_t lanes, const Work& work) {
 
 /// Runs `work(begin, end)` on even shares of the numbers below `count`.
 template <typename Work>
-void share_out(size_t count, size_t threads, const Work& work) {
-  const size_t lanes = lanes_for(count, threads);
+void share_out(size_t count, Parallelism parallelism, const Work& work) {
+  const size_t lanes = parallelism.lanes_for(count);
   run_lanes(lanes, [&](size_t lane) { work(count * lane / lanes, count * (lane + 1) / lanes); });
 }
 

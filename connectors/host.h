@@ -1,11 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string_view>
+
+#include "common/budget.h"
+#include "common/thresholds.h"
 
 namespace tenon::io {
 
-/// What a connector that may wait for a network needs from the program that runs it.
+/// What a connector needs from the program that runs it.
 struct Host {
   std::function<void(std::string_view message)> warn = [](std::string_view /*message*/) {};
   /// Whether the user has asked the program to stop.
@@ -13,6 +17,9 @@ struct Host {
   /// Returns once all output so far is safe. Empty if the run keeps no output, and so must not
   /// take rows from others.
   std::function<void()> secure_output;
+  Thresholds thresholds = Thresholds::from_environment();
+  /// The query's. Null before there is a query.
+  std::shared_ptr<Budget> budget;
 };
 
 }  // namespace tenon::io

@@ -115,9 +115,8 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
 }
 
 runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan) {
-  runtime::EngineSpec spec{
-      .drops_late_rows = plan.drops_late_rows,
-      .memory_limit = query.settings.memory_limit.value_or(runtime::default_memory_limit())};
+  runtime::EngineSpec spec{.drops_late_rows = plan.drops_late_rows,
+                           .memory_limit = Budget(query.settings.memory_limit).limit()};
   const std::vector<Port> ports = ports_of(query, plan);
   for (const Port& port : ports) {
     spec.ports.push_back(port_spec_of(query.relations[port.relation], port));

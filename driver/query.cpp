@@ -51,6 +51,10 @@ std::vector<size_t> Query::tables() const {
   return tables;
 }
 
+std::shared_ptr<Budget> Query::new_budget() const {
+  return std::make_shared<Budget>(bound().settings.memory_limit);
+}
+
 std::unique_ptr<runtime::Source> Query::script_rows(size_t relation) const {
   return open_script_rows(bound(), relation);
 }

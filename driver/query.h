@@ -38,6 +38,9 @@ class Query {
   /// The relations that a Session loads as tables, each once.
   std::vector<size_t> tables() const;
 
+  /// A budget of its `memory_limit`, for one Session and the readers and writers around it.
+  std::shared_ptr<Budget> new_budget() const;
+
   /// The rows that the script gives a relation by INSERT or VALUES, as a bounded source.
   std::unique_ptr<runtime::Source> script_rows(size_t relation) const;
 

@@ -61,8 +61,11 @@ struct Session::Parts {
                                         : std::nullopt),
         plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
         compiler(query.bound(), plan, diagnosing_plan.has_value()),
-        memory_limit(
-            query.bound().settings.memory_limit.value_or(runtime::default_memory_limit())) {}
+        memory_limit(Budget(query.bound().settings.memory_limit).limit()) {
+    if (options.budget == nullptr) {
+      options.budget = query.new_budget();
+    }
+  }
 
   /// Builds the sides that `tables` lacks, and the code that probes them all.
   std::shared_ptr<const Program> make_program(TableSet tables, const TableOpener& open,
@@ -143,7 +146,14 @@ std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
   auto program = std::make_shared<Program>();
   program->options = options;
   program->tables = std::move(tables);
-  compiler.compile_routes(ordered_main(program->tables), *program);
+  runtime::Routes compiled =
+      compiler.compile_routes(ordered_main(program->tables), program->tables);
+  program->machine_code = compiled.machine_code;
+  const std::array routes{&program->main, &program->from_right, &program->unmatched};
+  for (runtime::RouteCode& code : compiled.routes) {
+    routes[std::to_underlying(code.source.kind)]->emplace(std::move(code), program->tables,
+                                                          program->options);
+  }
   return program;
 }
 

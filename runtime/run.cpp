@@ -7,9 +7,6 @@
 namespace tenon::runtime {
 namespace {
 
-/// The most rows that are taken without letting other threads at the state.
-constexpr size_t kRowsForATurn = OutputWriter::kBatchRows;
-
 /// Holds an engine's lock in the way that a probe needs.
 class ProbeLock {
  public:
@@ -159,7 +156,7 @@ void Run::State::check_size() const {
 
 void Run::State::apply_rows() {
   const size_t begin = position;
-  size_t end = std::min(event.batch.rows, position + kRowsForATurn);
+  size_t end = std::min(event.batch.rows, position + engine->options.thresholds.batch_rows);
   std::vector<SetAside> rejected;
   std::unique_lock guard(engine->lock);
   Streams& streams = engine->streams;
@@ -243,7 +240,8 @@ void Run::State::start_task() {
   Task task{
       .batch = &event.batch,
       .begin = position,
-      .end = ordered ? std::min(event.batch.rows, position + kRowsForATurn) : event.batch.rows,
+      .end = ordered ? std::min(event.batch.rows, position + engine->options.thresholds.batch_rows)
+                     : event.batch.rows,
       .limits = limits(),
       .rejects = faults_of(event).rejects(),
       .on_streams = engine->has_streams};

@@ -46,14 +46,14 @@ class EmitWriter {
     builder_.jump_if(tuple_.get() == kernel_.position(), leave, Odds::Unlikely);
     kernel_.enter_tuple(tuple_.get());
     row_.set(0);
-    pause_if(produced_.get() == runtime::kFrame);
+    pause_if(produced_.get() == capacity());
     fan_out_.set(0);
     row_.set(first_row());
     builder_.jump_if(row_.get() == 0, tuple_done);
 
     builder_.place(walk);
     kernel_.enter_tuple(tuple_.get());
-    pause_if(produced_.get() == runtime::kFrame);
+    pause_if(produced_.get() == capacity());
     if (shape_.access.spread == Spread::Adjacent && side_.residuals.empty()) {
       produce_run();
     } else {
@@ -71,6 +71,7 @@ class EmitWriter {
 
  private:
   Var counter() { return builder_.variable(builder_.i64(0)); }
+  Val capacity() { return kernel_.argument(Kind::I32, offsetof(Call, capacity)).resize(Kind::I64); }
   Val range_matches() { return kernel_.argument(Kind::Ptr, offsetof(Call, range_matches)); }
 
   void pause_if(Val condition) {
@@ -118,8 +119,7 @@ class EmitWriter {
     const auto least = [&](Val left, Operand right) {
       return builder_.select(left < right, left, right);
     };
-    const Val count =
-        least(least(following + 1, kLanes), builder_.i64(runtime::kFrame) - produced_.get());
+    const Val count = least(least(following + 1, kLanes), capacity() - produced_.get());
     builder_.prefetch(row + ((count - 1) * layout_.stride));
 
     const Val steps = builder_.at_entry([&] {

@@ -137,6 +137,10 @@ void PipelineWriter::write_probe(size_t index, runtime::ProbeCode& code) const {
   code.alias = side.alias;
   code.kind = is_two_way ? runtime::JoinKind::Inner : runtime_kind(side.kind);
   code.max_fan_out = shape.max_fan_out;
+  if (is_two_way && scope.plan.two_way->unmatched) {
+    code.marks_stored_row = index == scope.plan.two_way->left_side;
+    code.marks_source_row = !code.marks_stored_row;
+  }
   for (const plan::Comparison& key : side.keys) {
     code.keys.push_back({to_sql(*key.probe), key.probe->type});
   }

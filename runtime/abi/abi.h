@@ -134,6 +134,8 @@ struct Call {
   /// For each tuple written, the input tuple and the build row. Eight more may be overwritten.
   uint32_t* parents = nullptr;
   uint32_t* matches = nullptr;
+  /// The most tuples that `emit` may write, up to kFrame.
+  uint32_t capacity = kFrame;
 
   ProbeScratch* scratch = nullptr;
   RangeMatches* range_matches = nullptr;

@@ -45,6 +45,10 @@ struct ProbeCode {
   /// The keys, by their SQL. `find` leaves their values in Call::values.
   Schema keys;
   std::optional<uint64_t> max_fan_out;
+  /// An outer join that is settled later remembers a match: on the side's row, or on the row of
+  /// the source, wherever that is then stored.
+  bool marks_stored_row = false;
+  bool marks_source_row = false;
 
   /// What is needed to word a miss, if kernels give Verdicts.
   struct Diagnosis {
@@ -100,12 +104,32 @@ struct OutputCode {
   bool may_miss = false;
 };
 
+/// Where the rows of a pipeline come from.
+struct SourceCode {
+  enum class Kind : uint8_t {
+    Driving,
+    Arriving,  ///< The stream that feeds `side`.
+    Expired,   ///< The rows that leave `side` without a mark, as that stream's columns.
+  };
+
+  Kind kind = Kind::Driving;
+  size_t side = 0;
+};
+
+/// A pipeline that ends in the query's output.
 struct RouteCode {
+  SourceCode source;
   PipelineCode pipeline;
   std::vector<OutputCode> outputs;
   /// Null if nothing is computed.
   Kernel project = nullptr;
   size_t computed = 0;
+};
+
+struct Routes {
+  std::vector<RouteCode> routes;
+  /// Keeps the kernels alive.
+  std::shared_ptr<const void> machine_code;
 };
 
 /// How the rows of a build side are made and kept.

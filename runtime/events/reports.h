@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/parallel.h"
+#include "common/thresholds.h"
 #include "runtime/events/source.h"
 
 namespace tenon::runtime {
@@ -45,6 +47,9 @@ struct Miss {
 /// How a query runs. Callbacks are called in driving order, on the thread that pulls the output.
 struct Options {
   size_t threads = 1;
+  Thresholds thresholds = Thresholds::from_environment();
+  /// For a caller whose readers and writers share it. Otherwise the Session makes one.
+  std::shared_ptr<Budget> budget;
   /// If set, a bad driving row goes here instead of ending the run, and so does a bad row of a
   /// relation declared `WITH (rejects = true)`.
   std::function<void(const Reject&)> on_reject;
@@ -56,6 +61,8 @@ struct Options {
   bool profile = false;
   /// Asked between frames, from any thread. When it says true, the call throws Cancelled.
   std::function<bool()> cancelled;
+
+  Parallelism parallelism() const { return {threads, thresholds.lane_rows}; }
 };
 
 struct Cancelled {};

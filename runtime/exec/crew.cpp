@@ -31,11 +31,11 @@ Prober& Crew::first() {
 
 void Crew::start(Task task) {
   is_parallel_ = task.limits == nullptr && task.skipped.empty() &&
-                 lanes_for(task.end - task.begin, threads_) > 1;
+                 parallelism().lanes_for(task.end - task.begin) > 1;
   if (is_parallel_) {
     rest_ = std::move(task);
     busy_lanes_ = current_ = 0;
-    rows_for_a_lane_ = 2 * OutputWriter::kBatchRows;
+    rows_for_a_lane_ = 2 * route_.options().thresholds.batch_rows;
   } else {
     first().start(std::move(task));
   }
@@ -60,7 +60,7 @@ Piece Crew::pull() {
 }
 
 void Crew::run_round() {
-  busy_lanes_ = lanes_for(rest_.end - rest_.begin, threads_);
+  busy_lanes_ = parallelism().lanes_for(rest_.end - rest_.begin);
   current_ = 0;
   const size_t rows = std::min(rest_.end - rest_.begin, busy_lanes_ * rows_for_a_lane_);
   while (lanes_.size() < busy_lanes_) {
@@ -84,7 +84,7 @@ void Crew::run_round() {
   // The next round suits its share to the fan-out that this one met.
   const size_t fitting = rows / busy_lanes_ * kPiecesForALane / lanes_[0].pieces.size();
   rows_for_a_lane_ =
-      std::clamp<size_t>(fitting, kFrame, kPiecesForALane * OutputWriter::kBatchRows);
+      std::clamp<size_t>(fitting, 1, kPiecesForALane * route_.options().thresholds.batch_rows);
 }
 
 }  // namespace tenon::runtime

@@ -30,6 +30,7 @@ class Crew {
     size_t given = 0;
   };
 
+  Parallelism parallelism() const { return {threads_, route_.options().thresholds.lane_rows}; }
   void run_round();
 
   const Route& route_;

@@ -1,11 +1,8 @@
 #include "runtime/exec/faults.h"
 
 #include <algorithm>
-#include <fstream>
 
 #include <fmt/format.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/names.h"
 
@@ -52,16 +49,6 @@ bool may_break_rules(const RowRules& rules, const Event& event) {
          std::ranges::any_of(rules.primary_key, has_nulls) ||
          std::ranges::any_of(rules.not_null, has_nulls) ||
          (rules.on_time && has_nulls(*rules.on_time));
-}
-
-uint64_t number_in(const char* path) {
-  uint64_t number = 0;
-  return std::ifstream(path) >> number ? number : UINT64_MAX;
-}
-
-uint64_t resource_limit(int resource) {
-  rlimit limit{};
-  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
 }  // namespace
@@ -111,18 +98,6 @@ void FaultReporter::report_malformed() const {
                 fmt::format("{}, {}: {}", printable(place.source), place.position, event.fault));
   }
   options.on_reject({rules.relation, place, event.fault});
-}
-
-uint64_t default_memory_limit() {
-  static const uint64_t limit = [] {
-    const auto installed = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    const uint64_t usable =
-        std::min({installed, resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA),
-                  number_in("/sys/fs/cgroup/memory.max"),
-                  number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes")});
-    return usable / 5 * 4;
-  }();
-  return limit;
 }
 
 void check_memory(size_t bytes, uint64_t limit, const std::string& alias) {

@@ -50,8 +50,6 @@ struct FaultReporter {
   void report_malformed() const;
 };
 
-/// 80% of the memory that the process may use.
-uint64_t default_memory_limit();
 /// Throws error[limit] if `bytes` of state are too many. `alias` is the side that grew.
 void check_memory(size_t bytes, uint64_t limit, const std::string& alias);
 

@@ -168,7 +168,7 @@ std::vector<SetAside> Loader::add(const FaultReporter& faults,
   const Stopwatch stopwatch(options_.profile, table_->counters.build_nanos);
   const Batch& batch = faults.event.batch;
   table_->counters.rows_read += batch.rows;
-  const size_t lanes = lanes_for(batch.rows, options_.threads);
+  const size_t lanes = options_.parallelism().lanes_for(batch.rows);
   if (lanes > 1 && code_.pipeline.steps.empty() && !faults.rejects()) {
     add_in_parallel(faults, lanes);
     check_size_(bytes());
@@ -203,7 +203,7 @@ std::shared_ptr<Table> Loader::finish() {
       table_->rows_to_fill().adopt(std::move(lane.strings));
     }
     lanes_.clear();
-    table_->freeze(options_.threads);
+    table_->freeze(options_.parallelism());
   }
   check_size_(table_->bytes());
   return table_;

@@ -9,12 +9,14 @@ namespace {
 
 using From = OutputCode::From;
 
-constexpr size_t kBatchBytes = size_t{8} << 20;
-
 }  // namespace
 
-OutputWriter::OutputWriter(const RouteCode& code, const TableSet& tables)
-    : code_(code), tables_(tables), computed_(code.computed * sizeof(ValueArray)) {
+OutputWriter::OutputWriter(const RouteCode& code, const TableSet& tables,
+                           const Thresholds& thresholds)
+    : code_(code),
+      tables_(tables),
+      thresholds_(thresholds),
+      computed_(code.computed * sizeof(ValueArray)) {
   for (const OutputCode& output : code.outputs) {
     builders_.emplace_back(output.storage);
   }
@@ -25,7 +27,7 @@ bool OutputWriter::is_full(size_t batches) const {
   for (const ColumnBuilder& builder : builders_) {
     bytes += builder.value_bytes();
   }
-  return rows_ >= batches * kBatchRows || bytes >= batches * kBatchBytes;
+  return rows_ >= batches * thresholds_.batch_rows || bytes >= batches * thresholds_.batch_bytes;
 }
 
 void OutputWriter::append(Executor& executor, const Frame& frame, const Batch& input, size_t begin,
@@ -35,8 +37,9 @@ void OutputWriter::append(Executor& executor, const Frame& frame, const Batch& i
     executor.last_call().values = computed_.data<ValueArray>();
     count = executor.finish(code_.project, frame);
   }
-  const size_t most_rows =
-      std::min(kBatchRows, kBatchBytes / sizeof(uint64_t) / builders_.size()) + kFrame;
+  const size_t most_rows = std::min(thresholds_.batch_rows,
+                                    thresholds_.batch_bytes / sizeof(uint64_t) / builders_.size()) +
+                           kFrame;
   const size_t expected_rows = std::min(rows_ + rows_to_come, most_rows);
   if (rows_ == 0) {
     shared_from_ = begin;

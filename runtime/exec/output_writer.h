@@ -13,10 +13,7 @@ namespace tenon::runtime {
 /// will share them with the input.
 class OutputWriter {
  public:
-  /// With one more frame, a column of 8-byte values still fits in a buffer of 512 KiB.
-  static constexpr size_t kBatchRows = 62 * kFrame;
-
-  OutputWriter(const RouteCode& code, const TableSet& tables);
+  OutputWriter(const RouteCode& code, const TableSet& tables, const Thresholds& thresholds);
 
   size_t rows() const { return rows_; }
   /// Whether it holds `batches` times as much as a batch should.
@@ -33,6 +30,7 @@ class OutputWriter {
 
   const RouteCode& code_;
   const TableSet& tables_;
+  const Thresholds& thresholds_;
   std::vector<ColumnBuilder> builders_;
   Buffer computed_;
   size_t rows_ = 0;

@@ -5,18 +5,13 @@
 #include "runtime/exec/diagnosis.h"
 
 namespace tenon::runtime {
-namespace {
-
-/// How many batches of output a window may hold back.
-constexpr size_t kMostHeldBatches = 8;
-constexpr size_t kMostNotes = 16384;
-
-}  // namespace
 
 Prober::Prober(const RouteCode& code, const TableSet& tables, const Options& options)
     : executor_(code.pipeline, tables, options),
-      writer_(code, tables),
-      diagnoses_(options.on_miss) {}
+      writer_(code, tables, options.thresholds),
+      diagnoses_(options.on_miss),
+      thresholds_(options.thresholds),
+      widest_window_(thresholds_.frame_rows) {}
 
 void Prober::start(Task task) {
   task_ = std::move(task);
@@ -32,7 +27,7 @@ Piece Prober::pull() {
   piece.counters.resize(executor_.context().counters.size());
   // Notes end a pull only between windows: an open one may yet be undone, output and all.
   const auto has_enough_notes = [&] {
-    return window_rows_ == 0 && piece.set_aside.size() + piece.misses.size() >= kMostNotes;
+    return window_rows_ == 0 && piece.set_aside.size() + piece.misses.size() >= thresholds_.notes;
   };
   while (!piece.stop && !may_pause() && !has_enough_notes()) {
     if (window_rows_ == 0 && !open_window(piece)) {
@@ -58,7 +53,7 @@ bool Prober::may_pause() {
     released_ = true;
     return true;
   }
-  if (!writer_.is_full(kMostHeldBatches)) {
+  if (!writer_.is_full(thresholds_.held_batches)) {
     return false;
   }
   if (window_rows_ > 1) {
@@ -120,7 +115,8 @@ void Prober::close_window(Piece& piece) {
   const bool at_limit = stop && stop->status == Status::Limit;
   if (stop && !at_limit && whole_windows_ && !released_) {
     ahead_ = stop;
-    widest_window_ = std::clamp<size_t>(2 * (stop->row - position_), 4, kFrame);
+    widest_window_ =
+        std::min(std::max<size_t>(2 * (stop->row - position_), 4), thresholds_.frame_rows);
     undo_window();
     return;
   }
@@ -145,8 +141,8 @@ void Prober::close_window(Piece& piece) {
       }
     }
   }
-  if (writer_.rows() < output_before_window_ + OutputWriter::kBatchRows && !released_) {
-    widest_window_ = std::min(2 * widest_window_, kFrame);
+  if (writer_.rows() < output_before_window_ + thresholds_.batch_rows && !released_) {
+    widest_window_ = std::min<size_t>(2 * widest_window_, thresholds_.frame_rows);
   }
   piece.stop = stop;
   position_ = end;

@@ -66,6 +66,7 @@ class Prober {
   Executor executor_;
   OutputWriter writer_;
   bool diagnoses_;
+  const Thresholds& thresholds_;
 
   Task task_;
   bool whole_windows_ = false;
@@ -74,7 +75,7 @@ class Prober {
   /// Zero between windows.
   uint32_t window_rows_ = 0;
   /// Shrinks after a window is undone, so that many bad rows do not cost a full window each.
-  uint32_t widest_window_ = kFrame;
+  uint32_t widest_window_;
   size_t output_before_window_ = 0;
   /// Some of this window's output is gone.
   bool released_ = false;

@@ -59,6 +59,9 @@ Call& KernelCall::begin(const StageContext& context, const Frame& frame) {
 
 std::optional<Stop> KernelCall::stop_for(Status status, const Frame& frame) {
   if (std::exchange(functions_.out_of_memory, false)) {
+    if (functions_.failure) {
+      std::rethrow_exception(std::exchange(functions_.failure, nullptr));
+    }
     throw std::bad_alloc();
   }
   if (status == Status::Done || status == Status::Full) {
@@ -74,6 +77,7 @@ Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context
   }
   call_->parents = lists_[kParents].data<uint32_t>();
   call_->matches = lists_[kMatches].data<uint32_t>();
+  call_->capacity = context.options.thresholds.frame_rows;
   if (code.kind == StepCode::Kind::Probe) {
     scratch_ = std::make_unique<ProbeScratch>();
     keys_ = Buffer(code.probe.keys.size() * sizeof(ValueArray));

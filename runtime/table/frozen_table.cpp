@@ -33,22 +33,22 @@ int64_t widened(const char* value, bool is_unsigned) {
 
 }  // namespace
 
-void FrozenTable::freeze(size_t threads) {
+void FrozenTable::freeze(Parallelism parallelism) {
   row_count_ = rows_.size();
-  std::optional<Buffer> indexed = index_rows(threads);
+  std::optional<Buffer> indexed = index_rows(parallelism);
   const bool repeats = indexed.has_value();
 
   if (repeats || code_->order) {
     Groups groups = group_rows(std::move(indexed));
     check_repeats(groups);
     if (code_->order) {
-      order_versions(groups, threads);
+      order_versions(groups, parallelism);
     } else if (code_->bounds) {
       index_ranges(groups);
     } else if (code_->keeps == SideCode::Keeps::Latest) {
       keep_latest(groups);
     } else if (code_->keeps == SideCode::Keeps::All) {
-      place_side_by_side(groups, threads);
+      place_side_by_side(groups, parallelism);
     }
   }
   view_.rows = rows_.at(0);
@@ -104,7 +104,7 @@ bool FrozenTable::choose_direct() {
   return true;
 }
 
-std::optional<Buffer> FrozenTable::index_rows(size_t threads) {
+std::optional<Buffer> FrozenTable::index_rows(Parallelism parallelism) {
   std::optional<Buffer> indexed;
   std::once_flag first_repeat;
   std::atomic<uint32_t*> others = nullptr;
@@ -137,7 +137,7 @@ std::optional<Buffer> FrozenTable::index_rows(size_t threads) {
   } else {
     index_.emplace(rows_, code_->has_integer_key ? RowKey(rows_.layout(), code_->key_fields[0])
                                                  : RowKey(code_->key));
-    key_count_ = index_->insert_all(threads, on_repeat);
+    key_count_ = index_->insert_all(parallelism, on_repeat);
   }
   return indexed;
 }
@@ -211,7 +211,7 @@ void FrozenTable::keep_latest(Groups& groups) {
   row_count_ = key_count_;
 }
 
-void FrozenTable::place_side_by_side(Groups& groups, size_t threads) {
+void FrozenTable::place_side_by_side(Groups& groups, Parallelism parallelism) {
   access_.spread = Spread::Adjacent;
   for (size_t group = 0; group < key_count_; ++group) {
     groups.heads[group] = groups.starts[group] + 1;
@@ -221,7 +221,7 @@ void FrozenTable::place_side_by_side(Groups& groups, size_t threads) {
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     places[row] = ++groups.starts[places[row]];
   }
-  rows_.permute(places, threads);
+  rows_.permute(places, parallelism);
   for (uint32_t row = 1, group = 0; row < rows_.end(); ++row) {
     const uint32_t following = groups.starts[group] - row;
     rows_.flags(row) = (rows_.flags(row) & ~kFollowing) | std::min<uint32_t>(following, kFollowing);
@@ -230,7 +230,7 @@ void FrozenTable::place_side_by_side(Groups& groups, size_t threads) {
   reindex(groups.heads);
 }
 
-void FrozenTable::order_versions(const Groups& groups, size_t threads) {
+void FrozenTable::order_versions(const Groups& groups, Parallelism parallelism) {
   access_.spread = Spread::Versions;
   version_rows_ = Buffer(rows_.size() * sizeof(uint32_t));
   auto* const all = version_rows_.data<uint32_t>();
@@ -262,7 +262,7 @@ void FrozenTable::order_versions(const Groups& groups, size_t threads) {
       in_disorder[group] = 1;
     }
   }
-  const size_t lanes = lanes_for(rows_.size(), threads);
+  const size_t lanes = parallelism.lanes_for(rows_.size());
   run_lanes(lanes, [&](size_t lane) {
     for (size_t group = lane; group < key_count_; group += lanes) {
       if (in_disorder[group] != 0) {

@@ -16,7 +16,7 @@ class FrozenTable : public Table {
 
   RowStore& rows_to_fill() { return rows_; }
   /// Throws error[cardinality] for keys that break a primary key or `max_fan_out`.
-  void freeze(size_t threads);
+  void freeze(Parallelism parallelism);
 
   size_t row_count() const override { return row_count_; }
   size_t key_count() const override { return key_count_; }
@@ -37,15 +37,15 @@ class FrozenTable : public Table {
   bool choose_direct();
   /// Returns, for each row, another of its key that the index holds; or nothing if keys are
   /// distinct.
-  std::optional<Buffer> index_rows(size_t threads);
+  std::optional<Buffer> index_rows(Parallelism parallelism);
   Groups group_rows(std::optional<Buffer> indexed) const;
   void check_repeats(const Groups& groups) const;
   /// Makes the index hold these rows instead.
   void reindex(const std::vector<uint32_t>& heads);
 
   void keep_latest(Groups& groups);
-  void place_side_by_side(Groups& groups, size_t threads);
-  void order_versions(const Groups& groups, size_t threads);
+  void place_side_by_side(Groups& groups, Parallelism parallelism);
+  void order_versions(const Groups& groups, Parallelism parallelism);
   void index_ranges(Groups& groups);
 
   std::optional<KeyIndex> index_;

@@ -157,15 +157,15 @@ size_t KeyIndex::claim_run(uint32_t begin, uint32_t end,
   return end - begin - repeats;
 }
 
-size_t KeyIndex::insert_all(size_t threads,
+size_t KeyIndex::insert_all(Parallelism parallelism,
                             const std::function<void(uint32_t, uint32_t)>& on_repeat) {
   reset(rows_.size());
-  if (lanes_for(rows_.size(), threads) == 1) {
+  if (parallelism.lanes_for(rows_.size()) == 1) {
     size_ = claim_run<false>(1, rows_.end(), on_repeat);
     return size_;
   }
   std::atomic<size_t> keys = 0;
-  share_out(rows_.size(), threads, [&](size_t begin, size_t end) {
+  share_out(rows_.size(), parallelism, [&](size_t begin, size_t end) {
     keys += claim_run<true>(begin + 1, end + 1, on_repeat);
   });
   size_ = keys;

@@ -76,7 +76,8 @@ class KeyIndex {
 
   /// Indexes every row of a table, and returns how many keys there are. `on_repeat(row, other)`
   /// hears of each row whose key is in the index under another row, on any of the threads.
-  size_t insert_all(size_t threads, const std::function<void(uint32_t, uint32_t)>& on_repeat);
+  size_t insert_all(Parallelism parallelism,
+                    const std::function<void(uint32_t, uint32_t)>& on_repeat);
   /// Indexes rows whose keys are new and distinct.
   void insert_distinct(const uint32_t* ids, size_t count);
 

@@ -69,12 +69,12 @@ void RowStore::adopt(Arena arena) {
   arenas_.push_back(std::move(arena));
 }
 
-void RowStore::permute(const uint32_t* places, size_t threads) {
+void RowStore::permute(const uint32_t* places, Parallelism parallelism) {
   constexpr size_t kAhead = 16;
   Buffer moved(end_ * stride_);
   char* const target = moved.data();
   std::memset(target, 0, stride_);
-  share_out(end_ - 1, threads, [&](size_t begin, size_t end) {
+  share_out(end_ - 1, parallelism, [&](size_t begin, size_t end) {
     for (size_t row = begin + 1; row <= end; ++row) {
       prefetch(target + (places[std::min(row + kAhead, end)] * stride_));
       std::memcpy(target + (places[row] * stride_), at(row), stride_);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/arena.h"
+#include "common/parallel.h"
 #include "runtime/abi/row_layout.h"
 
 namespace tenon::runtime {
@@ -41,7 +42,7 @@ class RowStore {
   void copy_strings(char* first, size_t count, Arena& arena) const;
   void adopt(Arena arena);
   /// Moves each row to `places[row]`.
-  void permute(const uint32_t* places, size_t threads);
+  void permute(const uint32_t* places, Parallelism parallelism);
 
   // A changing side takes rows one by one, and each owns its strings.
 

@@ -11,9 +11,9 @@
 #include <fmt/ranges.h>
 
 #include "common/error.h"
+#include "common/machine.h"
 #include "common/names.h"
 #include "tools/cli/console.h"
-#include "tools/cli/processors.h"
 
 namespace tenon::cli {
 namespace {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace tenon {
+
+/// Every size at which work is cut, paused or shared out. No answer may depend on one, so they can
+/// be shrunk until a few rows reach each. All are at least 1.
+struct Thresholds {
+  /// Tuples in a frame, and rows in a window.
+  size_t frame_rows = 1024;
+  /// Strings that one call of a kernel computes.
+  size_t frame_bytes = size_t{4} << 20;
+  /// Of output. With one more frame, a column of 8-byte values still fits in 512 KiB.
+  size_t batch_rows = size_t{62} * 1024;
+  size_t batch_bytes = size_t{8} << 20;
+  /// The output that an open window, or a thread that is ahead, holds back.
+  size_t held_batches = 8;
+  /// Rejects, late rows and misses that are kept before they are reported.
+  size_t notes = 16384;
+  /// Fewer rows than this are not worth a thread.
+  size_t lane_rows = 16384;
+
+  /// Text that a reader cuts into records at once.
+  size_t chunk_bytes = size_t{1} << 20;
+  /// Rows that a reader of Parquet or Arrow gives at once.
+  size_t scan_rows = 16384;
+  /// Of Parquet output.
+  size_t row_group_rows = size_t{1} << 18;
+  size_t row_group_bytes = size_t{32} << 20;
+
+  /// Turns on the checks that cost more than the work that they check.
+  bool audits = false;
+
+  /// Reads `3` or `7,notes=1`, and turns `audits` on. A bare number lowers every threshold to that
+  /// many rows. No threshold can be raised. Throws error[usage].
+  static Thresholds parse(std::string_view text);
+  /// From the variable TENON_THRESHOLDS, if it is set.
+  static Thresholds from_environment();
+};
+
+}  // namespace tenon
