@@ -5,7 +5,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.3)
 
 tenon_layer(connectors tenon_runtime)
-include(columnar/arrow.cmake)
+include(arrow.cmake)
 
 target_link_libraries(tenon_connectors PRIVATE FastFloat::fast_float hwy::hwy simdjson::simdjson
   PkgConfig::RDKAFKA)

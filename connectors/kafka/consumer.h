@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
+#include "connectors/formats/messages/messages.h"
 #include "connectors/input.h"
 #include "connectors/kafka/assignment.h"
-#include "connectors/messages/messages.h"
 
 namespace tenon::io::kafka {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/options.h"
-#include "connectors/debezium/options.h"
+#include "connectors/formats/debezium/options.h"
 
 namespace tenon::io::kafka {
 

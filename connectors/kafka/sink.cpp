@@ -6,10 +6,10 @@
 
 #include "common/names.h"
 #include "common/text/convert.h"
+#include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/lines/line_formatter.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/topic_facts.h"
-#include "connectors/sinks/json_rows.h"
-#include "connectors/sinks/line_formatter.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {

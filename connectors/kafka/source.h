@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "connectors/formats/messages/messages.h"
 #include "connectors/input.h"
 #include "connectors/kafka/settings.h"
-#include "connectors/messages/messages.h"
 
 namespace tenon::io::kafka {
 

@@ -4,10 +4,10 @@
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/debezium/debezium.h"
+#include "connectors/formats/debezium/debezium.h"
+#include "connectors/formats/messages/formats.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/source.h"
-#include "connectors/messages/formats.h"
 
 namespace tenon::io::kafka {
 namespace {

@@ -12,7 +12,7 @@
 #include "common/nested_type.h"
 #include "common/text/convert.h"
 #include "connectors/bytes/byte_scan.h"
-#include "connectors/input/chunk_reader.h"
+#include "connectors/files/text/chunk_reader.h"
 
 namespace tenon::io::fuzzing {
 

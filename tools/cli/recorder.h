@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/sinks/json_rows.h"
+#include "connectors/formats/lines/json_rows.h"
 #include "driver/query.h"
 #include "tools/cli/files.h"
 

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "connectors/sinks/json_rows.h"
+#include "connectors/formats/lines/json_rows.h"
 #include "runtime/scheduler/scheduler.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"

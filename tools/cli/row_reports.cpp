@@ -4,7 +4,7 @@
 
 #include "common/names.h"
 #include "common/text/nested_text.h"
-#include "connectors/sinks/json_rows.h"
+#include "connectors/formats/lines/json_rows.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {

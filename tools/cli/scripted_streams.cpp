@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
-#include "connectors/json/row_decoder.h"
+#include "connectors/formats/json/row_decoder.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {

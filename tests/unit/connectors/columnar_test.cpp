@@ -11,7 +11,7 @@
 
 #include "common/arrow/import.h"
 #include "common/nested_type.h"
-#include "connectors/columnar/columnar_input.h"
+#include "connectors/files/columnar/columnar_input.h"
 #include "connectors/output.h"
 #include "tests/unit/arrow/host_data.h"
 #include "tests/unit/connectors/scratch_files.h"

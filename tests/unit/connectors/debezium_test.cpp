@@ -1,4 +1,4 @@
-#include "connectors/debezium/debezium.h"
+#include "connectors/formats/debezium/debezium.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 
 #include "common/nested_type.h"
-#include "connectors/messages/formats.h"
-#include "connectors/sinks/json_rows.h"
+#include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/messages/formats.h"
 
 namespace tenon::io {
 namespace {

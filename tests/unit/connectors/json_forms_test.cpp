@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "common/nested_type.h"
-#include "connectors/json/row_decoder.h"
+#include "connectors/formats/json/row_decoder.h"
 #include "tests/unit/connectors/text_inputs.h"
 
 namespace tenon::test {

@@ -10,10 +10,10 @@
 #include <zstd.h>
 
 #include "common/nested_encoding.h"
+#include "connectors/formats/lines/digits.h"
+#include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/parquet/parquet_tuning.h"
 #include "connectors/output.h"
-#include "connectors/sinks/digits.h"
-#include "connectors/sinks/json_rows.h"
-#include "connectors/sinks/parquet_tuning.h"
 #include "tests/unit/arrow/host_data.h"
 #include "tests/unit/connectors/scratch_files.h"
 

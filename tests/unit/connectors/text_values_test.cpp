@@ -2,7 +2,7 @@
 
 #include "common/names.h"
 #include "common/nested_type.h"
-#include "connectors/json/row_decoder.h"
+#include "connectors/formats/json/row_decoder.h"
 #include "tests/unit/connectors/text_inputs.h"
 
 namespace tenon::test {

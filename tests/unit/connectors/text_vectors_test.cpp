@@ -6,7 +6,7 @@
 #include <hwy/targets.h>
 
 #include "common/text/convert.h"
-#include "connectors/json/row_decoder.h"
+#include "connectors/formats/json/row_decoder.h"
 #include "tests/unit/connectors/text_inputs.h"
 
 namespace tenon::test {

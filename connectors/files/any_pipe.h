@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connectors/filesystems/local/pipe.h"
+#include "connectors/formats/text/text_options.h"
+#include "connectors/input.h"
+
+namespace tenon::io {
+
+/// A pipe of unnamed format. Its first bytes, when they come, show whether it is text, Parquet or
+/// Arrow.
+std::unique_ptr<Input> open_any_pipe(const std::string& relation, TextOptions options,
+                                     std::shared_ptr<Pipe> pipe);
+
+}  // namespace tenon::io

@@ -1,0 +1,161 @@
+#include "connectors/files/columnar/scan_source.h"
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace tenon::io {
+namespace {
+
+using runtime::Event;
+using runtime::EventKind;
+using Step = std::optional<FileScan::Step>;
+
+/// Runs a scan on a thread of its own.
+class ReadAhead {
+ public:
+  explicit ReadAhead(FileScan& scan)
+      : scan_(scan), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+  ~ReadAhead() {
+    thread_.request_stop();
+    scan_.interrupt();
+  }
+
+  /// Readable while `take` would not wait.
+  int descriptor() const { return ready_.descriptor(); }
+
+  bool is_ready() {
+    const std::scoped_lock lock(mutex_);
+    return !steps_.empty() || is_over_;
+  }
+
+  /// As FileScan::next.
+  Step take() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return !steps_.empty() || is_over_; });
+    if (steps_.empty()) {
+      if (failure_) {
+        std::rethrow_exception(failure_);
+      }
+      return std::nullopt;
+    }
+    Step step = std::move(steps_.front());
+    steps_.pop_front();
+    if (steps_.empty() && !is_over_) {
+      ready_.clear();
+    }
+    changed_.notify_all();
+    return step;
+  }
+
+ private:
+  static constexpr size_t kStepsAhead = 4;
+
+  void run(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const auto has_room = [this] { return steps_.size() < kStepsAhead; };
+    while (!is_over_ && changed_.wait(lock, stop, has_room) && !stop.stop_requested()) {
+      lock.unlock();
+      try {
+        Step step = scan_.next();
+        lock.lock();
+        is_over_ = !step;
+        if (step) {
+          steps_.push_back(std::move(*step));
+        }
+      } catch (...) {
+        if (!lock.owns_lock()) {
+          lock.lock();
+        }
+        failure_ = std::current_exception();
+        is_over_ = true;
+      }
+      ready_.raise();
+      changed_.notify_all();
+    }
+  }
+
+  FileScan& scan_;
+  Signal ready_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<FileScan::Step> steps_;
+  std::exception_ptr failure_;
+  bool is_over_ = false;
+  std::jthread thread_;
+};
+
+class ScanSource final : public runtime::Source {
+ public:
+  ScanSource(std::unique_ptr<FileScan> scan, ScanManner manner)
+      : scan_(std::move(scan)), is_live_(manner.is_live), position_(scan_->position()) {
+    const bool has_history = !is_live_ && !manner.skip_history;
+    has_rows_ = is_live_ || has_history;
+    signals_.push_back(has_history ? EventKind::HistoryStart : EventKind::Heartbeat);
+    if (!has_rows_) {
+      signals_.push_back(EventKind::End);
+    } else if (is_live_ || manner.read_ahead) {
+      ahead_.emplace(*scan_);
+    }
+  }
+
+  std::optional<Event> poll() override {
+    if (signals_.empty() && has_rows_) {
+      if (is_live_ && !ahead_->is_ready()) {
+        return std::nullopt;
+      }
+      if (Step step = ahead_ ? ahead_->take() : scan_->next()) {
+        position_ = step->position;
+        progress_ = step->progress;
+        return std::move(step->event);
+      }
+      finish();
+    }
+    if (signals_.empty()) {
+      return std::nullopt;
+    }
+    Event signal{.kind = signals_.front()};
+    signals_.pop_front();
+    return signal;
+  }
+
+  int wake_descriptor() const override { return is_live_ ? ahead_->descriptor() : -1; }
+
+  std::optional<std::string> position() const override {
+    return is_live_ ? std::nullopt : std::optional(position_.encode());
+  }
+
+  std::optional<double> progress() const override {
+    return is_live_ ? std::nullopt : std::optional(progress_);
+  }
+
+ private:
+  void finish() {
+    has_rows_ = false;
+    progress_ = 1;
+    if (!is_live_) {
+      signals_.push_back(EventKind::HistoryEnd);
+    }
+    signals_.push_back(EventKind::End);
+  }
+
+  std::unique_ptr<FileScan> scan_;
+  bool is_live_;
+  bool has_rows_ = false;
+  ScanPosition position_;
+  double progress_ = 0;
+  std::deque<EventKind> signals_;
+  std::optional<ReadAhead> ahead_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Source> make_scan_source(std::unique_ptr<FileScan> scan,
+                                                  ScanManner manner) {
+  return std::make_unique<ScanSource>(std::move(scan), manner);
+}
+
+}  // namespace tenon::io

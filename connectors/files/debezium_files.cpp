@@ -1,0 +1,139 @@
+#include <deque>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/error.h"
+#include "common/names.h"
+#include "connectors/bytes/byte_scan.h"
+#include "connectors/formats/debezium/debezium.h"
+
+namespace tenon::io::debezium {
+namespace {
+
+using runtime::Event;
+using runtime::EventKind;
+using runtime::Origin;
+
+/// The origin of rows that are not one to one with the records of their file.
+class RecordOrigin final : public Origin {
+ public:
+  RecordOrigin(std::shared_ptr<const Origin> records, std::vector<uint32_t> record_of_row)
+      : records_(std::move(records)), record_of_row_(std::move(record_of_row)) {}
+
+  runtime::Place place_of(size_t row) const override {
+    return records_->place_of(record_of_row_.at(row));
+  }
+  std::string position_before(size_t row) const override {
+    return records_->position_before(row < record_of_row_.size() ? record_of_row_[row]
+                                                                 : record_of_row_.back() + 1);
+  }
+
+ private:
+  std::shared_ptr<const Origin> records_;
+  std::vector<uint32_t> record_of_row_;
+};
+
+/// Decodes the records that a JSON source of no columns finds. So globs, compression, `--follow`
+/// and positions are those of any other file.
+class FileSource final : public runtime::Source {
+ public:
+  FileSource(std::unique_ptr<Source> records, std::unique_ptr<MessageDecoder> decoder)
+      : records_(std::move(records)), decoder_(std::move(decoder)) {}
+
+  std::optional<Event> poll() override {
+    while (ready_.empty()) {
+      std::optional<Event> found = records_->poll();
+      if (!found || (found->kind != EventKind::Rows && found->kind != EventKind::Malformed)) {
+        return found;
+      }
+      decode(*found);
+    }
+    Event event = std::move(ready_.front());
+    ready_.pop_front();
+    return event;
+  }
+
+  std::optional<std::string> position() const override {
+    const std::optional<std::string> after_all = records_->position();
+    return after_all && !ready_.empty() ? ready_.front().origin->position_before(0) : after_all;
+  }
+
+  int wake_descriptor() const override { return records_->wake_descriptor(); }
+  std::optional<double> progress() const override { return records_->progress(); }
+
+ private:
+  void decode(const Event& found) {
+    if (found.kind == EventKind::Malformed) {
+      // A tombstone is the one record that need not be an object.
+      if (!is_tombstone(found.origin->place_of(0).raw)) {
+        ready_.push_back(found);
+      }
+      return;
+    }
+    Messages messages;
+    for (size_t record = 0; record < found.batch.rows; ++record) {
+      messages.add({.value = found.origin->place_of(record).raw});
+    }
+    for (Change& change : decoder_->decode(messages)) {
+      change.event.origin =
+          std::make_shared<RecordOrigin>(found.origin, std::move(change.messages));
+      ready_.push_back(std::move(change.event));
+    }
+  }
+
+  static bool is_tombstone(std::string_view record) { return trimmed(record) == "null"; }
+
+  std::unique_ptr<Source> records_;
+  std::unique_ptr<MessageDecoder> decoder_;
+  std::deque<Event> ready_;
+};
+
+class FileInput final : public Input {
+ public:
+  FileInput(std::string relation, Settings settings, std::unique_ptr<Input> records)
+      : relation_(std::move(relation)),
+        settings_(std::move(settings)),
+        records_(std::move(records)) {}
+
+  Schema infer_columns(bool /*whole*/) override {
+    throw Error(
+        ErrorKind::Usage,
+        fmt::format("{} is {}, whose columns are not inferred", printable(relation_), kFormat), {},
+        "declare them, with the PRIMARY KEY");
+  }
+
+  std::unique_ptr<runtime::Source> read(const ReadRequest& request) override {
+    std::unique_ptr<MessageDecoder> decoder = make_decoder(relation_, request, settings_);
+    const ReadRequest records{.follow = request.follow,
+                              .skip_history = request.skip_history,
+                              .threads = request.threads,
+                              .position = request.position};
+    return std::make_unique<FileSource>(records_->read(records), std::move(decoder));
+  }
+
+  bool is_live() const override { return records_->is_live(); }
+  std::vector<std::string> files() const override { return records_->files(); }
+  std::string describe() override { return kFormat; }
+
+ private:
+  std::string relation_;
+  Settings settings_;
+  std::unique_ptr<Input> records_;
+};
+
+}  // namespace
+
+std::unique_ptr<Input> open_files(const std::string& relation, Options options) {
+  Settings settings = take_settings(relation, options);
+  for (const char* name : {"op_column", "null", "date_format", "timestamp_format", "decimal"}) {
+    if (options.contains(name)) {
+      throw Error(ErrorKind::Usage, fmt::format("option {} of {} has no meaning for {}", name,
+                                                printable(relation), kFormat));
+    }
+  }
+  options["format"] = "json";
+  return std::make_unique<FileInput>(relation, std::move(settings), open_input(relation, options));
+}
+
+}  // namespace tenon::io::debezium

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/bytes/text_stream.h"
+#include "connectors/formats/text/chunk.h"
+
+namespace tenon::io {
+
+/// Cuts one file or pipe into chunks, having first detected its encoding and its layout.
+class ChunkReader {
+ public:
+  /// `options` and `declared` (null to infer the columns) must outlive the reader.
+  ChunkReader(std::unique_ptr<ByteStream> bytes, const std::string& path,
+              const TextOptions& options, const Schema* declared);
+
+  /// Takes the layout that an earlier reading of the same bytes found.
+  void assume(std::shared_ptr<const Layout> layout) { known_ = std::move(layout); }
+  /// Lets the file do without a header, if the one that it replaces had one.
+  void succeed(const ChunkReader& earlier);
+  /// Moves to `mark`. Throws error[checkpoint] if the file is not the one that was marked.
+  void resume(const Mark& mark);
+  void rename(const std::string& path) { mark_.path = path; }
+
+  /// Null at the end, or if no whole record is ready.
+  std::shared_ptr<Chunk> next();
+  /// Ends the reading, and gives the half-written record, if there is one.
+  std::shared_ptr<Chunk> abandon();
+
+  bool finished() const { return finished_; }
+  /// Null until it is detected, and for an empty file.
+  const std::shared_ptr<const Layout>& layout() const { return layout_; }
+  /// Whether the last chunk was the file's first.
+  bool gave_first_chunk() const { return chunks_ == 1 && !resumed_; }
+  /// The place after the last chunk.
+  Mark mark() const;
+  std::string describe() const;
+
+ private:
+  std::string_view pending() const { return {buffer_.data(), size_}; }
+  bool read_more();
+  std::shared_ptr<const Layout> find_layout();
+  bool begin();
+  std::shared_ptr<const Layout> sniff(std::string_view text, bool paused);
+  void note_passing(std::string_view text);
+  void drop(size_t count);
+  void move_to(const Mark& mark);
+  std::shared_ptr<Chunk> cut(size_t size);
+  void check_record_size(size_t size) const;
+
+  TextStream text_;
+  const TextOptions& options_;
+  const Schema* declared_;
+  std::string format_;
+
+  Buffer buffer_;
+  size_t size_ = 0;
+  bool ended_ = false;
+  bool finished_ = false;
+  /// How much text the last attempt at a layout had.
+  size_t sniffed_ = 0;
+
+  std::shared_ptr<const Layout> known_;
+  std::shared_ptr<const Layout> earlier_;
+  std::shared_ptr<const Layout> layout_;
+  std::unique_ptr<Framer> framer_;
+  std::string header_;
+
+  /// The place of the first pending byte.
+  Mark mark_;
+  std::string head_;
+  bool after_carriage_return_ = false;
+  bool resumed_ = false;
+  size_t chunks_ = 0;
+};
+
+/// Throws error[checkpoint]: `PATH was CHANGE since the checkpoint`.
+[[noreturn]] void throw_input_changed(std::string_view path, std::string_view change);
+
+}  // namespace tenon::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "connectors/files/text/feed.h"
+
+namespace tenon::io {
+
+/// A job, and the first run of its records.
+struct Done {
+  Job job;
+  Decoded decoded;
+};
+
+Done run_job(Job job, size_t begin = 0);
+
+/// Reads and decodes a feed's history on other threads, a bounded way ahead, and gives the results
+/// in order. A failure is thrown in its place in that order.
+class ReadAhead {
+ public:
+  ReadAhead(Feed& feed, size_t threads);
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead();
+
+  /// Nothing at the end of the history.
+  std::optional<Done> take();
+
+ private:
+  struct Slot {
+    bool ready = false;
+    std::optional<Done> done;
+    std::exception_ptr failure;
+  };
+
+  void work();
+  void fill_next_slot(std::unique_lock<std::mutex>& lock);
+  bool may_read() const { return !exhausted_ && !reading_ && slots_.size() < depth_; }
+
+  Feed& feed_;
+  size_t depth_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Slot> slots_;
+  bool reading_ = false;
+  bool exhausted_ = false;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace tenon::io

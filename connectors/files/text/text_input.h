@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "connectors/filesystems/local/pipe.h"
+#include "connectors/formats/text/text_options.h"
+#include "connectors/input.h"
+
+namespace tenon::io {
+
+/// CSV or JSON in regular files. `paths` are sorted.
+std::unique_ptr<Input> open_text_files(std::string relation, TextOptions options,
+                                       std::vector<std::string> paths);
+
+/// CSV or JSON from standard input or a FIFO.
+std::unique_ptr<Input> open_text_pipe(std::string relation, TextOptions options,
+                                      std::shared_ptr<Pipe> pipe);
+
+}  // namespace tenon::io

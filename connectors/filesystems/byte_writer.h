@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/filesystems/local/output_file.h"
+
+namespace tenon::io {
+
+enum class OutputCompression { None, Gzip, Zstd };
+
+class Compressor;
+
+/// Buffers, and perhaps compresses, the bytes of an output.
+class ByteWriter {
+ public:
+  ByteWriter(std::unique_ptr<OutputFile> file, OutputCompression compression);
+  ByteWriter(const ByteWriter&) = delete;
+  ByteWriter& operator=(const ByteWriter&) = delete;
+  ~ByteWriter();
+
+  const OutputFile& file() const { return *file_; }
+
+  void write(std::string_view bytes);
+  /// Lets a reader see, and decompress, everything so far.
+  void flush();
+  /// As Sink::sync. It ends the gzip member or the zstd frame, so that another may follow there.
+  uint64_t sync();
+  void finish();
+
+ private:
+  void end_frame();
+  void drain();
+
+  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<Compressor> compressor_;
+  bool is_in_frame_ = false;
+  std::string held_;
+};
+
+}  // namespace tenon::io

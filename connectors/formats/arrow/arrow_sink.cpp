@@ -1,0 +1,52 @@
+#include <utility>
+
+#include <arrow/ipc/writer.h>
+
+#include "connectors/formats/columnar/arrow_output.h"
+#include "connectors/formats/columnar/record_sink.h"
+#include "connectors/formats/format.h"
+
+namespace tenon::io {
+namespace {
+
+class IpcEncoder final : public RecordEncoder {
+ public:
+  IpcEncoder(ByteWriter& bytes, Schema columns, bool as_stream)
+      : output_(bytes, "Arrow IPC"), columns_(std::move(columns)), as_stream_(as_stream) {
+    output_.guard([this] {
+      schema_ = to_arrow_schema(columns_);
+      writer_ = take(as_stream_ ? arrow::ipc::MakeStreamWriter(&output_, schema_)
+                                : arrow::ipc::MakeFileWriter(&output_, schema_));
+    });
+  }
+  ~IpcEncoder() override { output_.abandon(); }
+
+  void write(Batch batch) override {
+    output_.guard([&] {
+      check(writer_->WriteRecordBatch(*to_arrow_batch(columns_, std::move(batch), schema_)));
+    });
+  }
+
+  bool can_be_read_early() const override { return as_stream_; }
+
+  void close() override {
+    output_.guard([this] { check(writer_->Close()); });
+  }
+
+ private:
+  ArrowOutput output_;
+  Schema columns_;
+  bool as_stream_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_arrow_sink(std::unique_ptr<ByteWriter> bytes,
+                                      const WriteRequest& request, bool as_stream) {
+  auto encoder = std::make_unique<IpcEncoder>(*bytes, request.columns, as_stream);
+  return make_record_sink(std::move(bytes), std::move(encoder), request);
+}
+
+}  // namespace tenon::io

@@ -1,0 +1,172 @@
+#include "connectors/formats/columnar/row_decoder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <arrow/util/utf8.h>
+#include <fmt/format.h>
+
+#include "common/error.h"
+#include "common/names.h"
+#include "common/text/convert.h"
+
+namespace tenon::io {
+namespace {
+
+constexpr size_t kLongestShownValue = 80;
+
+[[noreturn]] void fail_value(const Field& field, std::string_view text, std::string_view fault) {
+  throw Error(ErrorKind::Input, fmt::format("column \"{}\": '{}{}' {}", printable(field.name),
+                                            printable(text.substr(0, kLongestShownValue)),
+                                            text.size() > kLongestShownValue ? "..." : "", fault));
+}
+
+size_t find_column(const Schema& columns, const std::string& name, const std::string& relation) {
+  std::vector<std::string> names;
+  const auto is_named = [&](const Field& column) { return same_name(column.name, name); };
+  const auto found = std::ranges::find_if(columns, is_named);
+  if (found != columns.end()) {
+    return found - columns.begin();
+  }
+  for (const Field& column : columns) {
+    names.push_back(column.name);
+  }
+  throw Error(
+      ErrorKind::Input,
+      fmt::format("there is no column \"{}\", which \"{}\" needs", printable(name), relation), {},
+      suggest_name(name, names));
+}
+
+bool is_ascii(std::string_view text) {
+  uint64_t seen = 0;
+  size_t i = 0;
+  for (; i + sizeof seen <= text.size(); i += sizeof seen) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data() + i, sizeof word);
+    seen |= word;
+  }
+  for (; i < text.size(); ++i) {
+    seen |= static_cast<uint8_t>(text[i]);
+  }
+  return (seen & 0x8080'8080'8080'8080) == 0;
+}
+
+void check_utf8(const Field& field, const Column& column, size_t rows) {
+  if (is_ascii({column.values + column.offsets[0], column.values + column.offsets[rows]})) {
+    return;
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    if (!column.is_null(row) && !arrow::util::ValidateUTF8(column.bytes_at(row))) {
+      fail_value(field, column.bytes_at(row), "is not valid UTF-8");
+    }
+  }
+}
+
+std::vector<runtime::Op> parse_ops(const Field& field, const Column& column, size_t rows) {
+  std::vector<runtime::Op> ops(rows, runtime::Op::Insert);
+  for (size_t row = 0; row < rows; ++row) {
+    if (column.is_null(row)) {
+      continue;
+    }
+    const std::optional<runtime::Op> op = runtime::parse_op(column.bytes_at(row));
+    if (!op) {
+      fail_value(field, column.bytes_at(row), "is none of +I, -U, +U and -D");
+    }
+    ops[row] = *op;
+  }
+  return ops;
+}
+
+}  // namespace
+
+RowDecoder::RowDecoder(const Schema& file_columns, const ReadRequest& request,
+                       const std::string& op_column, const std::string& relation)
+    : column_count_(request.columns.size()) {
+  arrow::util::InitializeUTF8();
+  const auto target_of = [&](const Field& field, size_t index) {
+    Target target{field, index, find_column(file_columns, field.name, relation)};
+    target.source_type = file_columns[target.source].type;
+    if (target.source_type != field.type) {
+      target.conversion = find_conversion(target.source_type, field.type);
+      if (!target.conversion) {
+        throw Error(ErrorKind::Input,
+                    fmt::format("column \"{}\" is {}, which cannot be read as the {} of \"{}\"",
+                                printable(field.name), target.source_type.name(), field.type.name(),
+                                relation));
+      }
+    }
+    return target;
+  };
+  for (size_t i = 0; i < column_count_; ++i) {
+    const bool is_wanted = request.wanted.empty() || request.wanted[i];
+    // A declaration is a promise about every column; what the first file happened to have is not.
+    if (is_wanted || !request.inferred) {
+      Target target = target_of(request.columns[i], i);
+      if (is_wanted) {
+        selection_.push_back(static_cast<int>(target.source));
+        targets_.push_back(std::move(target));
+      }
+    }
+  }
+  if (!op_column.empty()) {
+    op_ = target_of({op_column, TypeId::Varchar}, 0);
+    selection_.push_back(static_cast<int>(op_->source));
+  }
+  std::ranges::sort(selection_);
+  selection_.erase(std::ranges::unique(selection_).begin(), selection_.end());
+}
+
+void RowDecoder::bind(const ArrowSchema& schema) {
+  const auto renumber = [this](Target& target) {
+    target.source =
+        std::ranges::lower_bound(selection_, static_cast<int>(target.source)) - selection_.begin();
+  };
+  std::ranges::for_each(targets_, renumber);
+  if (op_) {
+    renumber(*op_);
+  }
+  importer_.emplace(schema, arrow_c::import_schema(schema), "");
+}
+
+runtime::Event RowDecoder::decode(const arrow_c::SharedArray& array, size_t begin,
+                                  size_t count) const {
+  const Batch source = importer_->import(array, begin, count);
+  runtime::Event event{.kind = runtime::EventKind::Rows, .batch = {.rows = source.rows}};
+  event.batch.columns.resize(column_count_);
+  for (const Target& target : targets_) {
+    event.batch.columns[target.index] =
+        decode_column(target, source.columns[target.source], source.rows);
+  }
+  if (op_) {
+    const Column ops = decode_column(*op_, source.columns[op_->source], source.rows);
+    event.ops = parse_ops(op_->field, ops, source.rows);
+  }
+  return event;
+}
+
+Column RowDecoder::decode_column(const Target& target, const Column& source, size_t rows) {
+  Column column = source;
+  if (target.conversion) {
+    ColumnBuilder builder(target.field.type.storage());
+    builder.reserve(rows);
+    Arena arena;
+    for (size_t row = 0; row < rows; ++row) {
+      const std::optional<Datum> value = source.datum_at(row);
+      const std::optional<Datum> converted = value ? target.conversion(*value, arena) : value;
+      if (value && !converted) {
+        fail_value(target.field, format_value(target.source_type, *value),
+                   fmt::format("does not fit the declared {}", target.field.type.name()));
+      }
+      builder.append_datum(converted);
+      arena.clear();
+    }
+    column = builder.finish();
+  }
+  if (target.field.type.id == TypeId::Varchar) {
+    check_utf8(target.field, column, rows);
+  }
+  return column;
+}
+
+}  // namespace tenon::io

@@ -1,0 +1,97 @@
+#include "connectors/formats/lines/line_formatter.h"
+
+#include <cstring>
+#include <utility>
+
+#include "common/names.h"
+#include "common/text/convert.h"
+#include "connectors/formats/lines/json_rows.h"
+
+namespace tenon::io {
+namespace {
+
+constexpr size_t kBlock = 16;
+constexpr std::string_view kJsonNull = "null";
+/// Of a number, in an estimate.
+constexpr size_t kUsualCellBytes = 8;
+
+}  // namespace
+
+LineFormatter::LineFormatter(Schema columns, LineStyle style)
+    : columns_(std::move(columns)), style_(style) {
+  const std::vector<std::string> keys = json_keys(columns_);
+  frame_bytes_ = std::string_view("{}\n").size();
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    std::string text(i == 0 ? 0 : 1, style_.is_json ? ',' : style_.delimiter);
+    text += style_.is_json ? keys[i] : "";
+    frame_bytes_ += text.size();
+    prefixes_.push_back({text + std::string(kBlock, ' '), text.size()});
+  }
+}
+
+std::string LineFormatter::header() const {
+  if (style_.is_json) {
+    return "";
+  }
+  std::string line;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    std::string field((2 * columns_[i].name.size()) + 3, '\0');
+    line.append(prefixes_[i].text, 0, prefixes_[i].size);
+    line.append(field.data(), write_csv_field(columns_[i].name, style_, field.data()));
+  }
+  return line + '\n';
+}
+
+size_t LineFormatter::estimate(const Batch& batch, size_t begin, size_t count) const {
+  size_t bytes = count * frame_bytes_;
+  for (const Column& column : batch.columns) {
+    bytes += column.offsets != nullptr ? column.offsets[begin + count] - column.offsets[begin]
+                                       : count * kUsualCellBytes;
+  }
+  return bytes;
+}
+
+void LineFormatter::append(const Batch& batch, TextBuffer& out) const {
+  struct Slot {
+    const char* prefix;
+    size_t prefix_size;
+    Cells cells;
+  };
+  std::vector<Slot> slots;
+  slots.reserve(columns_.size());
+  size_t most_bytes = (batch.rows * frame_bytes_) + kCellOverrun + kLongestFixedText;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    slots.push_back({prefixes_[i].text.data(), prefixes_[i].size,
+                     prepare_cells(columns_[i].type, batch.columns[i], batch.rows, style_)});
+    most_bytes += slots.back().cells.most_bytes + (batch.rows * kJsonNull.size());
+  }
+  out.memory.reserve(out.size + most_bytes, out.size);
+
+  // The marks that only JSON has are always stored, and CSV does not step over them.
+  const size_t brace = style_.is_json ? 1 : 0;
+  const size_t null_size = style_.is_json ? kJsonNull.size() : 0;
+  char* end = out.memory.data() + out.size;
+  for (size_t row = 0, rows = batch.rows; row < rows; ++row) {
+    *end = '{';
+    end += brace;
+    for (const Slot& slot : slots) {
+      std::memcpy(end, slot.prefix, kBlock);
+      for (size_t done = kBlock; done < slot.prefix_size; done += kBlock) {
+        std::memcpy(end + done, slot.prefix + done, kBlock);
+      }
+      end += slot.prefix_size;
+      if (slot.cells.column.is_null(row)) {
+        std::memcpy(end, kJsonNull.data(), kJsonNull.size());
+        end += null_size;
+      } else {
+        end = slot.cells.write(slot.cells, row, end);
+      }
+    }
+    *end = '}';
+    end += brace;
+    *end++ = '\n';
+  }
+  out.size = end - out.memory.data();
+}
+
+}  // namespace tenon::io

@@ -1,0 +1,43 @@
+#include "connectors/formats/messages/messages.h"
+
+#include <algorithm>
+
+namespace tenon::io {
+
+void Messages::add(const Message& message) {
+  const auto key_begin = static_cast<uint32_t>(keys_.size());
+  keys_ += message.key.value_or("");
+  entries_.push_back({.offset = message.offset,
+                      .partition = message.partition,
+                      .key = {key_begin, static_cast<uint32_t>(keys_.size())},
+                      .has_key = message.key.has_value(),
+                      .has_value = message.value.has_value()});
+
+  // Each value is followed by a line feed, at which the readers of JSON stop.
+  const std::string_view value = message.value.value_or("");
+  const size_t begin = entries_.size() == 1 ? 0 : values_.size + 1;
+  values_.size = begin + value.size();
+  values_.bytes.reserve(values_.size + 1, begin);
+  *std::ranges::copy(value, values_.bytes.data() + begin).out = '\n';
+
+  const size_t index_bytes = values_.index_size * sizeof(uint32_t);
+  values_.index_bytes.reserve(index_bytes + sizeof(RecordSpan), index_bytes);
+  auto* index = values_.index_bytes.data<uint32_t>();
+  index[values_.index_size++] = static_cast<uint32_t>(begin);
+  index[values_.index_size++] = static_cast<uint32_t>(values_.size);
+}
+
+Message Messages::operator[](size_t index) const {
+  const Entry& entry = entries_[index];
+  Message message{.partition = entry.partition, .offset = entry.offset};
+  if (entry.has_key) {
+    message.key = std::string_view(keys_).substr(entry.key.begin, entry.key.end - entry.key.begin);
+  }
+  if (entry.has_value) {
+    const auto span = values_.index().subspan(2 * index);
+    message.value = values_.text().substr(span[0], span[1] - span[0]);
+  }
+  return message;
+}
+
+}  // namespace tenon::io

@@ -1,0 +1,205 @@
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <arrow/buffer.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/util/base64.h>
+#include <arrow/util/key_value_metadata.h>
+#include <arrow/util/thread_pool.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/file_writer.h>
+
+#include "common/names.h"
+#include "common/nested_type.h"
+#include "common/text/convert.h"
+#include "connectors/formats/columnar/arrow_output.h"
+#include "connectors/formats/columnar/record_sink.h"
+#include "connectors/formats/format.h"
+#include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/parquet/parquet_interval.h"
+#include "connectors/formats/parquet/parquet_tuning.h"
+
+namespace tenon::io {
+namespace {
+
+using parquet::schema::GroupNode;
+
+/// A row group is held in memory until it is whole.
+constexpr size_t kGroupRows = size_t{1} << 18;
+constexpr size_t kGroupBytes = size_t{32} << 20;
+/// Values that libparquet encodes between two looks at the size of the page.
+constexpr int64_t kValuesPerStep = 8192;
+
+Type interval_bytes_type() {
+  Type type(TypeId::Nested);
+  type.nested = std::make_shared<NestedType>(
+      NestedType{.format = fmt::format("w:{}", sizeof(ParquetInterval))});
+  return type;
+}
+
+Column encode_intervals(const std::string& name, const Column& column, size_t rows) {
+  ColumnBuilder encoded(Storage::Bytes);
+  for (size_t row = 0; row < rows; ++row) {
+    if (column.is_null(row)) {
+      encoded.append_null();
+      continue;
+    }
+    const auto value = column.at<Interval>(row);
+    if (value.months < 0 || value.days < 0 || value.micros % 1000 != 0 ||
+        !std::in_range<uint32_t>(value.micros / 1000)) {
+      throw Error(ErrorKind::Limit,
+                  fmt::format("column \"{}\": Parquet cannot hold the interval '{}'",
+                              printable(name), format_value(TypeId::Interval, Datum::of(value))),
+                  {}, "its intervals are whole milliseconds and not negative; cast it to VARCHAR");
+    }
+    const ParquetInterval bytes{static_cast<uint32_t>(value.months),
+                                static_cast<uint32_t>(value.days),
+                                static_cast<uint32_t>(value.micros / 1000)};
+    encoded.append_bytes({reinterpret_cast<const char*>(&bytes), sizeof bytes});
+  }
+  return encoded.finish();
+}
+
+parquet::WriterProperties::Builder usual_properties() {
+  parquet::WriterProperties::Builder properties;
+  properties.memory_pool(arrow_memory())
+      ->compression(arrow::Compression::SNAPPY)
+      ->enable_store_decimal_as_integer()
+      ->write_batch_size(kValuesPerStep)
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  return properties;
+}
+
+void apply(ColumnTuning tuning, const std::string& column,
+           parquet::WriterProperties::Builder& properties) {
+  if (!tuning.dictionary) {
+    properties.disable_dictionary(column);
+  }
+  if (!tuning.compression) {
+    properties.compression(column, arrow::Compression::UNCOMPRESSED);
+  }
+  if (!tuning.statistics) {
+    properties.disable_statistics(column);
+  }
+}
+
+parquet::schema::NodePtr parquet_node(const Field& column,
+                                      const std::shared_ptr<arrow::Field>& field) {
+  if (column.type.id == TypeId::Interval) {
+    return parquet::schema::PrimitiveNode::Make(
+        column.name, parquet::Repetition::OPTIONAL, parquet::LogicalType::Interval(),
+        parquet::Type::FIXED_LEN_BYTE_ARRAY, sizeof(ParquetInterval));
+  }
+  parquet::schema::NodePtr node;
+  const arrow::Status status = parquet::arrow::FieldToNode(
+      field, *usual_properties().build(), *parquet::default_arrow_writer_properties(), &node);
+  if (!status.ok()) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("column \"{}\" is {}, which Parquet cannot hold",
+                            printable(column.name), column.type.name()),
+                {}, "write Arrow or NDJSON instead");
+  }
+  return node;
+}
+
+class ParquetEncoder final : public RecordEncoder {
+ public:
+  ParquetEncoder(ByteWriter& bytes, const WriteRequest& request)
+      : output_(std::make_shared<ArrowOutput>(bytes, "Parquet")),
+        columns_(with_distinct_names(request.columns)),
+        stored_(columns_),
+        threads_(request.threads) {
+    for (Field& column : stored_) {
+      if (column.type.id == TypeId::Interval) {
+        column.type = interval_bytes_type();
+      }
+    }
+    output_->guard([this] {
+      schema_ = to_arrow_schema(stored_);
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        nodes_.push_back(parquet_node(columns_[i], schema_->field(static_cast<int>(i))));
+      }
+    });
+  }
+  ~ParquetEncoder() override { output_->abandon(); }
+
+  void write(Batch batch) override {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].type.id == TypeId::Interval) {
+        batch.columns[i] = encode_intervals(columns_[i].name, batch.columns[i], batch.rows);
+      }
+    }
+    output_->guard([&] {
+      if (!writer_) {
+        open(batch);
+      }
+      if (group_rows_ >= kGroupRows || group_bytes_ >= kGroupBytes) {
+        check(writer_->NewBufferedRowGroup());
+        group_rows_ = group_bytes_ = 0;
+      }
+      group_rows_ += batch.rows;
+      group_bytes_ += value_bytes(batch, 0, batch.rows);
+      check(writer_->WriteRecordBatch(*to_arrow_batch(stored_, std::move(batch), schema_)));
+    });
+  }
+
+  bool can_be_read_early() const override { return false; }
+
+  void close() override {
+    output_->guard([this] {
+      if (!writer_) {
+        open({});
+      }
+      check(writer_->Close());
+    });
+  }
+
+ private:
+  /// The first batch decides how each column is stored.
+  void open(const Batch& sample) {
+    parquet::WriterProperties::Builder pages = usual_properties();
+    for (size_t i = 0; i < sample.columns.size(); ++i) {
+      if (!stored_[i].type.nested) {
+        apply(tune_column(sample.columns[i], sample.rows), columns_[i].name, pages);
+      }
+    }
+    parquet::ArrowWriterProperties::Builder arrays;
+    if (threads_ > 1) {
+      check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads_)));
+      arrays.set_use_threads(true);
+    }
+    // Parquet's own types would lose a duration, a large list or an extension type.
+    const auto metadata = arrow::key_value_metadata(
+        {"ARROW:schema"},
+        {arrow::util::base64_encode(
+            take(arrow::ipc::SerializeSchema(*schema_, arrow_memory()))->ToString())});
+    const auto root = std::static_pointer_cast<GroupNode>(
+        GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes_));
+    check(parquet::arrow::FileWriter::Make(
+        arrow_memory(), parquet::ParquetFileWriter::Open(output_, root, pages.build(), metadata),
+        schema_, arrays.build(), &writer_));
+  }
+
+  std::shared_ptr<ArrowOutput> output_;
+  Schema columns_;
+  /// As `columns_`, with each INTERVAL as its bytes.
+  Schema stored_;
+  size_t threads_;
+  std::shared_ptr<arrow::Schema> schema_;
+  parquet::schema::NodeVector nodes_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  size_t group_rows_ = 0;
+  size_t group_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_parquet_sink(std::unique_ptr<ByteWriter> bytes,
+                                        const WriteRequest& request) {
+  auto encoder = std::make_unique<ParquetEncoder>(*bytes, request);
+  return make_record_sink(std::move(bytes), std::move(encoder), request);
+}
+
+}  // namespace tenon::io
