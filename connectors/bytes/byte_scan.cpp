@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tools/io/bytes/byte_scan.cpp"
+#define HWY_TARGET_INCLUDE "connectors/bytes/byte_scan.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -13,7 +13,7 @@
 #include "connectors/bytes/byte_scan.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tools/io/csv/csv_framer.cpp"
+#define HWY_TARGET_INCLUDE "connectors/formats/csv/csv_framer.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

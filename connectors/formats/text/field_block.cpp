@@ -4,7 +4,7 @@
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tools/io/input/field_block.cpp"
+#define HWY_TARGET_INCLUDE "connectors/formats/text/field_block.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
