@@ -13,9 +13,9 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PARTS ?= $(patsubst tests/integration/test_%.py,%,$(wildcard tests/integration/test_*.py)) asan
 PART_FILES = $(patsubst %,tests/integration/test_%.py,$(filter-out asan,$(PARTS)))
 
-SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions planner \
-                  runtime tests tools
-C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.[ch]pp')
+SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions job \
+                  planner runtime tests tools
+C_FILES = $(shell find $(wildcard $(SOURCE_FOLDERS)) -name '*.[ch]' -o -name '*.[ch]pp')
 
 export PATH := $(ENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/build/python
@@ -36,7 +36,7 @@ run:
 	$(BUILD)/bin/tenon run examples/orders/enrich.sql
 
 test: test-native
-	$(PYTHON) -m pytest -q tests/python
+	$(PYTHON) -m pytest -q tests/lint tests/python
 
 # All that needs no Python package, and so can run under a sanitizer.
 test-native: build
@@ -60,12 +60,14 @@ package: build
 	  $(PYTHON) -m pip wheel . --no-build-isolation --no-deps --wheel-dir dist
 	cp build/package/*.tar.gz dist/
 
-# clang-tidy needs the generated parser, and so a build.
-lint: build
+# The quick checks come first. clang-tidy needs the generated parser, and so a build.
+lint: env
+	$(PYTHON) tools/lint/layout.py
 	@echo clang-format; $(ENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/ruff check .
 	$(ENV)/bin/mypy
+	$(MAKE) --no-print-directory build
 	$(PYTHON) tools/lint/tidy.py $(BUILD)
 
 format: env
