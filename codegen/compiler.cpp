@@ -14,7 +14,7 @@ Compiler::Compiler(const bound::Query& query, const plan::Plan& plan, bool diagn
 
 Compiler::~Compiler() = default;
 
-void Compiler::write_side(Unit& unit, size_t side, const runtime::TableSet& tables,
+void Compiler::write_side(Unit& unit, size_t side, const Facts& facts,
                           runtime::SideCode& code) const {
   code = layouts_[side].code;
   const std::span<const plan::Step> steps = plan_.sides[side].pipeline.steps;
@@ -30,17 +30,17 @@ void Compiler::write_side(Unit& unit, size_t side, const runtime::TableSet& tabl
       sides_read[probe->side] = true;
     }
   }
-  const PipelineWriter writer{unit, scope, tables, code.alias, query_.settings.max_fan_out};
+  const PipelineWriter writer{unit, scope, facts, code.alias, query_.settings.max_fan_out};
   writer.write_steps(steps.first(first_guard), std::move(sides_read), code.pipeline);
   write_build_kernels(unit, scope, side, steps.subspan(first_guard), code);
 }
 
 std::vector<std::shared_ptr<const runtime::SideCode>> Compiler::compile_sides(
-    std::span<const size_t> sides, const runtime::TableSet& tables) const {
+    std::span<const size_t> sides, const Facts& facts) const {
   Unit unit(query_.settings.cpu);
   std::vector<runtime::SideCode> codes(sides.size());
   for (size_t index = 0; index < sides.size(); ++index) {
-    write_side(unit, sides[index], tables, codes[index]);
+    write_side(unit, sides[index], facts, codes[index]);
   }
   const std::shared_ptr<const Code> machine_code = unit.link();
 
@@ -52,7 +52,7 @@ std::vector<std::shared_ptr<const runtime::SideCode>> Compiler::compile_sides(
   return linked;
 }
 
-void Compiler::write_routes(Unit& unit, const plan::Route& main, const runtime::TableSet& tables,
+void Compiler::write_routes(Unit& unit, const plan::Route& main, const Facts& facts,
                             std::vector<runtime::RouteCode>& codes) const {
   std::vector<const plan::Route*> routes{&main};
   if (plan_.two_way) {
@@ -66,7 +66,7 @@ void Compiler::write_routes(Unit& unit, const plan::Route& main, const runtime::
     const plan::Route& route = *routes[index];
     const TupleScope scope(plan_, layouts_, route.pipeline, route.definitions);
     const PipelineWriter writer{
-        unit, scope, tables, route.pipeline.alias, query_.settings.max_fan_out, diagnoses_misses_};
+        unit, scope, facts, route.pipeline.alias, query_.settings.max_fan_out, diagnoses_misses_};
     writer.write_route(route, codes[index]);
     if (index > 0) {
       using enum runtime::SourceCode::Kind;
@@ -76,24 +76,23 @@ void Compiler::write_routes(Unit& unit, const plan::Route& main, const runtime::
   }
 }
 
-runtime::Routes Compiler::compile_routes(const plan::Route& main,
-                                         const runtime::TableSet& tables) const {
+std::shared_ptr<const runtime::Routes> Compiler::compile_routes(const plan::Route& main,
+                                                                const Facts& facts) const {
   Unit unit(query_.settings.cpu);
   runtime::Routes compiled;
-  write_routes(unit, main, tables, compiled.routes);
+  write_routes(unit, main, facts, compiled.routes);
   compiled.machine_code = unit.link();
-  return compiled;
+  return std::make_shared<const runtime::Routes>(std::move(compiled));
 }
 
-std::string Compiler::listing(Listing form, const plan::Route& main,
-                              const runtime::TableSet& tables) const {
+std::string Compiler::listing(Listing form, const plan::Route& main, const Facts& facts) const {
   Unit unit(query_.settings.cpu);
   std::vector<runtime::SideCode> sides(layouts_.size());
   for (size_t side = 0; side < sides.size(); ++side) {
-    write_side(unit, side, tables, sides[side]);
+    write_side(unit, side, facts, sides[side]);
   }
   std::vector<runtime::RouteCode> routes;
-  write_routes(unit, main, tables, routes);
+  write_routes(unit, main, facts, routes);
   return form == Listing::Llvm ? llvm_text(unit.module()) : assembly_text(unit.module());
 }
 

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "codegen/operators/table_facts.h"
 #include "planner/plan.h"
-#include "runtime/exec/program.h"
+#include "runtime/abi/code.h"
 
 namespace tenon::codegen {
 
@@ -23,20 +24,20 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(
-      std::span<const size_t> sides, const runtime::TableSet& tables) const;
+  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides,
+                                                                      const Facts& facts) const;
   /// `main` is Plan::main in its final order.
-  runtime::Routes compile_routes(const plan::Route& main, const runtime::TableSet& tables) const;
+  std::shared_ptr<const runtime::Routes> compile_routes(const plan::Route& main,
+                                                        const Facts& facts) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.
-  std::string listing(Listing form, const plan::Route& main, const runtime::TableSet& tables) const;
+  std::string listing(Listing form, const plan::Route& main, const Facts& facts) const;
 
  private:
-  void write_side(Unit& unit, size_t side, const runtime::TableSet& tables,
-                  runtime::SideCode& code) const;
+  void write_side(Unit& unit, size_t side, const Facts& facts, runtime::SideCode& code) const;
   /// Writes `main`, then those of a two-way join, into `codes`.
-  void write_routes(Unit& unit, const plan::Route& main, const runtime::TableSet& tables,
+  void write_routes(Unit& unit, const plan::Route& main, const Facts& facts,
                     std::vector<runtime::RouteCode>& codes) const;
 
   const bound::Query& query_;

@@ -73,6 +73,8 @@ class Session {
   plan::Layouts layouts() const;
   /// The plan with its layouts.
   std::string explain(ExplainFormat format = ExplainFormat::Text) const;
+  /// How often machine code has been made. A new table that is laid out as the old one needs none.
+  size_t compilations() const;
   /// The generated code of the build sides and of the probes.
   std::string llvm_text() const;
   std::string assembly_text() const;

@@ -2,6 +2,7 @@
 
 #include "codegen/compiler.h"
 #include "common/error.h"
+#include "runtime/exec/program.h"
 #include "runtime/scheduler/queue_source.h"
 
 namespace tenon::driver {
@@ -20,9 +21,8 @@ std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> 
     plan.main.outputs.push_back({"", cell});
   }
   runtime::Program program;
-  const runtime::Routes compiled =
-      codegen::Compiler(query, plan, false).compile_routes(plan.main, program.tables);
-  program.main.emplace(compiled.routes.front(), program.tables, program.options);
+  const auto compiled = codegen::Compiler(query, plan, false).compile_routes(plan.main, {});
+  program.main.emplace(compiled->routes.front(), program.tables, program.options);
 
   const Batch one_row{.rows = 1};
   const std::unique_ptr<runtime::Prober> prober = program.main->take_prober();

@@ -1,30 +1,21 @@
 #include <algorithm>
 #include <map>
 
-#include "codegen/compiler.h"
+#include "driver/code_cache.h"
 #include "driver/engine_spec.h"
 #include "driver/fingerprint.h"
 #include "driver/query.h"
+#include "planner/pipelines.h"
 #include "planner/planner.h"
-#include "planner/probe_order.h"
 #include "runtime/engine_state.h"
 #include "runtime/exec/loader.h"
 
 namespace tenon::driver {
 namespace {
 
+using plan::sides_probed_by;
 using runtime::Program;
 using runtime::TableSet;
-
-std::vector<size_t> sides_probed_by(const plan::Pipeline& pipeline) {
-  std::vector<size_t> sides;
-  for (const plan::Step& step : pipeline.steps) {
-    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
-      sides.push_back(probe->side);
-    }
-  }
-  return sides;
-}
 
 /// The missing sides that probe no missing side.
 std::vector<size_t> ready_to_build(const plan::Plan& plan, const TableSet& tables) {
@@ -39,17 +30,6 @@ std::vector<size_t> ready_to_build(const plan::Plan& plan, const TableSet& table
   return ready;
 }
 
-plan::ProbeEstimate estimate_of(const plan::Side& side, const runtime::Table& table) {
-  if (side.feed != plan::Feed::Table) {
-    return {};
-  }
-  const bool is_hashed = table.access().finder == runtime::Finder::Hash;
-  return {.single_match = table.access().spread == runtime::Spread::Unique,
-          .kept = static_cast<double>(table.rows().size()) /
-                  static_cast<double>(std::max<uint64_t>(table.counters.rows_read, 1)),
-          .cost = (is_hashed ? 2.0 : 1.0) * (table.bytes() > runtime::kCachedBytes ? 1.5 : 1.0)};
-}
-
 }  // namespace
 
 struct Session::Parts {
@@ -60,7 +40,7 @@ struct Session::Parts {
                                                                         {.diagnose_misses = true}))
                                         : std::nullopt),
         plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
-        compiler(query.bound(), plan, diagnosing_plan.has_value()),
+        code_cache(query.bound(), plan, diagnosing_plan.has_value()),
         memory_limit(Budget(query.bound().settings.memory_limit).limit()) {
     if (options.budget == nullptr) {
       options.budget = query.new_budget();
@@ -69,18 +49,17 @@ struct Session::Parts {
 
   /// Builds the sides that `tables` lacks, and the code that probes them all.
   std::shared_ptr<const Program> make_program(TableSet tables, const TableOpener& open,
-                                              uint64_t& rejected_rows) const;
+                                              uint64_t& rejected_rows);
   uint64_t load(size_t relation,
                 const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
                 TableSet& tables, const TableOpener& open) const;
-  plan::Route ordered_main(const TableSet& tables) const;
   std::string listing(codegen::Compiler::Listing form) const;
 
   Query query;
   runtime::Options options;
   std::optional<plan::Plan> diagnosing_plan;
   const plan::Plan& plan;
-  codegen::Compiler compiler;
+  CodeCache code_cache;
   uint64_t memory_limit;
   std::optional<runtime::Engine> engine;
   /// One table is replaced at a time.
@@ -126,10 +105,10 @@ uint64_t Session::Parts::load(
 
 std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
                                                             const TableOpener& open,
-                                                            uint64_t& rejected_rows) const {
+                                                            uint64_t& rejected_rows) {
   for (auto ready = ready_to_build(plan, tables); !ready.empty();
        ready = ready_to_build(plan, tables)) {
-    const auto codes = compiler.compile_sides(ready, tables);
+    const auto codes = code_cache.sides(ready, tables);
     std::map<size_t, std::map<size_t, std::shared_ptr<const runtime::SideCode>>> by_relation;
     for (size_t index = 0; index < ready.size(); ++index) {
       const plan::Side& side = plan.sides[ready[index]];
@@ -146,36 +125,18 @@ std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
   auto program = std::make_shared<Program>();
   program->options = options;
   program->tables = std::move(tables);
-  runtime::Routes compiled =
-      compiler.compile_routes(ordered_main(program->tables), program->tables);
-  program->machine_code = compiled.machine_code;
+  const std::shared_ptr<const runtime::Routes> compiled = code_cache.routes(program->tables);
+  program->machine_code = compiled;
   const std::array routes{&program->main, &program->from_right, &program->unmatched};
-  for (runtime::RouteCode& code : compiled.routes) {
-    routes[std::to_underlying(code.source.kind)]->emplace(std::move(code), program->tables,
-                                                          program->options);
+  for (const runtime::RouteCode& code : compiled->routes) {
+    routes[std::to_underlying(code.source.kind)]->emplace(code, program->tables, program->options);
   }
   return program;
 }
 
-plan::Route Session::Parts::ordered_main(const TableSet& tables) const {
-  plan::Route main = plan.main;
-  // A miss is laid to the first join as written that had it, and a TTL counts probes as written.
-  const bool has_ttl = std::ranges::any_of(
-      plan.sides, [](const plan::Side& side) { return side.snapshot.state_ttl.has_value(); });
-  if (!diagnosing_plan && !has_ttl) {
-    std::vector<plan::ProbeEstimate> estimates;
-    estimates.reserve(plan.sides.size());
-    for (size_t side = 0; side < plan.sides.size(); ++side) {
-      estimates.push_back(estimate_of(plan.sides[side], *tables.tables[side]));
-    }
-    plan::order_probes(plan, main.pipeline, estimates);
-  }
-  return main;
-}
-
 std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
   const std::shared_ptr<const Program> program = engine->state().current_program();
-  return compiler.listing(form, ordered_main(program->tables), program->tables);
+  return code_cache.listing(form, program->tables);
 }
 
 Session::Session(Query query, const TableOpener& open, runtime::Options options)
@@ -229,8 +190,7 @@ plan::Layouts Session::layouts() const {
   runtime::Engine::State& state = engine().state();
   const std::shared_lock guard(state.lock);
   const std::shared_ptr<const Program> program = state.current_program();
-  plan::Layouts layouts{.probe_order =
-                            sides_probed_by(parts_->ordered_main(program->tables).pipeline)};
+  plan::Layouts layouts{.probe_order = parts_->code_cache.probe_order(program->tables)};
   for (const auto& table : program->tables.tables) {
     layouts.sides.push_back(table->describe());
   }
@@ -240,6 +200,10 @@ plan::Layouts Session::layouts() const {
 std::string Session::explain(ExplainFormat format) const {
   const plan::Layouts chosen = layouts();
   return query().explain(format, &chosen);
+}
+
+size_t Session::compilations() const {
+  return parts_->code_cache.compilations();
 }
 
 std::string Session::llvm_text() const {

@@ -237,6 +237,16 @@ class PipelineBuilder {
 
 }  // namespace
 
+std::vector<size_t> sides_probed_by(const Pipeline& pipeline) {
+  std::vector<size_t> sides;
+  for (const Step& step : pipeline.steps) {
+    if (const auto* probe = std::get_if<Probe>(&step)) {
+      sides.push_back(probe->side);
+    }
+  }
+  return sides;
+}
+
 void for_each_expr(const Plan& plan, const Step& step,
                    const std::function<void(const ExprPtr&)>& visit) {
   if (const auto* filter = std::get_if<Filter>(&step)) {

@@ -6,6 +6,7 @@
 
 #include "codegen/ir/internals.h"
 #include "common/error.h"
+#include "common/invariant.h"
 
 namespace tenon::codegen {
 namespace {
@@ -60,6 +61,17 @@ void Module::keep_erased(std::shared_ptr<const void> object) {
   internals_->kept.push_back(std::move(object));
 }
 
+void Module::Internals::define_constants() {
+  llvm::GlobalVariable* declared = module.getNamedGlobal(kConstantsSymbol);
+  if (declared == nullptr) {
+    return;
+  }
+  auto* type = llvm::ArrayType::get(llvm::PointerType::getUnqual(context), constants.size());
+  declared->replaceInitializer(llvm::ConstantAggregateZero::get(type));
+  declared->setExternallyInitialized(true);
+  declared->setDSOLocal(true);
+}
+
 Kind kind_of(Storage storage) {
   static_assert(static_cast<int>(Storage::Float64) == static_cast<int>(Kind::F64) &&
                 static_cast<int>(Storage::Bytes) == static_cast<int>(Kind::Ptr));
@@ -108,7 +120,7 @@ Val Val::like(int64_t value) const {
     return builder->floating(kind(), static_cast<double>(value));
   }
   if (type->isPointerTy()) {
-    return builder->pointer(reinterpret_cast<const void*>(value));
+    return builder->constant(Kind::Ptr, value);
   }
   const llvm::APInt bits = llvm::APInt(64, value, true).sextOrTrunc(type->getScalarSizeInBits());
   return builder->wrap(llvm::ConstantInt::get(type, bits));
@@ -234,7 +246,8 @@ Val Builder::parameter(size_t index) {
 
 Val Builder::constant(Kind kind, Int128 value) {
   if (kind == Kind::Ptr) {
-    return pointer(reinterpret_cast<const void*>(static_cast<uintptr_t>(value)));
+    invariant(value == 0, "no address is written into code");
+    return wrap(llvm::ConstantPointerNull::get(internals_->ir.getPtrTy()));
   }
   if (kind == Kind::F32 || kind == Kind::F64) {
     return floating(kind, static_cast<double>(value));
@@ -250,7 +263,14 @@ Val Builder::floating(Kind kind, double value) {
 }
 
 Val Builder::pointer(const void* address) {
-  return i64(reinterpret_cast<uintptr_t>(address)).reinterpret(Kind::Ptr);
+  if (address == nullptr) {
+    return constant(Kind::Ptr, 0);
+  }
+  Module::Internals& owner = module().internals();
+  const size_t place = owner.constants.try_emplace(address, owner.constants.size()).first->second;
+  llvm::Type* unsized = llvm::ArrayType::get(internals_->ir.getPtrTy(), 0);
+  const Val table = wrap(owner.module.getOrInsertGlobal(kConstantsSymbol, unsized));
+  return load_input_at(Kind::Ptr, table, i64(place));
 }
 
 Val Builder::load(Kind kind, Val address) {

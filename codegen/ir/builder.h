@@ -122,12 +122,14 @@ class Builder {
   Module& module() const;
   Val parameter(size_t index);
 
+  /// The only constant Ptr is null.
   Val constant(Kind kind, Int128 value);
   Val floating(Kind kind, double value);
   Val boolean(bool value) { return constant(Kind::Bool, value ? 1 : 0); }
   Val i32(uint32_t value) { return constant(Kind::I32, value); }
   Val i64(uint64_t value) { return constant(Kind::I64, value); }
-  /// An address in this process. See Module::keep.
+  /// An address in this process, which the code reads from its table of constants. See
+  /// Module::keep.
   Val pointer(const void* address);
 
   /// Memory need not be aligned.

@@ -13,12 +13,20 @@
 
 namespace tenon::codegen {
 
+/// The symbol of the table of constants: an array of pointers, which is filled in after linking.
+inline constexpr const char* kConstantsSymbol = "constants";
+
 struct Module::Internals {
+  /// Gives the table of constants its size, once all functions are written.
+  void define_constants();
+
   std::string cpu;
   llvm::LLVMContext context;
   llvm::Module module{"tenon", context};
   /// The C++ functions that the code calls, by the names it uses.
   std::map<std::string, void*> helpers;
+  /// Each address that the code uses, and its place in the table of constants.
+  std::map<const void*, size_t> constants;
   std::vector<std::shared_ptr<const void>> kept;
 };
 

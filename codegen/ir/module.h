@@ -16,7 +16,7 @@ class Module {
   Module& operator=(const Module&) = delete;
   ~Module();
 
-  /// Keeps an object alive as long as the code, which may then hold its address.
+  /// Keeps an object alive as long as the code, which may then use its address.
   template <typename T>
   T* keep(std::shared_ptr<T> object) {
     T* address = object.get();

@@ -175,6 +175,7 @@ std::string run_backend(Module& module, BackendOutput output) {
   }
   llvm::TargetMachine& machine = *backend.machines.at(cpu);
 
+  module.internals().define_constants();
   llvm::Module& code = module.internals().module;
   code.setTargetTriple(machine.getTargetTriple());
   code.setDataLayout(machine.createDataLayout());

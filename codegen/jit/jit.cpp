@@ -114,6 +114,13 @@ Code::Code(Module& module) : session_(std::make_unique<Session>()) {
   check(session_->library.define(orc::absoluteSymbols(std::move(symbols))));
   check(session_->linker.add(session_->library, llvm::MemoryBuffer::getMemBufferCopy(object)));
   session_->kept = std::move(module.internals().kept);
+
+  if (const auto& constants = module.internals().constants; !constants.empty()) {
+    auto* const table = find<const void**>(kConstantsSymbol);
+    for (const auto& [address, place] : constants) {
+      table[place] = address;
+    }
+  }
 }
 
 Code::~Code() = default;

@@ -131,8 +131,7 @@ void PipelineWriter::write_probe(size_t index, runtime::ProbeCode& code) const {
   const plan::Side& side = scope.plan.sides[index];
   const bool is_two_way = side.feed == plan::Feed::TwoWay;
 
-  const ProbeShape shape{index, tables.tables[index]->access(), diagnoses && !is_two_way,
-                         max_fan_out};
+  const ProbeShape shape{index, facts[index].access, diagnoses && !is_two_way, max_fan_out};
   code.side = index;
   code.alias = side.alias;
   code.kind = is_two_way ? runtime::JoinKind::Inner : runtime_kind(side.kind);
@@ -176,7 +175,7 @@ void PipelineWriter::write_diagnosis(const plan::Side& side,
   code.filters = side.filter_texts;
   KernelWriter kernel(unit.module(), unit.declare("find_filtered", side.alias, code.find_filtered),
                       scope);
-  write_find(kernel, {*side.shadow, tables.tables[*side.shadow]->access()});
+  write_find(kernel, {*side.shadow, facts[*side.shadow].access});
 }
 
 void PipelineWriter::write_route(const plan::Route& route, runtime::RouteCode& code) const {
@@ -219,8 +218,8 @@ void PipelineWriter::write_projection(const std::vector<const Expr*>& computed,
   }
   // A direct index never touched its rows, and the loop below is too long to overlap their misses.
   for (size_t side = 0; side < sides_read.size(); ++side) {
-    if (sides_read[side] && tables.tables[side]->access().finder == runtime::Finder::Direct &&
-        tables.tables[side]->bytes() > runtime::kCachedBytes) {
+    if (sides_read[side] && facts[side].access.finder == runtime::Finder::Direct &&
+        facts[side].outgrows_cache) {
       kernel.touch_rows(side);
     }
   }

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "codegen/operators/kernel_writer.h"
-#include "runtime/exec/stage.h"
+#include "codegen/operators/table_facts.h"
 
 namespace tenon::codegen {
 
@@ -11,7 +11,7 @@ namespace tenon::codegen {
 struct PipelineWriter {
   Unit& unit;
   const TupleScope& scope;
-  const runtime::TableSet& tables;
+  const Facts& facts;
   std::string alias;
   std::optional<uint64_t> max_fan_out;
   bool diagnoses = false;
