@@ -3,11 +3,15 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
+MANUAL = ROOT / "docs/fuzzing.md"
 
 
 def python(*arguments):
@@ -18,42 +22,89 @@ def python(*arguments):
     )
 
 
-def test_a_minute_of_queries_gives_no_different_answer():
-    done = python("-m", "differential", "--seed", "0", "--queries", "1000000", "--seconds", "60")
+def tally_of(done):
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def test_seeded_queries_of_every_kind_give_no_different_answer():
+    done = python("-m", "differential", "--seed", "100000", "--queries", "2000", "--jobs", "2")
     assert done.returncode == 0, done.stdout + done.stderr
-    tally = json.loads(done.stdout.splitlines()[-1])
+    tally = tally_of(done)
+    assert tally["queries"] == 2000
     # Agreeing on nothing, or refusing everything, must not pass.
-    assert tally["agreed"]["rows"] > 0.5 * tally["queries"]
-    assert sum(tally.get("refused", {}).values()) < 0.02 * tally["queries"]
-    assert sum(tally.get("excluded", {}).values()) < 0.02 * tally["queries"]
+    assert tally["agreed"]["rows"] > 1000
+    assert sum(tally.get("refused", {}).values()) < 40
+    assert sum(tally.get("excluded", {}).values()) < 40
+    assert tally["features"]["tiny thresholds"] == 1000
+    documented = re.search(r"(?s)## The tally.*?`features`(.*?)\n\n", MANUAL.read_text())[1]
+    assert set(tally["features"]) == set(re.findall(r"`(.*?)`", documented))
+    assert min(tally["features"].values()) >= 20
 
 
 WITH_A_FAULT = """
-import dataclasses, sys
+import os, sys
+from dataclasses import replace
 from differential import __main__, engines
 
 real = engines.Engines.tenon
 
-def lose_a_row(self, case):
-    outcome = real(self, case)
-    if isinstance(outcome, engines.Answer) and "LEFT JOIN" in str(case.select):
-        return dataclasses.replace(outcome, rows=outcome.rows[1:])
-    return outcome
+def faulty(self, case):
+    ours = real(self, case)
+    return ({change}) if isinstance(ours, engines.Answer) and ({condition}) else ours
 
-engines.Engines.tenon = lose_a_row
+engines.Engines.tenon = faulty
 sys.exit(__main__.main())
 """
 
 
-def test_a_lost_row_is_found_and_printed_as_a_case_that_the_real_tenon_passes(tmp_path):
-    done = python("-c", WITH_A_FAULT, "--queries", "20", "--shrink-seconds", "2")
+def with_a_fault(condition, change, *arguments):
+    program = WITH_A_FAULT.format(condition=condition, change=change)
+    done = python("-c", program, "--shrink-seconds", "1", *arguments)
     assert done.returncode == 1, done.stdout + done.stderr
-    *cases, tally = done.stdout.splitlines()
-    found = json.loads(tally)["failed"]["rows"]
+    return done
 
-    (tmp_path / "found.slt").write_text("\n".join(cases))
+
+LOSE_A_ROW = "replace(ours, table=ours.table[1:])"
+
+
+def test_a_lost_row_is_found_and_printed_as_a_case_that_the_real_tenon_passes(tmp_path):
+    condition = "'LEFT JOIN' in case.query and not case.has_feeds"
+    done = with_a_fault(condition, LOSE_A_ROW, "--max-failures", "3")
+    assert tally_of(done)["failed"] == {"rows": 3}
+
+    (tmp_path / "found.slt").write_text("\n".join(done.stdout.splitlines()[:-1]))
     replayed = python(str(ROOT / "tests/conformance/run-sql"), str(tmp_path))
-    assert replayed.stdout.endswith(f"{found} passed, 0 failed\n")
+    assert replayed.stdout.endswith("3 passed, 0 failed\n")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "condition", "change"),
+    [
+        ("order", "not case.has_feeds", "replace(ours, table=ours.table[::-1])"),
+        ("order", "case.has_feeds", "replace(ours, table=ours.table[::-1])"),
+        ("rows", "'LATEST' in case.query", LOSE_A_ROW),
+        ("rows", "any(j.form == 'two-way' for j in case.select.joins)", LOSE_A_ROW),
+        ("rejects", "ours.rejects", "replace(ours, rejects=ours.rejects[::-1])"),
+        ("misses", "ours.misses", "replace(ours, misses=ours.misses + ours.misses[-1:])"),
+        ("late rows", "ours.late_rows", "replace(ours, late_rows=ours.late_rows - 1)"),
+        ("crashed", "'notes=1' in os.environ.get('TENON_THRESHOLDS', '')", "os.abort()"),
+    ],
+)
+def test_each_kind_of_fault_is_found_and_its_seed_finds_it_again(verdict, condition, change):
+    done = with_a_fault(condition, change, "--max-failures", "1")
+    assert tally_of(done)["failed"] == {verdict: 1}
+
+    arguments = re.search(r"# again with: (.*)", done.stdout)[1].split()
+    assert tally_of(with_a_fault(condition, change, *arguments))["failed"] == {verdict: 1}
+
+
+def test_a_case_with_rejects_is_printed_as_a_command_that_runs():
+    done = with_a_fault("ours.rejects", "replace(ours, rejects=[])", "--max-failures", "1")
+    command = re.search(r"# or alone: (.*)", done.stdout)[1]
+    subprocess.run(command, shell=True, check=True, capture_output=True)
+    folder = Path(command.split()[1])
+    assert (folder / "rejects.ndjson").read_text()
+    shutil.rmtree(folder)
 
 
 def test_the_catalog_has_every_function_of_the_manual():

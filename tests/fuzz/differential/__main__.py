@@ -1,29 +1,24 @@
-"""Runs random queries on tenon and on DuckDB, and prints each difference as a .slt case.
+"""Runs random queries on tenon and on DuckDB, and prints each difference, shrunk.
 
     PYTHONPATH=build/python:tests/fuzz python -m differential --seed 0 --queries 10000
 
-It needs DuckDB 1.5.5 and pyarrow. The last line is the tally as JSON. The exit code is 1 if any
-query failed or crashed.
+It needs DuckDB 1.5.5 and pyarrow, and runs $TENON (default: build/bin/tenon). The last line is the
+tally as JSON, which also goes to standard error now and then. The exit code is 1 if any query
+failed or crashed.
 """
 
 import argparse
 import json
-import multiprocessing
-import signal
 import sys
 import time
 from collections import Counter, defaultdict
-from multiprocessing.connection import Connection
+from collections.abc import Iterator
+from multiprocessing.connection import wait
 
-from .engines import ORACLE_IS_RUNNING, Engines
-from .judge import Verdict, judge
-from .queries import case_of
-from .shrink import shrink
-from .slt import block_of, script_of
-from .syntax import Case
+from .cases import SEEDS_FOR_EACH_SCHEMA
+from .worker import Result, Worker
 
-SECONDS_UNTIL_HUNG = 120
-PROCESSES = multiprocessing.get_context("fork")
+QUERIES_BETWEEN_TALLIES = 2000
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +27,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--seed", type=int, default=0, help="of the first query; the next has +1")
     parser.add_argument("--queries", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=1, help="processes; a seed's case is the same")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
+    parser.add_argument("--max-failures", type=int, default=20, help="stop after this many")
     parser.add_argument("--shrink-seconds", type=float, default=10, help="for each case shown")
     parser.add_argument("--no-joins", action="store_true", help="skip the seeds that give joins")
     parser.add_argument(
@@ -42,83 +39,83 @@ def parse_arguments() -> argparse.Namespace:
         metavar="VERDICT",
         help="also print these: refused, excluded, or the name of a rule",
     )
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    return arguments
 
 
-def report(engines: Engines, seed: int, verdict: Verdict, seconds: float) -> None:
-    def same_verdict(case: Case) -> bool:
-        other = judge(engines, case)
-        return (other.group, other.name) == (verdict.group, verdict.name)
+class Tally:
+    def __init__(self) -> None:
+        self.queries = 0
+        self.failures = 0
+        self.verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.features: Counter[str] = Counter()
 
-    case = shrink(case_of(seed), same_verdict, seconds)
-    print(f"# {verdict.group} ({verdict.name}): {judge(engines, case).detail}\n")
-    print(block_of(engines, case, f"seed_{seed}"), flush=True)
+    def add(self, result: Result) -> None:
+        self.queries += 1
+        self.failures += result.group == "failed"
+        self.verdicts[result.group][result.name] += 1
+        self.features.update(result.features)
 
-
-def work(seeds: range, deadline: float, arguments: argparse.Namespace, out: Connection) -> None:
-    engines = Engines()
-    for seed in seeds:
-        if time.monotonic() > deadline:
-            return
-        signal.alarm(SECONDS_UNTIL_HUNG + int(arguments.shrink_seconds))
-        case = case_of(seed)
-        skipped = arguments.no_joins and case.select.joins
-        verdict = Verdict("skipped", "join") if skipped else judge(engines, case)
-        if {verdict.group, verdict.name} & set(arguments.show):
-            report(engines, seed, verdict, arguments.shrink_seconds)
-        out.send((verdict.group, verdict.name))
+    def __str__(self) -> str:
+        features = dict(sorted(self.features.items()))
+        return json.dumps({"queries": self.queries, **self.verdicts, "features": features})
 
 
-def kills_tenon(case: Case) -> bool:
-    def run() -> None:
-        signal.alarm(SECONDS_UNTIL_HUNG)
-        Engines().tenon(case)
-
-    process = PROCESSES.Process(target=run)
-    process.start()
-    process.join()
-    return process.exitcode != 0
+def start_workers(arguments: argparse.Namespace) -> list[Worker]:
+    """The seeds that share their tables go to one worker."""
+    shares: defaultdict[int, list[int]] = defaultdict(list)
+    for seed in range(arguments.seed, arguments.seed + arguments.queries):
+        shares[seed // SEEDS_FOR_EACH_SCHEMA % arguments.jobs].append(seed)
+    return [Worker(seeds, arguments) for seeds in shares.values()]
 
 
-def examine_death(seed: int, code: int, shrink_seconds: float) -> tuple[str, str]:
-    """DuckDB's TRY can read freed memory. Every other death counts against tenon."""
-    case = case_of(seed)
-    in_oracle, ORACLE_IS_RUNNING.value = ORACLE_IS_RUNNING.value, False
-    if kills_tenon(case):
-        case = shrink(case, kills_tenon, shrink_seconds)
-    elif in_oracle and "TRY(" in str(case.select):
-        return "excluded", "oracle-crashed-in-try"
-    print(f"# crashed (exit code {code}): seed {seed}\n\n{script_of(case)}\n", flush=True)
-    return "failed", "crashed"
+def next_result(worker: Worker, workers: list[Worker]) -> Result:
+    """A worker leaves `workers` when it is done, and is replaced if it dies."""
+    try:
+        result = worker.results.recv()
+    except EOFError:
+        worker.process.join()
+        if (worker.process.exitcode or 0) >= 0:  # A fault of the fuzzer, already printed.
+            print(f"stopped at seed {worker.seeds[worker.done]}", file=sys.stderr)
+            sys.exit(2)
+        result = worker.examine_death()
+        workers.remove(worker)
+        if rest := worker.seeds[worker.done + 1 :]:
+            workers.append(Worker(rest, worker.arguments))
+        return result
+    worker.done += 1
+    if worker.done == len(worker.seeds):
+        workers.remove(worker)
+    return result
+
+
+def results_of(workers: list[Worker]) -> Iterator[Result]:
+    while workers:
+        ready = wait([worker.results for worker in workers])
+        for worker in [worker for worker in workers if worker.results in ready]:
+            yield next_result(worker, workers)
 
 
 def main() -> int:
-    """The queries run in one child process, which is replaced only if it dies."""
     arguments = parse_arguments()
     deadline = time.monotonic() + arguments.seconds
-    seed, end = arguments.seed, arguments.seed + arguments.queries
-    tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    while seed < end and time.monotonic() < deadline:
-        verdicts, out = PROCESSES.Pipe(duplex=False)
-        worker = PROCESSES.Process(target=work, args=(range(seed, end), deadline, arguments, out))
-        worker.start()
-        out.close()
-        try:
-            while True:
-                group, name = verdicts.recv()
-                tally[group][name] += 1
-                seed += 1
-        except EOFError:
-            worker.join()
-        if worker.exitcode and worker.exitcode > 0:  # A fault of the fuzzer, already printed.
-            print(f"stopped at seed {seed}", file=sys.stderr)
-            return 2
-        if worker.exitcode:
-            group, name = examine_death(seed, worker.exitcode, arguments.shrink_seconds)
-            tally[group][name] += 1
-            seed += 1
-    print(json.dumps({"queries": seed - arguments.seed, **tally}))
-    return 1 if "failed" in tally else 0
+    workers, tally = start_workers(arguments), Tally()
+    try:
+        for result in results_of(workers):
+            tally.add(result)
+            if result.report:
+                print(result.report, flush=True)
+            if tally.queries % QUERIES_BETWEEN_TALLIES == 0:
+                print(f"# so far: {tally}", file=sys.stderr, flush=True)
+            if time.monotonic() > deadline or tally.failures >= arguments.max_failures:
+                break
+    finally:
+        for worker in workers:
+            worker.stop()
+        print(tally, flush=True)
+    return 1 if tally.failures else 0
 
 
 if __name__ == "__main__":

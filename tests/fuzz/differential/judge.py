@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
 
-from .engines import Answer, Engines, Failure, Outcome
+from .engines import Engines
+from .outcomes import Answer, Failure, Outcome
 from .rules import RULES, Dispute
-from .syntax import Case
+from .syntax import Case, Form
 
 # What DuckDB binds although it fails on every value but NULL, and tenon refuses at once.
 NEVER_SUCCEEDS = re.compile(r"there is no cast|cannot compare|no function week\(INTERVAL\)")
@@ -19,6 +22,8 @@ class Verdict:
     group: str
     name: str
     detail: str = ""
+    # The reports that were compared, and were not empty.
+    reports: tuple[str, ...] = ()
 
 
 def _first_line(outcome: Outcome) -> str:
@@ -27,25 +32,53 @@ def _first_line(outcome: Outcome) -> str:
     return outcome.message.partition("\n")[0]
 
 
-def _unsigned(answer: Answer) -> Counter[tuple[object, ...]]:
-    return Counter(tuple("0.0" if v == "-0.0" else v for v in row) for row in answer.rows)
+def _unsigned(answer: Answer) -> list[tuple[object, ...]]:
+    return [tuple("0.0" if v == "-0.0" else v for v in row) for row in answer.rows]
 
 
-def _compare_answers(ours: Answer, theirs: Answer, allowed: Outcome) -> Verdict:
+def _difference(ours: list[Any], theirs: list[Any]) -> str:
+    index = next(i for i, (a, b) in enumerate(zip_longest(ours, theirs)) if a != b)
+    shown = slice(index, index + 3)
+    counts = f"{len(ours)} for {len(theirs)}"
+    return f"{counts}; from number {index} on, tenon {ours[shown]}, DuckDB {theirs[shown]}"
+
+
+def _compare_rows(ours: Answer, theirs: Answer, is_ordered: bool) -> Verdict | None:
+    """None if they agree. Arrow compares fastest, but takes -0.0 for 0.0."""
+    has_floats = not {"FLOAT", "DOUBLE"}.isdisjoint(ours.types)
+    if (not has_floats and ours.table.equals(theirs.table)) or ours.rows == theirs.rows:
+        return None
+    detail = _difference(ours.rows, theirs.rows)
+    if Counter(ours.rows) == Counter(theirs.rows):
+        return Verdict("failed", "order", detail) if is_ordered else None
+    name = "sign of zero" if _unsigned(ours) == _unsigned(theirs) else "rows"
+    return Verdict("failed", name, detail)
+
+
+def _compare_reports(ours: Answer, theirs: Answer) -> Verdict:
+    if ours.rejects != theirs.rejects:
+        return Verdict("failed", "rejects", _difference(ours.rejects or [], theirs.rejects or []))
+    if ours.misses != theirs.misses:
+        return Verdict("failed", "misses", _difference(ours.misses or [], theirs.misses or []))
+    if ours.late_rows != theirs.late_rows:
+        return Verdict("failed", "late rows", f"tenon {ours.late_rows}, DuckDB {theirs.late_rows}")
+    reasons = {reason for _, reason in ours.rejects or ()}
+    seen = {
+        "rejected rows": "trap" in reasons,
+        "missed rows": ours.misses,
+        "late rows": ours.late_rows or "late" in reasons,
+    }
+    reports = tuple(name for name, is_seen in seen.items() if is_seen)
+    return Verdict("agreed", "rows" if len(ours.table) else "no rows", reports=reports)
+
+
+def _compare_answers(case: Case, ours: Answer, theirs: Answer) -> Verdict:
     if ours.names != theirs.names:
         return Verdict("failed", "names", f"tenon {ours.names}, DuckDB {theirs.names}")
     if ours.types != theirs.types:
         return Verdict("failed", "types", f"tenon {ours.types}, DuckDB {theirs.types}")
-    if isinstance(allowed, Failure):
-        return Verdict("failed", "missed trap", f"without LIMIT, {_first_line(allowed)}")
-    extra = list(Counter(ours.rows) - Counter(allowed.rows))
-    if not extra and len(ours.rows) == len(theirs.rows):
-        return Verdict("agreed", "rows" if ours.rows else "no rows")
-    if len(ours.rows) == len(theirs.rows) and _unsigned(ours) <= _unsigned(allowed):
-        return Verdict("failed", "sign of zero", f"only tenon {extra[:3]}")
-    missing = list(Counter(theirs.rows) - Counter(ours.rows))
-    counts = f"{len(ours.rows)} rows for {len(theirs.rows)}"
-    return Verdict("failed", "rows", f"{counts}; only tenon {extra[:3]}, only DuckDB {missing[:3]}")
+    is_ordered = all(join.form != Form.TWO_WAY for join in case.select.joins)
+    return _compare_rows(ours, theirs, is_ordered) or _compare_reports(ours, theirs)
 
 
 def _compare_failures(ours: Outcome, theirs: Outcome) -> Verdict:
@@ -67,19 +100,18 @@ def _compare_failures(ours: Outcome, theirs: Outcome) -> Verdict:
 
 
 def compare(engines: Engines, case: Case, ours: Outcome, optimize: bool = True) -> Verdict:
-    theirs = engines.duckdb(case, optimize)
+    needs_rows = isinstance(ours, Answer) or case.has_feeds
+    with engines.oracle.optimizer(optimize):
+        theirs = engines.duckdb(case) if needs_rows else engines.oracle.as_written(case)
     if isinstance(ours, Failure) or isinstance(theirs, Failure):
         return _compare_failures(ours, theirs)
-    allowed: Outcome = theirs
-    if case.select.limit:  # Any of the rows will do, so long as there are as many.
-        allowed = engines.duckdb(replace(case, select=replace(case.select, limit="")), optimize)
-    return _compare_answers(ours, theirs, allowed)
+    return _compare_answers(case, ours, theirs)
 
 
 def judge(engines: Engines, case: Case) -> Verdict:
     ours = engines.tenon(case)
     verdict = compare(engines, case, ours)
-    if verdict.group != "failed":
+    if verdict.group != "failed" or case.has_feeds:
         return verdict
 
     def agree(other: Case, optimize: bool) -> bool:
@@ -87,11 +119,12 @@ def judge(engines: Engines, case: Case) -> Verdict:
         return compare(engines, other, outcome, optimize).group == "agreed"
 
     def unoptimized_oracle_traps() -> bool:
-        outcome = engines.duckdb(case, optimize=False)
+        with engines.oracle.optimizer(False):
+            outcome = engines.oracle.as_written(case)
         return isinstance(outcome, Failure) and outcome.kind == "trap"
 
     dispute = Dispute(
-        case, verdict.name, verdict.detail, agree, engines.holds, unoptimized_oracle_traps
+        case, verdict.name, verdict.detail, agree, engines.oracle.holds, unoptimized_oracle_traps
     )
     for name, applies in RULES.items():
         if applies(dispute):

@@ -9,22 +9,22 @@ asof-null-keys   Its keys use `=`, and beside a large table there is at most one
 unordered-limit  A subquery has a LIMIT only over one table, whose order both engines keep.
 """
 
-from functools import lru_cache
+from functools import cache
 from random import Random
 
 from .catalog import GROUPS
 from .expressions import Expressions, Visible
 from .syntax import HOLE, Case, Expr, Join, Output, Select, Source, tried
-from .tables import SHARED_COLUMNS, Table, random_tables
+from .tables import SHARED_COLUMNS, Table
 from .values import family_of
 
-QUERIES_FOR_EACH_SCHEMA = 250
 KEYED_JOINS = (*["JOIN", "LEFT JOIN"] * 3, "INNER JOIN", "SEMI JOIN", "ANTI JOIN")
 INEQUALITIES = ("<", "<=", ">", ">=")
 
 
-def _comparable(left: Visible, right: Visible) -> bool:
-    pair = {family_of(left.type), family_of(right.type)}
+@cache
+def _comparable(left_type: str, right_type: str) -> bool:
+    pair = {family_of(left_type), family_of(right_type)}
     return len(pair) == 1 or any(pair <= set(group) for group in GROUPS.values())
 
 
@@ -61,7 +61,7 @@ class Chain:
         source, columns = self.maker.source(self.depth, form == "cross", form == "asof")
         join: Join = getattr(self, f"_{form}")(source, columns)
         self.joins.append(join)
-        if "SEMI" in join.operator or "ANTI" in join.operator:
+        if not join.gives_columns:
             return
         if form == "comma":
             self.reachable, self.ambiguous = [], set()
@@ -72,7 +72,7 @@ class Chain:
 
     def _pair(self, left: list[Visible], right: list[Visible]) -> tuple[Expr, Expr]:
         rng = self.rng
-        pairs = [(a, b) for a in left for b in right if _comparable(a, b)]
+        pairs = [(a, b) for a in left for b in right if _comparable(a.type, b.type)]
         if self.maker.has_large or rng.random() < 0.8:
             name = rng.choice(
                 ("id", "id", "seq") if self.maker.has_large else ("id", "k", "k", "j")
@@ -146,7 +146,7 @@ class Chain:
         rng = self.rng
         x, low = self._pair(self.reachable, columns)
         probe = next(column for column in self.reachable if column.expr == x)
-        high = rng.choice([column for column in columns if _comparable(column, probe)]).expr
+        high = rng.choice([c for c in columns if _comparable(c.type, probe.type)]).expr
         if probe.name == "id":
             high = Expr(f"{HOLE} + {rng.choice((0, 1, 3))}", (low,))
         on = [Expr(f"{HOLE} BETWEEN {HOLE} AND {HOLE}", (x, low, high))]
@@ -284,13 +284,3 @@ class Queries:
             outputs.append(Output(Expr(chain.joins[0].using[0])))
         limit = self._limit() if rng.random() < 0.08 else ""
         return Select(tuple(outputs), chain.first, tuple(chain.joins), tuple(chain.where), limit)
-
-
-@lru_cache(maxsize=1)
-def _tables_of(schema: int) -> tuple[Table, ...]:
-    return random_tables(Random(f"tables {schema}"))
-
-
-def case_of(seed: int) -> Case:
-    """Neighbouring seeds share their tables, which are the costly part to load."""
-    return Queries(Random(seed), _tables_of(seed // QUERIES_FOR_EACH_SCHEMA)).case()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from .syntax import Case, Expr, Join, Output, Select, Source, tried
+from .syntax import Case, Expr, Join, Output, Select, tried
 
 TRAP_DISPUTES = ("extra trap", "missed trap")
 TYPE_DISPUTES = ("types", "wrongly invalid", "wrongly valid")
@@ -26,14 +26,6 @@ class Dispute:
         return self.holds(str(replace(self.case.select, outputs=(output,), where=(), limit="")))
 
 
-def _map_subqueries(select: Select, change: Callable[[Select], Select]) -> Select:
-    def source_of(source: Source) -> Source:
-        return source if isinstance(source.body, str) else replace(source, body=change(source.body))
-
-    joins = tuple(replace(join, source=source_of(join.source)) for join in select.joins)
-    return replace(select, first=source_of(select.first), joins=joins)
-
-
 def _guard_columns(select: Select) -> Select:
     """Puts TRY around the computed columns of subqueries, which nothing may read."""
 
@@ -44,7 +36,7 @@ def _guard_columns(select: Select) -> Select:
         )
         return _guard_columns(replace(subquery, outputs=outputs))
 
-    return _map_subqueries(select, guard)
+    return select.with_subqueries(guard)
 
 
 def _guard_conditions(select: Select) -> Select:
@@ -57,7 +49,7 @@ def _guard_conditions(select: Select) -> Select:
         return replace(join, on=tuple(on))
 
     joins, where = tuple(map(guard, select.joins)), tuple(map(tried, select.where))
-    return _map_subqueries(replace(select, joins=joins, where=where), _guard_conditions)
+    return replace(select, joins=joins, where=where).with_subqueries(_guard_conditions)
 
 
 def trap_on_a_skippable_row(dispute: Dispute) -> bool:
@@ -127,14 +119,8 @@ def asof_loses_the_sign_of_zero(dispute: Dispute) -> bool:
     return dispute.name == "sign of zero" and "ASOF" in str(dispute.case.select)
 
 
-def _parts(expr: Expr) -> Iterator[Expr]:
-    yield expr
-    for arg in expr.args:
-        yield from _parts(arg)
-
-
 def _computed_parts(dispute: Dispute) -> Iterator[Expr]:
-    return (part for expr in dispute.case.select.exprs() for part in _parts(expr) if part.args)
+    return (part for expr in dispute.case.select.exprs() for part in expr.parts() if part.args)
 
 
 def type_of_a_computed_null(dispute: Dispute) -> bool:
@@ -157,7 +143,7 @@ def trap_beside_a_computed_null(dispute: Dispute) -> bool:
         any("NULL" in str(arg) and dispute.holds_for_a_row(f"({arg}) IS NULL") for arg in call.args)
         and any(map(oracle_traps_in, call.args))
         for output in dispute.case.select.outputs
-        for call in _parts(output.value)
+        for call in output.value.parts()
     )
 
 

@@ -4,8 +4,9 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from .feed_queries import has_one_answer
 from .syntax import Case, Expr, Join, Output, Select, Source
 from .tables import Table
 
@@ -49,7 +50,8 @@ def _sources(source: Source) -> Iterator[Source]:
 
 
 def _joins(join: Join) -> Iterator[Join]:
-    yield from (replace(join, on=on) for on in _fewer(join.on, 1))
+    needed, others = join.on[: join.needed], join.on[join.needed :]
+    yield from (replace(join, on=needed + on) for on in _fewer(others, 0 if needed else 1))
     # The last column stays: under ASOF it is the time, and no other is fit to be one.
     yield from (replace(join, using=(*rest, join.using[-1])) for rest in _fewer(join.using[:-1]))
     yield from (replace(join, source=source) for source in _sources(join.source))
@@ -71,6 +73,8 @@ def _selects(select: Select) -> Iterator[Select]:
 
 
 def _without_unnamed_columns(table: Table, words: set[str]) -> Table:
+    if table.is_feed:
+        return table
     kept = [i for i, column in enumerate(table.columns) if column.name in words] or [0]
     rows = tuple(tuple(row[i] for i in kept) for row in table.rows)
     columns = tuple(table.columns[i] for i in kept)
@@ -79,14 +83,25 @@ def _without_unnamed_columns(table: Table, words: set[str]) -> Table:
 
 def _tables(table: Table) -> Iterator[Table]:
     yield from (replace(table, rows=rows) for rows in _fewer(table.rows, 1))
-    if table.keyed:
+    if table.keyed and not table.is_stream:
         yield replace(table, keyed=False)
 
 
 def _smaller_queries(case: Case) -> Iterator[Case]:
-    yield from (replace(case, select=select) for select in _selects(case.select))
+    selects = filter(has_one_answer if case.has_feeds else None, _selects(case.select))
+    yield from (replace(case, select=select) for select in selects)
     if case.eager_traps:
         yield replace(case, eager_traps=False)
+
+
+def _plainer_settings(case: Case) -> Iterator[Case]:
+    settings = case.settings
+    changes: list[dict[str, Any]] = [{"thresholds": each} for each in _fewer(settings.thresholds)]
+    changes += [{"threads": 1}, {"input_rows": None}]
+    if settings.rejects and settings.misses:
+        changes += [{"rejects": False}, {"misses": False}]
+    plainer = (replace(settings, **change) for change in changes)
+    yield from (replace(case, settings=other) for other in plainer if other != settings)
 
 
 def _smaller_data(case: Case) -> Iterator[Case]:
@@ -100,7 +115,7 @@ def _smaller_data(case: Case) -> Iterator[Case]:
 
 def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
     deadline = time.monotonic() + seconds
-    for smaller in (_smaller_queries, _smaller_data, _smaller_queries):
+    for smaller in (_plainer_settings, _smaller_queries, _smaller_data, _smaller_queries):
         candidates = smaller(case)
         while time.monotonic() < deadline and (candidate := next(candidates, None)):
             if fails(candidate):

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from .engines import Engines, Failure
+from .oracle import Oracle
+from .outcomes import Failure
 from .syntax import Case
 
 
@@ -19,12 +20,12 @@ def _line(cells: Iterable[str | None]) -> str:
 
 def script_of(case: Case) -> str:
     tables = "".join(table.create() + table.insert() for table in case.used_tables)
-    return f"{tables}{case.settings}{case.select}"
+    return tables + case.query
 
 
-def block_of(engines: Engines, case: Case, name: str) -> str:
-    outcome = engines.duckdb(case)
+def block_of(oracle: Oracle, case: Case, name: str) -> str:
+    outcome = oracle.as_written(case)
     if isinstance(outcome, Failure):
         return f"error {name} {outcome.kind}\n{script_of(case)}\n"
-    lines = map(_line, (outcome.names, outcome.types, *engines.duckdb_texts(case)))
+    lines = map(_line, (outcome.names, outcome.types, *oracle.texts(case)))
     return "\n".join((f"query {name}", script_of(case), "----", *lines, ""))

@@ -2,12 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
+from .settings import Settings
 from .tables import Table
 
 HOLE = "\0"
+CAST = "CAST("
+
+
+class Form(StrEnum):
+    """What a driving row meets in a build side: the join forms of docs/streaming.md."""
+
+    TABLE = "table"
+    HISTORY = "table(s)"
+    LATEST = "latest"
+    SNAPSHOT = "snapshot"
+    KEYED = "primary key"
+    ASOF = "asof stream"
+    TWO_WAY = "two-way"
+
+
+SPELLINGS = {Form.HISTORY: "table({})", Form.SNAPSHOT: "LATERAL SNAPSHOT(input => TABLE {})"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +38,11 @@ class Expr:
     def __str__(self) -> str:
         first, *rest = self.text.split(HOLE)
         return first + "".join(f"{arg}{after}" for arg, after in zip(self.args, rest, strict=True))
+
+    def parts(self) -> Iterator[Expr]:
+        yield self
+        for arg in self.args:
+            yield from arg.parts()
 
 
 def tried(expr: Expr) -> Expr:
@@ -56,9 +79,19 @@ class Join:
     source: Source
     on: tuple[Expr, ...] = ()
     using: tuple[str, ...] = ()
+    form: Form = Form.TABLE
+    # How many conjuncts at the start of ON make it that form, and so are never shrunk.
+    needed: int = 0
+
+    @property
+    def gives_columns(self) -> bool:
+        return "SEMI" not in self.operator and "ANTI" not in self.operator
 
     def __str__(self) -> str:
-        text = f"{'' if self.operator == ',' else ' '}{self.operator} {self.source}"
+        source = str(self.source)
+        if self.form in SPELLINGS:
+            source = f"{SPELLINGS[self.form].format(self.source.body)} {self.source.alias}"
+        text = f"{'' if self.operator == ',' else ' '}{self.operator} {source}"
         if self.using:
             return f"{text} USING ({', '.join(self.using)})"
         return f"{text} ON {' AND '.join(map(str, self.on))}" if self.on else text
@@ -75,6 +108,18 @@ class Select:
     @property
     def sources(self) -> tuple[Source, ...]:
         return (self.first, *(join.source for join in self.joins))
+
+    @property
+    def visible_sources(self) -> tuple[Source, ...]:
+        return (self.first, *(join.source for join in self.joins if join.gives_columns))
+
+    def with_subqueries(self, change: Callable[[Select], Select]) -> Select:
+        def changed(source: Source) -> Source:
+            body = source.body
+            return source if isinstance(body, str) else replace(source, body=change(body))
+
+        joins = tuple(replace(join, source=changed(join.source)) for join in self.joins)
+        return replace(self, first=changed(self.first), joins=joins)
 
     def table_names(self) -> Iterator[str]:
         """In the order written, so the driving table comes first."""
@@ -103,6 +148,18 @@ class Case:
     tables: tuple[Table, ...]
     select: Select
     eager_traps: bool = False
+    settings: Settings = Settings()
+
+    @property
+    def has_feeds(self) -> bool:
+        return self.tables[0].is_feed
+
+    @property
+    def driving(self) -> Table:
+        return self.table(next(self.select.table_names()))
+
+    def table(self, name: object) -> Table:
+        return next(table for table in self.tables if table.name == name)
 
     @property
     def used_tables(self) -> list[Table]:
@@ -110,6 +167,7 @@ class Case:
         return [table for table in self.tables if table.name in names]
 
     @property
-    def settings(self) -> str:
-        """For tenon alone."""
-        return "SET single_side_traps = 'eager';\n" if self.eager_traps else ""
+    def query(self) -> str:
+        """For tenon: all of the script but the relations."""
+        eager = "SET single_side_traps = 'eager';\n" if self.eager_traps else ""
+        return eager + str(self.select)

@@ -32,22 +32,34 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
     keyed: bool = False
+    is_stream: bool = False
+    # Of a stream with a watermark on `seq`, in seconds.
+    delay: int | None = None
+
+    @property
+    def is_feed(self) -> bool:
+        return self.columns[-1].name == "_op"
 
     @property
     def is_large(self) -> bool:
         return len(self.rows) >= LARGE
 
-    def create(self) -> str:
-        parts = [f"{column.name} {column.type}" for column in self.columns]
-        key = ", PRIMARY KEY (id)" if self.keyed else ""
-        return f"CREATE TABLE {self.name} ({', '.join(parts)}{key});\n"
+    def create(self, options: str = "") -> str:
+        """For tenon, which is not told of the columns that begin with `_`."""
+        parts = [f"{c.name} {c.type}" for c in self.columns if not c.name.startswith("_")]
+        if self.keyed:
+            parts.append("PRIMARY KEY (id)")
+        if self.delay is not None:
+            parts.append(f"WATERMARK FOR seq AS seq - INTERVAL '{self.delay}' SECOND")
+        kind = "STREAM" if self.is_stream else "TABLE"
+        return f"CREATE {kind} {self.name} ({', '.join(parts)}){options};\n"
 
     def insert(self) -> str:
         rows = [f"  ({', '.join(map(quoted, row))})" for row in self.rows]
         return f"INSERT INTO {self.name} VALUES\n" + ",\n".join(rows) + ";\n" if rows else ""
 
 
-def _key(rng: Random, type_name: str, distinct: int, usual: int) -> str | None:
+def random_key(rng: Random, type_name: str, distinct: int, usual: int) -> str | None:
     if rng.random() < 0.1:
         return None
     if rng.random() < 0.15 and distinct < 100:
@@ -65,7 +77,7 @@ def _rows(rng: Random, columns: list[Column], count: int, stride: int) -> tuple[
         numbers.sort()
 
     def row(number: int) -> Row:
-        keys = [_key(rng, columns[i].type, distinct, number // (i - 1)) for i in (2, 3)]
+        keys = [random_key(rng, columns[i].type, distinct, number // (i - 1)) for i in (2, 3)]
         payload = [
             None if rng.random() < share else random_value(rng, column.type, edginess)
             for column, share in zip(columns[4:], nulls, strict=False)

@@ -1,5 +1,6 @@
 """SQL types and the values worth trying in them. A value is the text that casts to it."""
 
+from functools import cache
 from random import Random
 
 INTEGER_RANGES = {
@@ -66,6 +67,7 @@ SPANS = options("""
     36 hours|1000 years|100000 days|-1 microsecond""")
 
 
+@cache
 def family_of(type_name: str) -> str:
     return FAMILY_OF[type_name.partition("(")[0]]
 

@@ -1,0 +1,92 @@
+"""Runs a case through the Python package."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
+
+import pyarrow as pa
+import tenon
+
+from .outcomes import Answer, Failure, Outcome, answer_of
+from .syntax import Case, Form
+
+
+def in_batches(data: pa.Table, case: Case) -> pa.Table:
+    return pa.Table.from_batches(data.to_batches(case.settings.input_rows), data.schema)
+
+
+def _bursts(name: str, data: pa.Table) -> Iterator[tuple[int, str, pa.Table]]:
+    start = 0
+    for at, rows in groupby(data["_at"].to_pylist()):
+        size = len(list(rows))
+        yield at, name, data.slice(start, size)
+        start += size
+
+
+class Playback:
+    """Gives a query its streams, burst by burst. Driving rows queue behind one that must wait."""
+
+    def __init__(self, query: tenon.Query, case: Case) -> None:
+        self.query = query
+        self.case = case
+        self.output = [query.schema.empty_table()]
+        self.queue: list[Callable[[], pa.Table]] = []
+
+    def play(self, streams: dict[str, pa.Table]) -> pa.Table:
+        driving, joins = self.case.driving.name, self.case.select.joins
+        sides = [name for name in streams if name != driving]
+        gated = [name for name in sides if name != joins[0].source.body or not self._is_two_way()]
+        bursts = [burst for name, data in streams.items() for burst in _bursts(name, data)]
+        bursts.sort(key=lambda burst: burst[0])
+        self._signal(gated, "history_start")
+        self._send([burst for burst in bursts if burst[0] < 0])
+        self._signal(gated, "history_end")
+        self._send([burst for burst in bursts if burst[0] > 0])
+        self._signal(sides, "end")
+        self._drive()
+        self._signal([driving], "end")
+        return pa.concat_tables(self.output)
+
+    def _is_two_way(self) -> bool:
+        return self.case.select.joins[0].form == Form.TWO_WAY
+
+    def _signal(self, names: list[str], signal: str) -> None:
+        self.output += [self.query.signal(name, signal) for name in names]
+
+    def _send(self, bursts: list[tuple[int, str, pa.Table]]) -> None:
+        for _, name, rows in bursts:
+            rows = in_batches(rows, self.case)
+            if name == self.case.driving.name:
+                self.queue.append(partial(self.query.run, rows))
+            else:
+                self.output.append(self.query.push(name, rows, rows["_op"].to_pylist()))
+            self._drive()
+
+    def _drive(self) -> None:
+        while self.queue:
+            try:
+                self.output.append(self.queue.pop(0)())
+            except tenon.Backpressure as wait:
+                self.output.append(wait.rows)
+                self.queue.insert(0, wait.resume)
+                return
+
+
+def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
+    script = "".join(table.create() for table in case.used_tables) + case.query
+    streams = {table.name: data[table.name] for table in case.used_tables if table.is_stream}
+    tables = {name: in_batches(rows, case) for name, rows in data.items() if name not in streams}
+    query = tenon.compile(script, tables=tables, threads=case.settings.threads)
+    if not streams:
+        return answer_of(query.run(tables[case.driving.name]))
+    rows = Playback(query, case).play(streams)
+    return answer_of(rows, late_rows=None if case.select.limit else query.metrics()["late_rows"])
+
+
+def run_in_library(case: Case, data: dict[str, pa.Table]) -> Outcome:
+    os.environ["TENON_THRESHOLDS"] = case.settings.variable
+    try:
+        return _answer(case, data)
+    except tenon.Error as error:
+        return Failure(error.kind, str(error))

@@ -1,0 +1,50 @@
+"""How tenon runs a case. No setting may change the rows."""
+
+from dataclasses import dataclass
+from random import Random
+
+TINY = (1, 2, 3, 7)
+# Each of these may differ from the others, as some faults need one small and another larger.
+THRESHOLDS = (
+    *("frame_rows", "frame_bytes", "batch_rows", "batch_bytes", "held_batches", "notes"),
+    *("lane_rows", "chunk_bytes", "scan_rows"),
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    # The items of TENON_THRESHOLDS.
+    thresholds: tuple[str, ...] = ()
+    threads: int = 1
+    # The input is cut into batches of at most this many rows.
+    input_rows: int | None = None
+    # Only the command line has these two.
+    rejects: bool = False
+    misses: bool = False
+
+    @property
+    def on_command_line(self) -> bool:
+        return self.rejects or self.misses
+
+    @property
+    def variable(self) -> str:
+        return ",".join(self.thresholds)
+
+
+def _tiny_thresholds(rng: Random) -> tuple[str, ...]:
+    if rng.random() < 0.5:
+        return (str(rng.choice(TINY)),)
+    names = rng.sample(THRESHOLDS, rng.randint(1, 3))
+    others = rng.choice((*TINY, 7, 16, 64))
+    return (str(others), *(f"{name}={rng.choice((*TINY, 32))}" for name in names))
+
+
+def random_settings(rng: Random, tiny: bool, reports: bool) -> Settings:
+    rejects, misses = rng.choice(((True, False), (False, True), (True, True)))
+    return Settings(
+        thresholds=_tiny_thresholds(rng) if tiny else (),
+        threads=rng.choice((1, 1, 2, 4)),
+        input_rows=rng.choice((None, None, None, 5, 40)),
+        rejects=reports and rejects,
+        misses=reports and misses,
+    )
