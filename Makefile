@@ -13,6 +13,11 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PARTS ?= $(patsubst tests/integration/test_%.py,%,$(wildcard tests/integration/test_*.py)) asan
 PART_FILES = $(patsubst %,tests/integration/test_%.py,$(filter-out asan,$(PARTS)))
 
+# The cases of `make fuzz`, and its processes.
+SEED ?= 0
+QUERIES ?= 12000
+JOBS ?= $(shell nproc)
+
 SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions job \
                   planner runtime tests tools
 C_FILES = $(shell find $(wildcard $(SOURCE_FOLDERS)) -name '*.[ch]' -o -name '*.[ch]pp')
@@ -23,7 +28,8 @@ export TENON := $(CURDIR)/$(BUILD)/bin/tenon
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build run test test-native test-integration bench package lint format env clean
+.PHONY: build run test test-native test-thresholds test-sanitized test-integration fuzz
+.PHONY: bench package lint format env clean
 .NOTPARALLEL:
 
 build: env
@@ -35,7 +41,7 @@ run:
 	$(BUILD)/bin/tenon explain examples/orders/enrich.sql
 	$(BUILD)/bin/tenon run examples/orders/enrich.sql
 
-test: test-native
+test: test-native test-thresholds
 	$(PYTHON) -m pytest -q tests/lint tests/python
 
 # All that needs no Python package, and so can run under a sanitizer.
@@ -45,6 +51,25 @@ test-native: build
 	$(PYTHON) tests/conformance/run-sql
 	$(PYTHON) tests/conformance/run-streams
 	$(PYTHON) -m pytest -q tests/cli
+
+# No answer may depend on a threshold, and at these sizes a few rows reach each.
+test-thresholds: build
+	set -e; for rows in 1 2 3 7; do \
+	  export TENON_THRESHOLDS=$$rows; echo "TENON_THRESHOLDS=$$rows"; \
+	  $(PYTHON) tests/conformance/run-sql; \
+	  $(PYTHON) tests/conformance/run-streams; \
+	done
+
+# The runtime's tests under ASan and UBSan. They need no connector, which keeps the build short.
+test-sanitized:
+	$(MAKE) --no-print-directory build PRESET=asan TARGETS='runtime_test driver_test'
+	$(ENV)/bin/ctest --test-dir build-asan --output-on-failure --no-tests=error --parallel 2 \
+	  --tests-regex '^(runtime|driver)$$'
+
+fuzz: .oracle/ready
+	$(MAKE) --no-print-directory build TARGETS='bin/tenon tenon_python'
+	PYTHONPATH=$(PYTHONPATH):tests/fuzz .oracle/bin/python -m differential \
+	  --seed $(SEED) --queries $(QUERIES) --jobs $(JOBS)
 
 test-integration: build .oracle/ready
 	$(if $(PART_FILES),.oracle/bin/python -m pytest $(PART_FILES))
