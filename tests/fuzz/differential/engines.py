@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from .command import Command
 from .feed_oracle import expected
-from .library import run_in_library
+from .library import planned_scans, run_in_library
 from .oracle import Oracle
 from .ordering import in_order
 from .outcomes import Answer, Failure, Outcome
@@ -21,6 +21,9 @@ class Engines:
 
     def duckdb(self, case: Case) -> Outcome:
         return expected(self.oracle, case) if case.has_feeds else in_order(self.oracle, case)
+
+    def duckdb_as_planned(self, case: Case) -> Outcome:
+        return in_order(self.oracle, case, planned_scans(case))
 
     def _run(self, case: Case) -> Outcome:
         if not case.settings.on_command_line:

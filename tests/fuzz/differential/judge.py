@@ -108,11 +108,22 @@ def compare(engines: Engines, case: Case, ours: Outcome, optimize: bool = True) 
     return _compare_answers(case, ours, theirs)
 
 
+def _agrees_as_planned(engines: Engines, case: Case, ours: Outcome) -> bool:
+    """The planner puts off a join that has no key yet until another has given it one, and the
+    rows then come in that order of the joins."""
+    if isinstance(ours, Failure):
+        return False
+    theirs = engines.duckdb_as_planned(case)
+    return isinstance(theirs, Answer) and _compare_answers(case, ours, theirs).group == "agreed"
+
+
 def judge(engines: Engines, case: Case) -> Verdict:
     ours = engines.tenon(case)
     verdict = compare(engines, case, ours)
     if verdict.group != "failed" or case.has_feeds:
         return verdict
+    if _agrees_as_planned(engines, case, ours):
+        return Verdict("agreed", "rows, in the plan's order of joins")
 
     def agree(other: Case, optimize: bool) -> bool:
         outcome = ours if other is case else engines.tenon(other)

@@ -1,9 +1,11 @@
 """Runs a case through the Python package."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import pyarrow as pa
 import tenon
@@ -73,11 +75,24 @@ class Playback:
                 return
 
 
+def _script(case: Case) -> str:
+    return "".join(table.create() for table in case.used_tables) + case.query
+
+
+def _scans(pipeline: dict[str, Any]) -> list[str]:
+    builds = (step["build"] for step in pipeline["steps"] if step["step"] == "join")
+    return [pipeline["alias"], *(alias for build in builds for alias in _scans(build))]
+
+
+def planned_scans(case: Case) -> list[str]:
+    """The tables' aliases, in the order in which the plan joins them."""
+    return _scans(json.loads(tenon.compile(_script(case)).explain("json"))["pipeline"])
+
+
 def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
-    script = "".join(table.create() for table in case.used_tables) + case.query
     streams = {table.name: data[table.name] for table in case.used_tables if table.is_stream}
     tables = {name: in_batches(rows, case) for name, rows in data.items() if name not in streams}
-    query = tenon.compile(script, tables=tables, threads=case.settings.threads)
+    query = tenon.compile(_script(case), tables=tables, threads=case.settings.threads)
     if not streams:
         return answer_of(query.run(tables[case.driving.name]))
     rows = Playback(query, case).play(streams)

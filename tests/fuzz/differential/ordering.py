@@ -18,29 +18,26 @@ from .syntax import Case, Expr, Output, Select, Source
 HIDDEN = "_hidden_"
 
 
-def _numbers_of(source: Source) -> list[str]:
+def _scans(source: Source) -> list[str]:
+    """The aliases of the tables whose rows make up a row of the source."""
     if isinstance(source.body, str):
-        return [f"{source.alias}.rowid"]
-    return [f"{source.alias}.{output.alias}" for output in _numbers(source.body)]
+        return [source.alias]
+    return [alias for inner in source.body.visible_sources for alias in _scans(inner)]
 
 
-def _numbers(select: Select) -> list[Output]:
-    """Their names differ from one subquery to the next, or NATURAL would join on them."""
-    numbers = (number for source in select.visible_sources for number in _numbers_of(source))
-    prefix = f"{HIDDEN}{select.first.alias}"
-    return [Output(Expr(number), f"{prefix}_{index}") for index, number in enumerate(numbers)]
+def _numbers(select: Select) -> dict[str, Output]:
+    """Each has its table's alias in its name, so that NATURAL does not join on them."""
+    numbers = {}
+    for source in select.visible_sources:
+        for alias in _scans(source):
+            column = "rowid" if isinstance(source.body, str) else HIDDEN + alias
+            numbers[alias] = Output(Expr(f"{source.alias}.{column}"), HIDDEN + alias)
+    return numbers
 
 
 def _numbered(select: Select) -> Select:
     inner = select.with_subqueries(_numbered)
-    return replace(inner, outputs=(*select.outputs, *_numbers(select)))
-
-
-def sorted_by(table: pa.Table, keys: list[pa.ChunkedArray]) -> pa.Table:
-    numbers = pa.table({str(index): key for index, key in enumerate(keys)})
-    return table.take(
-        pc.sort_indices(numbers, [(name, "ascending") for name in numbers.schema.names])
-    )
+    return replace(inner, outputs=(*select.outputs, *_numbers(select).values()))
 
 
 def shown(answer: Answer, table: pa.Table, limit: str) -> Answer:
@@ -52,10 +49,14 @@ def shown(answer: Answer, table: pa.Table, limit: str) -> Answer:
     return replace(answer, types=[answer.types[index] for index in kept], table=table.select(kept))
 
 
-def in_order(oracle: Oracle, case: Case) -> Outcome:
+def in_order(oracle: Oracle, case: Case, scans: list[str] | None = None) -> Outcome:
+    """`scans` gives the tables' aliases in another order than the written one."""
     select = replace(case.select, limit="")
     answer = oracle.run(case, str(_numbered(select)))
     if isinstance(answer, Failure):
         return answer
-    keys = answer.table.columns[-len(_numbers(select)) :]
-    return shown(answer, sorted_by(answer.table, keys), case.select.limit)
+    aliases = list(_numbers(select))
+    numbers = pa.table(answer.table.columns[-len(aliases) :], aliases)
+    keys = sorted(aliases, key=(scans or aliases).index)
+    order = pc.sort_indices(numbers, [(alias, "ascending") for alias in keys])
+    return shown(answer, answer.table.take(order), case.select.limit)
