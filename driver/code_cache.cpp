@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "planner/pipelines.h"
+#include "planner/lowering/lowering.h"
 #include "planner/probe_order.h"
 #include "runtime/exec/program.h"
 

@@ -5,7 +5,7 @@
 #include "driver/engine_spec.h"
 #include "driver/fingerprint.h"
 #include "driver/query.h"
-#include "planner/pipelines.h"
+#include "planner/lowering/lowering.h"
 #include "planner/planner.h"
 #include "runtime/engine_state.h"
 #include "runtime/exec/loader.h"

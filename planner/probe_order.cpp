@@ -4,7 +4,7 @@
 
 #include "binder/expr_facts.h"
 #include "planner/conjuncts.h"
-#include "planner/pipelines.h"
+#include "planner/lowering/lowering.h"
 
 namespace tenon::plan {
 namespace {

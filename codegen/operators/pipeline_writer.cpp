@@ -5,7 +5,7 @@
 #include "binder/expr_facts.h"
 #include "codegen/operators/probe_writer.h"
 #include "codegen/operators/values.h"
-#include "planner/pipelines.h"
+#include "planner/lowering/lowering.h"
 
 namespace tenon::codegen {
 namespace {

@@ -1,4 +1,4 @@
-#include "planner/join_chain.h"
+#include "planner/lowering/join_chain.h"
 
 namespace tenon::plan {
 namespace {

@@ -1,4 +1,4 @@
-#include "planner/shape.h"
+#include "planner/rules/shapes.h"
 
 #include <algorithm>
 

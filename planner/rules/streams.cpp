@@ -1,11 +1,11 @@
-#include "planner/stream_rules.h"
+#include "planner/rules/streams.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "planner/conjuncts.h"
-#include "planner/join_chain.h"
+#include "planner/lowering/join_chain.h"
 
 namespace tenon::plan {
 namespace {

@@ -1,4 +1,4 @@
-#include "planner/placement.h"
+#include "planner/lowering/placement.h"
 
 #include <algorithm>
 #include <bit>

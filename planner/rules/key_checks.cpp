@@ -1,4 +1,4 @@
-#include "planner/extra_sides.h"
+#include "planner/rules/key_checks.h"
 
 #include <set>
 

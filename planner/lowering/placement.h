@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "planner/join_chain.h"
+#include "planner/lowering/join_chain.h"
 #include "planner/plan.h"
 
 /// Decides where each conjunct of one FROM and WHERE runs, and in which order the joins do.

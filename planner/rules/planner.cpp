@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
-#include "planner/extra_sides.h"
-#include "planner/pipelines.h"
-#include "planner/ranges.h"
-#include "planner/shape.h"
-#include "planner/stream_rules.h"
-#include "planner/two_way.h"
+#include "planner/lowering/lowering.h"
+#include "planner/rules/key_checks.h"
+#include "planner/rules/ranges.h"
+#include "planner/rules/shapes.h"
+#include "planner/rules/streams.h"
+#include "planner/rules/two_way.h"
 
 namespace tenon::plan {
 namespace {

@@ -1,10 +1,10 @@
-#include "planner/pipelines.h"
+#include "planner/lowering/lowering.h"
 
 #include <algorithm>
 
 #include "planner/conjuncts.h"
-#include "planner/placement.h"
-#include "planner/stream_rules.h"
+#include "planner/lowering/placement.h"
+#include "planner/rules/streams.h"
 
 namespace tenon::plan {
 namespace {

@@ -1,4 +1,4 @@
-#include "planner/two_way.h"
+#include "planner/rules/two_way.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "binder/typing.h"
 #include "functions/function.h"
 #include "planner/conjuncts.h"
-#include "planner/stream_rules.h"
+#include "planner/rules/streams.h"
 
 namespace tenon::plan {
 namespace {

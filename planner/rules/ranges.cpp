@@ -1,4 +1,4 @@
-#include "planner/ranges.h"
+#include "planner/rules/ranges.h"
 
 #include <algorithm>
 
