@@ -2,13 +2,13 @@
 
 #include "codegen/operators/build_kernels.h"
 #include "codegen/operators/pipeline_writer.h"
+#include "planner/lookup.h"
 
 namespace tenon::codegen {
 
-Compiler::Compiler(const bound::Query& query, const plan::Plan& plan, bool diagnoses_misses)
-    : query_(query), plan_(plan), diagnoses_misses_(diagnoses_misses) {
-  for (const plan::Side& side : plan.sides) {
-    layouts_.push_back(lay_out(query, side));
+Compiler::Compiler(const bound::Query& query, const plan::Plan& plan) : query_(query), plan_(plan) {
+  for (size_t side = 0; side < plan.sides.size(); ++side) {
+    layouts_.push_back(lay_out(query, plan, side));
   }
 }
 
@@ -17,18 +17,17 @@ Compiler::~Compiler() = default;
 void Compiler::write_side(Unit& unit, size_t side, const Facts& facts,
                           runtime::SideCode& code) const {
   code = layouts_[side].code;
-  const std::span<const plan::Step> steps = plan_.sides[side].pipeline.steps;
+  const plan::Pipeline& pipeline = plan::pipeline_of(plan_, side);
+  const std::span<const plan::Step> steps = pipeline.steps;
   size_t first_guard = steps.size();
   while (first_guard > 0 && std::holds_alternative<plan::Filter>(steps[first_guard - 1])) {
     --first_guard;
   }
 
-  const TupleScope scope(plan_, layouts_, plan_.sides[side].pipeline);
+  const TupleScope scope(plan_, layouts_, pipeline);
   std::vector<bool> sides_read(layouts_.size());
-  for (const plan::Step& step : steps.first(first_guard)) {
-    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
-      sides_read[probe->side] = true;
-    }
+  for (const size_t probed : plan::sides_probed_by(plan_, pipeline)) {
+    sides_read[probed] = true;
   }
   const PipelineWriter writer{unit, scope, facts, code.alias, query_.settings.max_fan_out};
   writer.write_steps(steps.first(first_guard), std::move(sides_read), code.pipeline);
@@ -52,47 +51,36 @@ std::vector<std::shared_ptr<const runtime::SideCode>> Compiler::compile_sides(
   return linked;
 }
 
-void Compiler::write_routes(Unit& unit, const plan::Route& main, const Facts& facts,
+void Compiler::write_routes(Unit& unit, std::span<const plan::Pipeline> routes, const Facts& facts,
                             std::vector<runtime::RouteCode>& codes) const {
-  std::vector<const plan::Route*> routes{&main};
-  if (plan_.two_way) {
-    routes.push_back(&plan_.two_way->from_right);
-  }
-  if (plan_.two_way && plan_.two_way->unmatched) {
-    routes.push_back(&*plan_.two_way->unmatched);
-  }
   codes.resize(routes.size());
   for (size_t index = 0; index < routes.size(); ++index) {
-    const plan::Route& route = *routes[index];
-    const TupleScope scope(plan_, layouts_, route.pipeline, route.definitions);
-    const PipelineWriter writer{
-        unit, scope, facts, route.pipeline.alias, query_.settings.max_fan_out, diagnoses_misses_};
+    const plan::Pipeline& route = routes[index];
+    const TupleScope scope(plan_, layouts_, route);
+    const PipelineWriter writer{unit, scope, facts, route.source.alias,
+                                query_.settings.max_fan_out};
     writer.write_route(route, codes[index]);
-    if (index > 0) {
-      using enum runtime::SourceCode::Kind;
-      codes[index].source = index == 1 ? runtime::SourceCode{Arriving, plan_.two_way->right_side}
-                                       : runtime::SourceCode{Expired, plan_.two_way->left_side};
-    }
   }
 }
 
-std::shared_ptr<const runtime::Routes> Compiler::compile_routes(const plan::Route& main,
-                                                                const Facts& facts) const {
+std::shared_ptr<const runtime::Routes> Compiler::compile_routes(
+    std::span<const plan::Pipeline> routes, const Facts& facts) const {
   Unit unit(query_.settings.cpu);
   runtime::Routes compiled;
-  write_routes(unit, main, facts, compiled.routes);
+  write_routes(unit, routes, facts, compiled.routes);
   compiled.machine_code = unit.link();
   return std::make_shared<const runtime::Routes>(std::move(compiled));
 }
 
-std::string Compiler::listing(Listing form, const plan::Route& main, const Facts& facts) const {
+std::string Compiler::listing(Listing form, std::span<const plan::Pipeline> routes,
+                              const Facts& facts) const {
   Unit unit(query_.settings.cpu);
   std::vector<runtime::SideCode> sides(layouts_.size());
   for (size_t side = 0; side < sides.size(); ++side) {
     write_side(unit, side, facts, sides[side]);
   }
-  std::vector<runtime::RouteCode> routes;
-  write_routes(unit, main, facts, routes);
+  std::vector<runtime::RouteCode> codes;
+  write_routes(unit, routes, facts, codes);
   return form == Listing::Llvm ? llvm_text(unit.module()) : assembly_text(unit.module());
 }
 

@@ -19,30 +19,29 @@ class Unit;
 class Compiler {
  public:
   /// The query and the plan must outlive it.
-  Compiler(const bound::Query& query, const plan::Plan& plan, bool diagnoses_misses);
+  Compiler(const bound::Query& query, const plan::Plan& plan);
   Compiler(const Compiler&) = delete;
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
   std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides,
                                                                       const Facts& facts) const;
-  /// `main` is Plan::main in its final order.
-  std::shared_ptr<const runtime::Routes> compile_routes(const plan::Route& main,
+  /// `routes` are those of the plan, with their steps in the final order.
+  std::shared_ptr<const runtime::Routes> compile_routes(std::span<const plan::Pipeline> routes,
                                                         const Facts& facts) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.
-  std::string listing(Listing form, const plan::Route& main, const Facts& facts) const;
+  std::string listing(Listing form, std::span<const plan::Pipeline> routes,
+                      const Facts& facts) const;
 
  private:
   void write_side(Unit& unit, size_t side, const Facts& facts, runtime::SideCode& code) const;
-  /// Writes `main`, then those of a two-way join, into `codes`.
-  void write_routes(Unit& unit, const plan::Route& main, const Facts& facts,
+  void write_routes(Unit& unit, std::span<const plan::Pipeline> routes, const Facts& facts,
                     std::vector<runtime::RouteCode>& codes) const;
 
   const bound::Query& query_;
   const plan::Plan& plan_;
-  bool diagnoses_misses_;
   std::vector<SideLayout> layouts_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "planner/lowering/lowering.h"
+#include "planner/lookup.h"
 #include "planner/probe_order.h"
 #include "runtime/exec/program.h"
 
@@ -10,14 +10,6 @@ namespace tenon::driver {
 namespace {
 
 using runtime::TableSet;
-
-auto assumptions_of(const plan::Pipeline& pipeline, const codegen::Facts& facts) {
-  std::vector<std::pair<size_t, codegen::TableFacts>> assumptions;
-  for (const size_t side : plan::sides_probed_by(pipeline)) {
-    assumptions.emplace_back(side, facts[side]);
-  }
-  return assumptions;
-}
 
 plan::ProbeEstimate estimate_of(const runtime::Table& table, const codegen::TableFacts& facts) {
   const bool is_hashed = facts.access.finder == runtime::Finder::Hash;
@@ -29,18 +21,32 @@ plan::ProbeEstimate estimate_of(const runtime::Table& table, const codegen::Tabl
 
 }  // namespace
 
-CodeCache::CodeCache(const bound::Query& query, const plan::Plan& plan, bool diagnoses_misses)
-    : plan_(plan),
-      diagnoses_misses_(diagnoses_misses),
-      compiler_(query, plan, diagnoses_misses),
-      sides_(plan.sides.size()) {}
+CodeCache::CodeCache(const bound::Query& query, const plan::Plan& plan)
+    : plan_(plan), compiler_(query, plan), sides_(plan.sides.size()) {}
+
+CodeCache::Assumptions CodeCache::assumptions_of(std::span<const plan::Pipeline> pipelines,
+                                                 const codegen::Facts& facts) const {
+  Assumptions assumptions;
+  for (const plan::Pipeline& pipeline : pipelines) {
+    for (const plan::Step& step : pipeline.steps) {
+      if (const auto* probe = std::get_if<plan::Probe>(&step)) {
+        const plan::Join& join = plan_.joins[probe->join];
+        assumptions.emplace_back(join.side, facts[join.side]);
+        if (join.shadow) {
+          assumptions.emplace_back(*join.shadow, facts[*join.shadow]);
+        }
+      }
+    }
+  }
+  return assumptions;
+}
 
 codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
   codegen::Facts facts(plan_.sides.size());
   for (size_t side = 0; side < facts.size(); ++side) {
     if (const auto& table = tables.tables[side]) {
       // Another thread may be changing the size of a side that a stream feeds.
-      const bool is_frozen = plan_.sides[side].feed == plan::Feed::Table;
+      const bool is_frozen = !plan_.sides[side].stream;
       facts[side] = {table->access(), is_frozen && table->bytes() > runtime::kCachedBytes};
     }
   }
@@ -51,7 +57,7 @@ std::vector<std::shared_ptr<const runtime::SideCode>> CodeCache::sides(
     std::span<const size_t> sides, const TableSet& tables) {
   const codegen::Facts facts = facts_of(tables);
   const auto assumed = [&](size_t side) {
-    return assumptions_of(plan_.sides[side].pipeline, facts);
+    return assumptions_of({&plan::pipeline_of(plan_, side), 1}, facts);
   };
   std::vector<size_t> stale;
   std::ranges::copy_if(sides, std::back_inserter(stale), [&](size_t side) {
@@ -71,46 +77,45 @@ std::vector<std::shared_ptr<const runtime::SideCode>> CodeCache::sides(
 
 std::shared_ptr<const runtime::Routes> CodeCache::routes(const TableSet& tables) {
   const codegen::Facts facts = facts_of(tables);
-  const plan::Route main = ordered_main(tables);
-  Assumptions assumptions = assumptions_of(main.pipeline, facts);
-  // The code that words a miss probes shadows too.
-  for (size_t side = 0; side < facts.size(); ++side) {
-    if (plan_.sides[side].purpose == plan::Side::Purpose::Shadow) {
-      assumptions.emplace_back(side, facts[side]);
-    }
-  }
+  const std::vector<plan::Pipeline> routes = ordered_routes(tables);
+  Assumptions assumptions = assumptions_of(routes, facts);
   if (routes_.code == nullptr || routes_.assumptions != assumptions) {
-    routes_ = {std::move(assumptions), compiler_.compile_routes(main, facts)};
+    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts)};
     ++compilations_;
   }
   return routes_.code;
 }
 
-plan::Route CodeCache::ordered_main(const TableSet& tables) const {
-  plan::Route main = plan_.main;
-  // A miss is laid to the first join as written that had it, and a TTL counts probes as written.
-  const bool has_ttl = std::ranges::any_of(
-      plan_.sides, [](const plan::Side& side) { return side.snapshot.state_ttl.has_value(); });
-  if (diagnoses_misses_ || has_ttl) {
-    return main;
-  }
+plan::Pipeline CodeCache::ordered_driving_route(const TableSet& tables) const {
   const codegen::Facts facts = facts_of(tables);
   std::vector<plan::ProbeEstimate> estimates(plan_.sides.size());
   for (size_t side = 0; side < estimates.size(); ++side) {
-    if (plan_.sides[side].feed == plan::Feed::Table) {
+    if (!plan_.sides[side].stream) {
       estimates[side] = estimate_of(*tables.tables[side], facts[side]);
     }
   }
-  plan::order_probes(plan_, main.pipeline, estimates);
-  return main;
+  plan::Pipeline route = plan::driving_route(plan_);
+  plan::order_probes(plan_, route, estimates);
+  return route;
+}
+
+std::vector<plan::Pipeline> CodeCache::ordered_routes(const TableSet& tables) const {
+  std::vector<plan::Pipeline> routes;
+  for (const plan::Pipeline& pipeline : plan_.pipelines) {
+    if (plan::is_route(pipeline)) {
+      const bool drives = pipeline.source.kind == plan::Source::Kind::Driving;
+      routes.push_back(drives ? ordered_driving_route(tables) : pipeline);
+    }
+  }
+  return routes;
 }
 
 std::vector<size_t> CodeCache::probe_order(const TableSet& tables) const {
-  return plan::sides_probed_by(ordered_main(tables).pipeline);
+  return plan::sides_probed_by(plan_, ordered_driving_route(tables));
 }
 
 std::string CodeCache::listing(codegen::Compiler::Listing form, const TableSet& tables) const {
-  return compiler_.listing(form, ordered_main(tables), facts_of(tables));
+  return compiler_.listing(form, ordered_routes(tables), facts_of(tables));
 }
 
 }  // namespace tenon::driver

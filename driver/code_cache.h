@@ -19,7 +19,7 @@ namespace tenon::driver {
 class CodeCache {
  public:
   /// The query and the plan must outlive it.
-  CodeCache(const bound::Query& query, const plan::Plan& plan, bool diagnoses_misses);
+  CodeCache(const bound::Query& query, const plan::Plan& plan);
 
   /// The code that builds each of `sides`. `tables` must hold the sides that they probe. One
   /// thread at a time may call this and `routes`.
@@ -43,11 +43,13 @@ class CodeCache {
     std::shared_ptr<const Code> code;
   };
 
+  Assumptions assumptions_of(std::span<const plan::Pipeline> pipelines,
+                             const codegen::Facts& facts) const;
   codegen::Facts facts_of(const runtime::TableSet& tables) const;
-  plan::Route ordered_main(const runtime::TableSet& tables) const;
+  std::vector<plan::Pipeline> ordered_routes(const runtime::TableSet& tables) const;
+  plan::Pipeline ordered_driving_route(const runtime::TableSet& tables) const;
 
   const plan::Plan& plan_;
-  bool diagnoses_misses_;
   codegen::Compiler compiler_;
   std::vector<Entry<runtime::SideCode>> sides_;
   Entry<runtime::Routes> routes_;

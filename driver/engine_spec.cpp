@@ -3,17 +3,14 @@
 #include <algorithm>
 
 #include "common/names.h"
+#include "planner/lookup.h"
 
 namespace tenon::driver {
 namespace {
 
-using plan::Feed;
 using plan::Side;
+using plan::Source;
 using runtime::Port;
-
-bool is_left_of_two_way(const plan::Plan& plan, size_t side) {
-  return plan.two_way && plan.two_way->left_side == side;
-}
 
 size_t build_port_of(const std::vector<Port>& ports, size_t relation) {
   return std::ranges::find(ports.begin() + 1, ports.end(), relation, &Port::relation) -
@@ -63,22 +60,21 @@ runtime::PortSpec port_spec_of(const bound::Relation& relation, Port port) {
   return spec;
 }
 
-runtime::StreamSpec stream_spec_of(const bound::Query& query, const Side& side) {
+runtime::StreamSpec stream_spec_of(const Side& side, const Source& source) {
   const bool is_shadow = side.purpose == Side::Purpose::Shadow;
-  const bool keeps_versions = side.keeps == plan::Keeps::Versions && side.feed == Feed::Stream;
+  const plan::StreamPolicy& policy = *side.stream;
   return {.name = is_shadow ? side.alias + " (filtered)" : side.alias,
           .optional = is_shadow,
-          .history_only = side.feed == Feed::History,
-          .defers_changes =
-              side.snapshot.on_time && query.relations[side.pipeline.relation].primary_key.empty(),
-          .load_completed_time = side.snapshot.load_completed_time,
-          .load_idle_timeout = side.snapshot.load_completed_idle_timeout,
-          .ttl = side.snapshot.state_ttl,
-          .awaited = side.awaited,
-          .pruned = side.pruned,
-          .keep_versions = keeps_versions ? query.settings.keep_versions : std::nullopt,
-          .two_way = side.feed == Feed::TwoWay,
-          .reach = side.expiry.transform([](plan::Expiry expiry) { return expiry.reach; })};
+          .history_only = source.history_only,
+          .defers_changes = policy.defers_changes,
+          .load_completed_time = policy.snapshot.load_completed_time,
+          .load_idle_timeout = policy.snapshot.load_completed_idle_timeout,
+          .ttl = policy.snapshot.state_ttl,
+          .awaited = policy.awaited,
+          .pruned = policy.pruned,
+          .keep_versions = policy.keep_versions,
+          .two_way = !policy.gated,
+          .reach = policy.reach};
 }
 
 }  // namespace
@@ -90,23 +86,24 @@ void also_want(std::vector<bool>& wanted, const std::vector<bool>& more) {
 }
 
 std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
+  const Source& driving = plan::driving_route(plan).source;
   std::vector<Port> ports{
-      new_port(query, plan.main.pipeline.relation, Port::Kind::Driving, plan.drives_history_only)};
-  ports[0].wanted = plan.main.pipeline.wanted;
+      new_port(query, driving.relation, Port::Kind::Driving, driving.history_only)};
+  ports[0].wanted = driving.wanted;
   for (size_t index = 0; index < plan.sides.size(); ++index) {
-    const Side& side = plan.sides[index];
-    if (side.feed == Feed::Table || is_left_of_two_way(plan, index)) {
+    const Source& source = plan::source_of(plan, index);
+    if (!plan.sides[index].stream || source.kind == Source::Kind::Driving) {
       continue;
     }
-    const size_t place = build_port_of(ports, side.pipeline.relation);
+    const size_t place = build_port_of(ports, source.relation);
     if (place == ports.size()) {
-      ports.push_back(new_port(query, side.pipeline.relation,
-                               side.feed == Feed::TwoWay ? Port::Kind::TwoWay : Port::Kind::Build,
-                               true));
+      const bool gives_output = plan::find_route(plan, Source::Kind::Arriving, index) != nullptr;
+      ports.push_back(new_port(query, source.relation,
+                               gives_output ? Port::Kind::TwoWay : Port::Kind::Build, true));
     }
     Port& port = ports[place];
-    port.history_only = port.history_only && side.feed == Feed::History;
-    also_want(port.wanted, side.pipeline.wanted);
+    port.history_only = port.history_only && source.history_only;
+    also_want(port.wanted, source.wanted);
     if (const auto& watermark = query.relations[port.relation].watermark) {
       port.wanted[watermark->column] = true;
     }
@@ -126,17 +123,17 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
     if (side.purpose == Side::Purpose::Join) {
       spec.joins.push_back(index);
     }
-    if (side.feed == Feed::Table) {
+    if (!side.stream) {
       continue;
     }
-    runtime::StreamSpec& stream = spec.streams.emplace_back(stream_spec_of(query, side));
+    const Source& source = plan::source_of(plan, index);
+    runtime::StreamSpec& stream = spec.streams.emplace_back(stream_spec_of(side, source));
     stream.side = index;
-    stream.port =
-        is_left_of_two_way(plan, index) ? 0 : build_port_of(ports, side.pipeline.relation);
-    stream.keeps_misses = stream.port == 0 && plan.two_way->unmatched;
+    stream.port = source.kind == Source::Kind::Driving ? 0 : build_port_of(ports, source.relation);
+    stream.keeps_misses = plan::find_route(plan, Source::Kind::Expired, index) != nullptr;
 
     runtime::RowRules& rules = spec.ports[stream.port].rules;
-    rules.on_time = side.snapshot.on_time ? side.snapshot.on_time : rules.on_time;
+    rules.on_time = side.stream->snapshot.on_time.or_else([&] { return rules.on_time; });
     if (side.keeps == plan::Keeps::Versions) {
       rules.append_only = "an ASOF join keeps its versions";
     }

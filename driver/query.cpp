@@ -5,6 +5,7 @@
 #include "driver/engine_spec.h"
 #include "driver/script_rows.h"
 #include "planner/explain/explain.h"
+#include "planner/lookup.h"
 #include "planner/planner.h"
 
 namespace tenon::driver {
@@ -14,7 +15,7 @@ struct Query::Parts {
       : bound(bind_script(sql, environment)),
         plan(plan::make_plan(bound)),
         ports(ports_of(bound, plan)) {
-    for (const bound::Output& column : plan.main.outputs) {
+    for (const bound::Output& column : plan::outputs_of(plan)) {
       output.push_back({column.name, column.value->type});
     }
   }
@@ -43,9 +44,10 @@ const std::vector<runtime::Port>& Query::ports() const {
 
 std::vector<size_t> Query::tables() const {
   std::vector<size_t> tables;
-  for (const plan::Side& side : plan().sides) {
-    if (side.feed == plan::Feed::Table && !std::ranges::contains(tables, side.pipeline.relation)) {
-      tables.push_back(side.pipeline.relation);
+  for (size_t side = 0; side < plan().sides.size(); ++side) {
+    const size_t relation = plan::source_of(plan(), side).relation;
+    if (!plan().sides[side].stream && !std::ranges::contains(tables, relation)) {
+      tables.push_back(relation);
     }
   }
   return tables;

@@ -16,12 +16,13 @@ constexpr size_t kCellsAtOnce = 64;
 /// Computes expressions that read no column, as the select list of one row. Gives a column each.
 std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> cells,
                             const std::string& relation) {
-  plan::Plan plan;
+  plan::OutputSink output;
   for (const ExprPtr& cell : cells) {
-    plan.main.outputs.push_back({"", cell});
+    output.columns.push_back({"", cell});
   }
+  const plan::Plan plan{.pipelines = {{.sink = std::move(output)}}};
   runtime::Program program;
-  const auto compiled = codegen::Compiler(query, plan, false).compile_routes(plan.main, {});
+  const auto compiled = codegen::Compiler(query, plan).compile_routes(plan.pipelines, {});
   program.main.emplace(compiled->routes.front(), program.tables, program.options);
 
   const Batch one_row{.rows = 1};

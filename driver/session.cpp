@@ -5,7 +5,7 @@
 #include "driver/engine_spec.h"
 #include "driver/fingerprint.h"
 #include "driver/query.h"
-#include "planner/lowering/lowering.h"
+#include "planner/lookup.h"
 #include "planner/planner.h"
 #include "runtime/engine_state.h"
 #include "runtime/exec/loader.h"
@@ -13,17 +13,19 @@
 namespace tenon::driver {
 namespace {
 
-using plan::sides_probed_by;
 using runtime::Program;
 using runtime::TableSet;
+
+std::vector<size_t> sides_probed_by(const plan::Plan& plan, size_t side) {
+  return plan::sides_probed_by(plan, plan::pipeline_of(plan, side));
+}
 
 /// The missing sides that probe no missing side.
 std::vector<size_t> ready_to_build(const plan::Plan& plan, const TableSet& tables) {
   const auto is_built = [&](size_t side) { return tables.tables[side] != nullptr; };
   std::vector<size_t> ready;
   for (size_t side = 0; side < plan.sides.size(); ++side) {
-    if (!is_built(side) &&
-        std::ranges::all_of(sides_probed_by(plan.sides[side].pipeline), is_built)) {
+    if (!is_built(side) && std::ranges::all_of(sides_probed_by(plan, side), is_built)) {
       ready.push_back(side);
     }
   }
@@ -40,7 +42,7 @@ struct Session::Parts {
                                                                         {.diagnose_misses = true}))
                                         : std::nullopt),
         plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
-        code_cache(query.bound(), plan, diagnosing_plan.has_value()),
+        code_cache(query.bound(), plan),
         memory_limit(Budget(query.bound().settings.memory_limit).limit()) {
     if (options.budget == nullptr) {
       options.budget = query.new_budget();
@@ -72,8 +74,7 @@ uint64_t Session::Parts::load(
   const bound::Relation& table = query.bound().relations[relation];
   size_t bytes_before = 0;
   for (size_t side = 0; side < plan.sides.size(); ++side) {
-    const bool is_counted =
-        tables.tables[side] != nullptr && plan.sides[side].feed == plan::Feed::Table;
+    const bool is_counted = tables.tables[side] != nullptr && !plan.sides[side].stream;
     bytes_before += is_counted ? tables.tables[side]->bytes() : 0;
   }
 
@@ -82,7 +83,7 @@ uint64_t Session::Parts::load(
   std::vector<runtime::Loader> loaders;
   loaders.reserve(sides.size());
   for (const auto& [side, code] : sides) {
-    also_want(wanted, plan.sides[side].pipeline.wanted);
+    also_want(wanted, plan::source_of(plan, side).wanted);
     loaders.emplace_back(code, tables, options, [&, index = loaders.size()](size_t size) {
       bytes[index] = size;
       runtime::check_memory(std::ranges::fold_left(bytes, bytes_before, std::plus()), memory_limit,
@@ -111,9 +112,8 @@ std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
     const auto codes = code_cache.sides(ready, tables);
     std::map<size_t, std::map<size_t, std::shared_ptr<const runtime::SideCode>>> by_relation;
     for (size_t index = 0; index < ready.size(); ++index) {
-      const plan::Side& side = plan.sides[ready[index]];
-      if (side.feed == plan::Feed::Table) {
-        by_relation[side.pipeline.relation][ready[index]] = codes[index];
+      if (!plan.sides[ready[index]].stream) {
+        by_relation[plan::source_of(plan, ready[index]).relation][ready[index]] = codes[index];
       } else {
         tables.put(ready[index], runtime::make_changing_table(codes[index]));
       }
@@ -168,11 +168,11 @@ void Session::replace_table(size_t relation, const TableOpener& open) {
   runtime::Engine::State& state = engine().state();
   TableSet tables = state.current_program()->tables;
   for (size_t index = 0; index < parts_->plan.sides.size(); ++index) {
-    const plan::Side& side = parts_->plan.sides[index];
+    const bool reads_it = plan::source_of(parts_->plan, index).relation == relation;
     const bool probes_stale =
-        std::ranges::any_of(sides_probed_by(side.pipeline),
+        std::ranges::any_of(sides_probed_by(parts_->plan, index),
                             [&](size_t inner) { return tables.tables[inner] == nullptr; });
-    if (side.feed == plan::Feed::Table && (side.pipeline.relation == relation || probes_stale)) {
+    if (!parts_->plan.sides[index].stream && (reads_it || probes_stale)) {
       tables.put(index, nullptr);
     }
   }
@@ -181,8 +181,9 @@ void Session::replace_table(size_t relation, const TableOpener& open) {
 }
 
 bool Session::is_reread(size_t relation) const {
-  return std::ranges::any_of(parts_->plan.sides, [&](const plan::Side& side) {
-    return side.pipeline.relation == relation && !sides_probed_by(side.pipeline).empty();
+  return std::ranges::any_of(parts_->plan.pipelines, [&](const plan::Pipeline& pipeline) {
+    return !plan::is_route(pipeline) && pipeline.source.relation == relation &&
+           !plan::sides_probed_by(parts_->plan, pipeline).empty();
   });
 }
 

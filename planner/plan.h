@@ -10,8 +10,9 @@
 
 #include "binder/bound_query.h"
 
-/// The logical plan, which needs no data. An expression in a pipeline reads only the columns of
-/// its scan and the stored columns of the sides probed so far.
+/// The logical plan, which needs no data: pipelines, each a source, steps and a sink. An expression
+/// in a pipeline reads only the columns of its source and the stored columns of the sides probed so
+/// far. planner/verify.h says what else must hold.
 namespace tenon::plan {
 
 using bound::JoinKind;
@@ -67,63 +68,66 @@ struct Range {
 };
 
 struct Probe {
-  size_t side = 0;
+  /// An index into Plan::joins.
+  size_t join = 0;
 };
 
 using Step = std::variant<Filter, Probe, Limit, Await>;
 
-struct Pipeline {
+/// One reading of a relation.
+struct Source {
+  enum class Kind : uint8_t {
+    Driving,   ///< The rows that drive the query.
+    Input,     ///< The rows of a table, or the changes of a stream.
+    Arriving,  ///< The rows of the stream that feeds `side`, as they come.
+    Expired,   ///< The rows that leave `side` without a mark.
+  };
+
+  Kind kind = Kind::Driving;
+  size_t side = 0;
   size_t relation = 0;
   std::string alias;
   /// One for each column of the relation.
   std::vector<ColumnId> columns;
   /// Which of them are read.
   std::vector<bool> wanted;
+  /// `table(s)`: nothing after the stream's history counts.
+  bool history_only = false;
+};
+
+struct OutputSink {
+  std::vector<bound::Output> columns;
+};
+
+struct BuildSink {
+  size_t side = 0;
+};
+
+using Sink = std::variant<OutputSink, BuildSink>;
+
+/// One that ends in the output is a *route*.
+struct Pipeline {
+  Source source;
   std::vector<Step> steps;
+  Sink sink;
+  /// What stands for columns that its steps read, but neither its source nor a probe gives.
+  std::map<ColumnId, ExprPtr> definitions;
 };
 
 enum class Shape : uint8_t { Map, Filter, Many };
 
-/// Which rows of its key a probe meets.
-enum class Keeps : uint8_t { All, Latest, Versions };
+/// How tuples meet the rows of a side.
+struct Join {
+  /// An outer join whose misses are certain only later is INNER, and marks the row that matched.
+  /// Rows without a mark come out of a Source::Kind::Expired.
+  enum class Marks : uint8_t { Nothing, SourceRow, StoredRow };
 
-/// Where a side's rows come from.
-enum class Feed : uint8_t {
-  Table,
-  History,  ///< `table(s)`.
-  Stream,
-  TwoWay,
-};
-
-struct Stored {
-  ColumnId column = 0;
-  /// Over the side's own pipeline.
-  ExprPtr value;
-  /// As later steps show the column.
-  std::string label;
-};
-
-/// What the time bound of a two-way join says of one side: a row at time `t` can meet no row of the
-/// other stream that is later than `t + reach`.
-struct Expiry {
-  int64_t reach = 0;
-};
-
-/// A build side, and the join that probes it.
-struct Side {
-  /// Unique within the plan.
-  std::string alias;
+  size_t side = 0;
   Span span;
   JoinKind kind = JoinKind::Inner;
   /// The WHERE conjunct that made a LEFT join INNER, or null.
   ExprPtr made_inner_by;
-  Keeps keeps = Keeps::All;
-  Feed feed = Feed::Table;
-
-  /// Makes the rows; its last filters are the conjuncts that read this side alone.
-  Pipeline pipeline;
-  /// What later steps read. A side fed by a stream also keeps every wanted column of the stream.
-  std::vector<Stored> stored;
+  Marks marks = Marks::Nothing;
 
   /// Equal or NotDistinct.
   std::vector<Comparison> keys;
@@ -136,53 +140,107 @@ struct Side {
   Shape shape = Shape::Many;
   /// Why there is at most one match, or else empty.
   std::string at_most_one;
-  /// The keys cover the relation's primary key.
-  bool keys_cover_primary_key = false;
-  /// The keys are the primary key's columns and no more.
-  bool keys_are_primary_key = false;
 
-  /// Of a stream side, with `state_ttl` from the settings where that applies.
-  bound::Snapshot snapshot;
-  /// ASOF on a stream: driving rows wait for its watermark.
-  bool awaited = false;
-  /// ASOF on a stream: the driving watermark drops versions.
-  bool pruned = false;
-  std::optional<Expiry> expiry;
-
-  /// Where misses are diagnosed: the side that holds the keys of the rows that filters removed.
+  /// Its probes tell why they missed.
+  bool diagnosed = false;
+  /// Then the side that holds the keys of the rows that filters removed, if there are filters.
   /// Its one stored column is an index into `filter_texts`.
   std::optional<size_t> shadow;
   std::vector<std::string> filter_texts;
-  /// No step probes it: it is a shadow, or is built only to check a primary key.
-  enum class Purpose : uint8_t { Join, Shadow, KeyCheck } purpose = Purpose::Join;
 };
 
-/// A pipeline that ends in the query's output.
-struct Route {
-  Pipeline pipeline;
-  std::vector<bound::Output> outputs;
-  /// In the other routes of a two-way join: what stands for the right side's stored columns.
-  std::map<ColumnId, ExprPtr> definitions;
+/// What a side does with the stream that feeds it. Times are in microseconds.
+struct StreamPolicy {
+  /// No row is ever replaced or retracted.
+  bool append_only = false;
+  /// Driving rows wait until it has loaded.
+  bool gated = true;
+  /// With `state_ttl` from the settings where that applies.
+  bound::Snapshot snapshot;
+  /// A change waits until the watermark reaches its time.
+  bool defers_changes = false;
+
+  /// Of versions: driving rows wait for its watermark; the driving watermark drops them.
+  bool awaited = false;
+  bool pruned = false;
+  std::optional<uint64_t> keep_versions;
+
+  /// A row at time `t` expires once no row that is yet to probe it can be as early as `t + reach`.
+  std::optional<int64_t> reach;
 };
 
-/// The other two routes of a two-way join. Plan::main has the left rows probe `right_side`.
-struct TwoWay {
-  size_t left_side = 0;
-  size_t right_side = 0;
-  /// Right rows probe `left_side`.
-  Route from_right;
-  /// Under LEFT: left rows that expired without a match.
-  std::optional<Route> unmatched;
+/// How the rows of a side are found. Its expressions are over the side's own pipeline.
+struct Index {
+  struct Key {
+    ExprPtr value;
+    bool null_matches = false;
+  };
+  /// A probe's time must be `op` this one.
+  struct Order {
+    ExprPtr time;
+    CompareOp op = CompareOp::GreaterEqual;
+  };
+  struct Bound {
+    ExprPtr value;
+    bool strict = false;
+    /// NULL may still match, so it counts as no bound.
+    bool may_be_open = false;
+  };
+  struct Bounds {
+    Bound low;
+    Bound high;
+    /// Both are compared with one value.
+    bool one_point = false;
+  };
+
+  std::vector<Key> keys;
+  std::optional<Order> order;
+  std::optional<Bounds> bounds;
+  /// A probe asks only whether its key is there.
+  bool only_asked = false;
+  /// The most rows for a key, where each of them would match.
+  std::optional<uint64_t> max_rows_for_key;
+  /// The keys cover the relation's primary key.
+  bool covers_primary_key = false;
+  /// The keys are the primary key's columns and no more.
+  bool is_primary_key = false;
+};
+
+/// Which rows of its key a probe meets.
+enum class Keeps : uint8_t { All, Latest, Versions };
+
+struct Stored {
+  ColumnId column = 0;
+  /// Over the side's own pipeline.
+  ExprPtr value;
+  /// As later steps show the column.
+  std::string label;
+};
+
+/// A relation that one pipeline builds, and others probe.
+struct Side {
+  /// No step probes a shadow, or a side that is built only to check a primary key.
+  enum class Purpose : uint8_t { Join, Shadow, KeyCheck };
+
+  /// Unique among the sides that are joined.
+  std::string alias;
+  Purpose purpose = Purpose::Join;
+  Keeps keeps = Keeps::All;
+  /// What later steps read. A side fed by a stream also keeps every wanted column of the stream.
+  std::vector<Stored> stored;
+  Index index;
+  /// Nothing for a table, which is loaded before the first driving row.
+  std::optional<StreamPolicy> stream;
 };
 
 struct Plan {
+  std::vector<Pipeline> pipelines;
   /// A side comes after those that its own pipeline probes.
   std::vector<Side> sides;
-  Route main;
-  std::optional<TwoWay> two_way;
-  /// The driving relation is `table(s)`.
-  bool drives_history_only = false;
-  /// A row below the watermark of its stream is not joined: driving rows, and both two-way sides.
+  std::vector<Join> joins;
+
+  bool diagnoses_misses = false;
+  /// A row that would give output is not joined if it is below the watermark of its stream.
   bool drops_late_rows = false;
   Shape shape = Shape::Map;
   std::vector<std::string> warnings;
@@ -192,7 +250,7 @@ struct Plan {
 struct Layouts {
   /// One for each side, such as `direct index over keys 0 to 999, unique`.
   std::vector<std::string> sides;
-  /// The sides that Plan::main probes, in the order in which it does.
+  /// The sides that driving rows probe, in the order in which they do.
   std::vector<size_t> probe_order;
 };
 

@@ -31,7 +31,7 @@ class PackWriter {
           kernel_.argument(Kind::Ptr, offsetof(Call, packed)) + (produced.get() * layout_.stride);
       Label keep = builder_.label("keep");
       Label next = builder_.label("next_tuple");
-      write_fields(side_.feed == plan::Feed::Table ? next : keep);
+      write_fields(side_.stream ? keep : next);
       builder_.place(keep);
       common_flags.set(common_flags.get() & store_flags());
       produced.set(produced.get() + 1);
@@ -50,7 +50,7 @@ class PackWriter {
       flags_.push_back(builder_.variable(builder_.constant(Kind::I8, 0)));
     }
     written_.resize(layout_.fields.size());
-    if (side_.feed != plan::Feed::Table) {
+    if (side_.stream) {
       write_stream_columns();
     }
     for (const plan::Step& step : guards_) {
@@ -67,10 +67,8 @@ class PackWriter {
       builder_.jump_if(!write(code.order->time_field), never_matches, Odds::Unlikely);
     }
     if (code.bounds) {
-      write_bound(code.bounds->low_field, side_.range->low, side_.range->low_may_be_open,
-                  never_matches);
-      write_bound(code.bounds->high_field, side_.range->high, side_.range->high_may_be_open,
-                  never_matches);
+      write_bound(code.bounds->low_field, side_.index.bounds->low, never_matches);
+      write_bound(code.bounds->high_field, side_.index.bounds->high, never_matches);
     }
     for (size_t field = 0; field < layout_.fields.size(); ++field) {
       write(field);
@@ -93,9 +91,9 @@ class PackWriter {
 
   void write_keys(Label never_matches) {
     Val has_null = builder_.boolean(false);
-    for (size_t key = 0; key < side_.keys.size(); ++key) {
+    for (size_t key = 0; key < side_.index.keys.size(); ++key) {
       const Val valid = write(fields_.code.key_fields[key]);
-      has_null = side_.keys[key].op == CompareOp::Equal ? has_null | !valid : has_null;
+      has_null = side_.index.keys[key].null_matches ? has_null : has_null | !valid;
     }
     const auto skip = [&] {
       null_keys_.set(null_keys_.get() + 1);
@@ -106,16 +104,14 @@ class PackWriter {
   }
 
   /// The index includes both ends, so an exact bound that is strict moves in by one.
-  void write_bound(size_t field, const plan::Comparison& bound, bool may_be_open,
-                   Label never_matches) {
-    const SqlValue value = kernel_.evaluate(*bound.build);
-    if (!may_be_open) {
+  void write_bound(size_t field, const plan::Index::Bound& bound, Label never_matches) {
+    const SqlValue value = kernel_.evaluate(*bound.value);
+    if (!bound.may_be_open) {
       builder_.jump_if(!value.valid, never_matches, Odds::Unlikely);
     }
-    const bool is_low = plan::is_greater(bound.op);
-    Val order = order_of(bound.build->type, value);
-    if ((bound.op == CompareOp::Greater || bound.op == CompareOp::Less) &&
-        has_exact_order(bound.build->type)) {
+    const bool is_low = field == fields_.code.bounds->low_field;
+    Val order = order_of(bound.value->type, value);
+    if (bound.strict && has_exact_order(bound.value->type)) {
       order = builder_.select(order == (is_low ? INT64_MAX : INT64_MIN), order,
                               order + (is_low ? 1 : -1));
     }
@@ -209,7 +205,7 @@ void write_build_kernels(Unit& unit, const TupleScope& scope, size_t side,
     KernelWriter kernel(unit.module(), unit.declare("pack", code.alias, code.pack), scope);
     PackWriter(kernel, side, guards).write();
   }
-  const bool is_table = scope.plan.sides[side].feed == plan::Feed::Table;
+  const bool is_table = !scope.plan.sides[side].stream;
   if (!is_table || (!code.key_fields.empty() && !code.has_integer_key)) {
     write_key_kernels(unit, "key_" + code.alias, code.layout, code.key_fields, code.key);
   }

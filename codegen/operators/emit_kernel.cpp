@@ -22,8 +22,8 @@ class EmitWriter {
       : kernel_(kernel),
         builder_(kernel.builder()),
         shape_(shape),
-        side_(kernel.scope().plan.sides[shape.side]),
-        layout_(kernel.scope().layouts[shape.side].code.layout),
+        join_(shape.join),
+        layout_(kernel.scope().layouts[shape.join.side].code.layout),
         tuple_(builder_.variable(
             kernel.argument(Kind::I32, offsetof(Call, position)).resize(Kind::I64))),
         row_(builder_.variable(kernel.argument(Kind::I32, offsetof(Call, row)))),
@@ -54,7 +54,7 @@ class EmitWriter {
     builder_.place(walk);
     kernel_.enter_tuple(tuple_.get());
     pause_if(produced_.get() == capacity());
-    if (shape_.access.spread == Spread::Adjacent && side_.residuals.empty()) {
+    if (shape_.access.spread == Spread::Adjacent && join_.residuals.empty()) {
       produce_run();
     } else {
       visit_row(tuple_done);
@@ -86,8 +86,8 @@ class EmitWriter {
     }
     const Val highs =
         kernel_.scratch(offsetof(ProbeScratch, points) + sizeof(ProbeScratch::points[0]));
-    return builder_.call("first_in_range", runtime::first_in_range, kernel_.table(shape_.side),
-                         head, builder_.load_at(Kind::I64, highs, tuple_.get()), range_matches());
+    return builder_.call("first_in_range", runtime::first_in_range, kernel_.table(join_.side), head,
+                         builder_.load_at(Kind::I64, highs, tuple_.get()), range_matches());
   }
 
   Val row_after(Val number, Val row) {
@@ -113,7 +113,7 @@ class EmitWriter {
   /// Where every row matches, up to kLanes pairs are written at once, with no branch on how many.
   void produce_run() {
     const Val number = row_.get();
-    const Val row = kernel_.row_address(shape_.side, number);
+    const Val row = kernel_.row_address(join_.side, number);
     const Val following =
         (builder_.load(Kind::I8, row + layout_.flags) & runtime::kFollowing).resize(Kind::I64);
     const auto least = [&](Val left, Operand right) {
@@ -136,17 +136,17 @@ class EmitWriter {
   }
 
   void visit_row(Label tuple_done) {
-    if (!side_.residuals.empty()) {
+    if (!join_.residuals.empty()) {
       pairs_.set(pairs_.get() + 1);
       pause_if(pairs_.get() == kPairsForACall);
     }
     const Val number = row_.get();
-    const Val row = kernel_.row_address(shape_.side, number);
-    kernel_.enter_row(shape_.side, row);
+    const Val row = kernel_.row_address(join_.side, number);
+    kernel_.enter_row(join_.side, row);
     const Val passes = test_residuals(kernel_, shape_, tuple_.get());
     fan_out_.set(fan_out_.get() + passes.resize(Kind::I64));
 
-    if (side_.kind == JoinKind::Semi || side_.kind == JoinKind::Anti) {
+    if (join_.kind == JoinKind::Semi || join_.kind == JoinKind::Anti) {
       builder_.jump_if(passes, tuple_done);
     } else {
       if (shape_.max_fan_out) {
@@ -162,9 +162,8 @@ class EmitWriter {
   void finish_tuple() {
     const Val fan_out = fan_out_.get();
     const Val missed = fan_out == 0;
-    // A two-way miss is certain only once the watermark has passed it.
-    if (side_.kind != JoinKind::Inner && side_.feed != plan::Feed::TwoWay) {
-      produce(builder_.i32(0), side_.kind == JoinKind::Semi ? !missed : missed);
+    if (join_.kind != JoinKind::Inner) {
+      produce(builder_.i32(0), join_.kind == JoinKind::Semi ? !missed : missed);
     }
     matched_.set(matched_.get() + fan_out);
     unmatched_.set(unmatched_.get() + missed.resize(Kind::I64));
@@ -187,7 +186,7 @@ class EmitWriter {
   KernelWriter& kernel_;
   Builder& builder_;
   const ProbeShape& shape_;
-  const plan::Side& side_;
+  const plan::Join& join_;
   const runtime::RowLayout& layout_;
   Var tuple_;
   Var row_;

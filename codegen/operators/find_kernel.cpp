@@ -11,10 +11,10 @@ using runtime::ProbeScratch;
 using runtime::Spread;
 using runtime::Verdict;
 
-bool residuals_are_cheap(const plan::Side& side, const ProbeShape& shape) {
-  return !shape.diagnoses && std::ranges::all_of(side.residuals, [](const plan::Conjunct& each) {
-    return is_cheap(*each.expr);
-  });
+bool residuals_are_cheap(const ProbeShape& shape) {
+  return !shape.join.diagnosed &&
+         std::ranges::all_of(shape.join.residuals,
+                             [](const plan::Conjunct& each) { return is_cheap(*each.expr); });
 }
 
 /// Narrows the heads that the key lookup left.
@@ -24,8 +24,8 @@ class FindWriter {
       : kernel_(kernel),
         builder_(kernel.builder()),
         shape_(shape),
-        side_(kernel.scope().plan.sides[shape.side]),
-        code_(kernel.scope().layouts[shape.side].code),
+        join_(shape.join),
+        code_(kernel.scope().layouts[shape.join.side].code),
         heads_(kernel.scratch(offsetof(ProbeScratch, heads))) {}
 
   void write() {
@@ -34,15 +34,15 @@ class FindWriter {
     if (spread == Spread::DisjointRanges || spread == Spread::OverlappingRanges) {
       locate_ranges();
     }
-    if (needs_emit(side_, shape_.access)) {
+    if (needs_emit(join_, shape_.access)) {
       return;
     }
     if (spread == Spread::Versions) {
       write_version_search(kernel_, shape_);
-    } else if (!side_.residuals.empty()) {
+    } else if (!join_.residuals.empty()) {
       kernel_.for_each_tuple([&](Val tuple) { test_only_row(tuple); });
     }
-    if (shape_.diagnoses) {
+    if (join_.diagnosed) {
       kernel_.for_each_tuple(
           [&](Val tuple) { judge(kernel_, shape_, tuple, head_of(tuple) != 0, Verdict::Matched); });
     }
@@ -54,8 +54,8 @@ class FindWriter {
   void test_only_row(Val tuple) {
     const Val head = head_of(tuple);
     // A cheap test runs on the miss row too, which changes nothing and saves a branch.
-    builder_.when(residuals_are_cheap(side_, shape_) ? builder_.boolean(true) : head != 0, [&] {
-      kernel_.enter_row(shape_.side, kernel_.row_address(shape_.side, head));
+    builder_.when(residuals_are_cheap(shape_) ? builder_.boolean(true) : head != 0, [&] {
+      kernel_.enter_row(join_.side, kernel_.row_address(join_.side, head));
       builder_.store_at(heads_, tuple,
                         builder_.select(test_residuals(kernel_, shape_, tuple), head, 0));
     });
@@ -63,9 +63,9 @@ class FindWriter {
 
   void locate_ranges() {
     kernel_.for_each_tuple([&](Val tuple) { store_points(tuple); });
-    builder_.call("locate_ranges", runtime::locate_ranges, kernel_.table(shape_.side),
+    builder_.call("locate_ranges", runtime::locate_ranges, kernel_.table(join_.side),
                   kernel_.scratch(0), kernel_.position().resize(Kind::I32));
-    if (shape_.diagnoses) {
+    if (join_.diagnosed) {
       kernel_.for_each_tuple(
           [&](Val tuple) { judge(kernel_, shape_, tuple, head_of(tuple) == 0, Verdict::NoRange); });
     }
@@ -73,7 +73,7 @@ class FindWriter {
 
   /// A NULL point lies outside every bound but an open one.
   void store_points(Val tuple) {
-    const plan::Range& range = *side_.range;
+    const plan::Range& range = *join_.range;
     const Val lows = kernel_.scratch(offsetof(ProbeScratch, points));
     const Val highs = lows + sizeof(ProbeScratch::points[0]);
     Label done = builder_.label("point_done");
@@ -96,10 +96,10 @@ class FindWriter {
   /// and after the safe residuals that read this tuple alone.
   Val reaches_range(Val tuple) {
     Val reaches = head_of(tuple) != 0;
-    for (const plan::Conjunct& residual : side_.residuals) {
+    for (const plan::Conjunct& residual : join_.residuals) {
       std::vector<bool> read(kernel_.scope().layouts.size());
       kernel_.scope().add_sides_read(*residual.expr, read);
-      if (residual.trap == nullptr && !read[shape_.side]) {
+      if (residual.trap == nullptr && !read[join_.side]) {
         reaches = reaches & kernel_.holds(*residual.expr);
       }
     }
@@ -109,18 +109,18 @@ class FindWriter {
   KernelWriter& kernel_;
   Builder& builder_;
   const ProbeShape& shape_;
-  const plan::Side& side_;
+  const plan::Join& join_;
   const runtime::SideCode& code_;
   Val heads_;
 };
 
 }  // namespace
 
-bool needs_emit(const plan::Side& side, runtime::Access access) {
+bool needs_emit(const plan::Join& join, runtime::Access access) {
   const bool has_spans = access.spread == Spread::Adjacent || access.spread == Spread::Linked ||
                          access.spread == Spread::OverlappingRanges;
-  const bool only_asks = side.kind == plan::JoinKind::Semi || side.kind == plan::JoinKind::Anti;
-  return has_spans && !(only_asks && side.residuals.empty());
+  const bool only_asks = join.kind == plan::JoinKind::Semi || join.kind == plan::JoinKind::Anti;
+  return has_spans && !(only_asks && join.residuals.empty());
 }
 
 void write_find(KernelWriter& kernel, const ProbeShape& shape) {
@@ -130,18 +130,18 @@ void write_find(KernelWriter& kernel, const ProbeShape& shape) {
 
 Val test_residuals(KernelWriter& kernel, const ProbeShape& shape, Val tuple) {
   Builder& builder = kernel.builder();
-  const plan::Side& side = kernel.scope().plan.sides[shape.side];
-  if (side.residuals.empty() || residuals_are_cheap(side, shape)) {
+  const plan::Join& join = shape.join;
+  if (join.residuals.empty() || residuals_are_cheap(shape)) {
     Val passes = builder.boolean(true);
-    for (const plan::Conjunct& residual : side.residuals) {
+    for (const plan::Conjunct& residual : join.residuals) {
       passes = passes & kernel.holds(*residual.expr);
     }
     return passes;
   }
   const Var passes = builder.variable(builder.boolean(false));
   Label done = builder.label("tested");
-  for (uint32_t index = 0; index < side.residuals.size(); ++index) {
-    const Val fails = !kernel.holds(*side.residuals[index].expr);
+  for (uint32_t index = 0; index < join.residuals.size(); ++index) {
+    const Val fails = !kernel.holds(*join.residuals[index].expr);
     judge(kernel, shape, tuple, fails,
           static_cast<Verdict>(std::to_underlying(Verdict::FirstResidual) + index));
     builder.jump_if(fails, done);
@@ -153,7 +153,7 @@ Val test_residuals(KernelWriter& kernel, const ProbeShape& shape, Val tuple) {
 
 void judge(KernelWriter& kernel, const ProbeShape& shape, Val tuple, Val condition,
            Verdict verdict) {
-  if (!shape.diagnoses) {
+  if (!shape.join.diagnosed) {
     return;
   }
   Builder& builder = kernel.builder();

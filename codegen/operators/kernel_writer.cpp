@@ -5,6 +5,7 @@
 
 #include "binder/expr_facts.h"
 #include "codegen/operators/values.h"
+#include "planner/lookup.h"
 
 namespace tenon::codegen {
 namespace {
@@ -51,16 +52,14 @@ std::shared_ptr<const Code> Unit::link() {
 }
 
 TupleScope::TupleScope(const plan::Plan& plan, const std::vector<SideLayout>& layouts,
-                       const plan::Pipeline& pipeline, plan::ColumnMap definitions)
-    : plan(plan), layouts(layouts), definitions_(std::move(definitions)) {
-  for (size_t index = 0; index < pipeline.columns.size(); ++index) {
-    places_[pipeline.columns[index]] = {.index = index};
+                       const plan::Pipeline& pipeline)
+    : plan(plan), layouts(layouts), definitions_(pipeline.definitions) {
+  for (size_t index = 0; index < pipeline.source.columns.size(); ++index) {
+    places_[pipeline.source.columns[index]] = {.index = index};
   }
-  for (const plan::Step& step : pipeline.steps) {
-    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
-      for (const auto& [column, field] : layouts[probe->side].field_of_stored) {
-        places_[column] = {probe->side, field};
-      }
+  for (const size_t side : plan::sides_probed_by(plan, pipeline)) {
+    for (const auto& [column, field] : layouts[side].field_of_stored) {
+      places_[column] = {side, field};
     }
   }
 }

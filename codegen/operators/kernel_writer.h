@@ -52,7 +52,7 @@ class TupleScope {
   };
 
   TupleScope(const plan::Plan& plan, const std::vector<SideLayout>& layouts,
-             const plan::Pipeline& pipeline, plan::ColumnMap definitions = {});
+             const plan::Pipeline& pipeline);
 
   /// `expr` itself, unless it is a column that stands for another expression.
   const Expr& resolve(const Expr& expr) const;
@@ -65,7 +65,7 @@ class TupleScope {
 
  private:
   std::map<ColumnId, Place> places_;
-  plan::ColumnMap definitions_;
+  const plan::ColumnMap& definitions_;
 };
 
 /// Writes one runtime::Kernel, as loops over the tuples of a frame.

@@ -2,6 +2,7 @@
 
 #include "codegen/operators/probe_writer.h"
 #include "codegen/operators/values.h"
+#include "planner/lookup.h"
 
 namespace tenon::codegen {
 namespace {
@@ -22,8 +23,8 @@ class KeyLookup {
       : kernel_(kernel),
         builder_(kernel.builder()),
         shape_(shape),
-        side_(kernel.scope().plan.sides[shape.side]),
-        code_(kernel.scope().layouts[shape.side].code),
+        join_(shape.join),
+        code_(kernel.scope().layouts[shape.join.side].code),
         heads_(kernel.scratch(offsetof(ProbeScratch, heads))),
         hashes_(kernel.scratch(offsetof(ProbeScratch, hashes))) {}
 
@@ -37,7 +38,7 @@ class KeyLookup {
       kernel_.for_each_tuple([&](Val tuple) { hash_keys(tuple); });
       kernel_.for_each_tuple([&](Val tuple) { match_tags(tuple); });
       if (std::ranges::any_of(
-              side_.keys, [](const plan::Comparison& key) { return key.probe->type.is_bytes(); })) {
+              join_.keys, [](const plan::Comparison& key) { return key.probe->type.is_bytes(); })) {
         kernel_.for_each_tuple([&](Val tuple) { prefetch_long_keys(tuple); });
       }
       kernel_.for_each_tuple([&](Val tuple) { compare_keys(tuple); });
@@ -45,7 +46,7 @@ class KeyLookup {
   }
 
  private:
-  Val member(Kind kind, size_t offset) { return kernel_.table_member(shape_.side, kind, offset); }
+  Val member(Kind kind, size_t offset) { return kernel_.table_member(join_.side, kind, offset); }
   Val row_mask() { return member(Kind::I32, offsetof(TableView, row_mask)); }
 
   Val bucket_of(Val hash) {
@@ -55,9 +56,9 @@ class KeyLookup {
   }
 
   void look_up_directly(Val tuple) {
-    const Type& type = side_.keys[0].probe->type;
-    const SqlValue key = kernel_.evaluate(*side_.keys[0].probe);
-    if (shape_.diagnoses || shape_.max_fan_out) {
+    const Type& type = join_.keys[0].probe->type;
+    const SqlValue key = kernel_.evaluate(*join_.keys[0].probe);
+    if (join_.diagnosed || shape_.max_fan_out) {
       store_element(type, kernel_.value_array(0), tuple, key);
     }
     const Val wide =
@@ -72,7 +73,7 @@ class KeyLookup {
   void hash_keys(Val tuple) {
     std::vector<TypedValue> keys;
     Val can_match = builder_.boolean(true);
-    for (const plan::Comparison& key : side_.keys) {
+    for (const plan::Comparison& key : join_.keys) {
       const SqlValue value = kernel_.evaluate(*key.probe);
       store_element(key.probe->type, kernel_.value_array(keys.size()), tuple, value);
       const bool null_safe = key.op == CompareOp::NotDistinct;
@@ -104,7 +105,7 @@ class KeyLookup {
                           builder_.load_at(Kind::I32, heads_, tuple);
     builder_.store_at(heads_, tuple, candidate);
 
-    const Val row = kernel_.row_address(shape_.side, candidate & ~kSlotTaken);
+    const Val row = kernel_.row_address(join_.side, candidate & ~kSlotTaken);
     builder_.prefetch(row);
     if (shape_.access.spread == runtime::Spread::Adjacent) {
       builder_.prefetch(row + kCacheLine);
@@ -115,7 +116,7 @@ class KeyLookup {
 
   void prefetch_long_keys(Val tuple) {
     const Val row =
-        kernel_.row_address(shape_.side, builder_.load_at(Kind::I32, heads_, tuple) & ~kSlotTaken);
+        kernel_.row_address(join_.side, builder_.load_at(Kind::I32, heads_, tuple) & ~kSlotTaken);
     for (const size_t field : code_.key_fields) {
       if (code_.layout.fields[field].type.is_bytes()) {
         const SqlValue stored = load_field(code_.layout, field, row);
@@ -130,25 +131,25 @@ class KeyLookup {
     Label again = builder_.label("compare");
     builder_.place(again);
     const Val number = candidate.get() & ~kSlotTaken;
-    const Val row = kernel_.row_address(shape_.side, number);
+    const Val row = kernel_.row_address(join_.side, number);
 
     // The miss row's keys are NULL, so under `=` it needs no test of its own.
     const bool all_null_safe = std::ranges::none_of(
-        side_.keys, [](const plan::Comparison& key) { return key.op == CompareOp::Equal; });
+        join_.keys, [](const plan::Comparison& key) { return key.op == CompareOp::Equal; });
     Val same = all_null_safe ? number != 0 : builder_.boolean(true);
-    for (size_t index = 0; index < side_.keys.size(); ++index) {
-      const Type& type = side_.keys[index].probe->type;
+    for (size_t index = 0; index < join_.keys.size(); ++index) {
+      const Type& type = join_.keys[index].probe->type;
       const SqlValue key = load_element(type, kernel_.value_array(index), tuple);
       const SqlValue stored = load_field(code_.layout, code_.key_fields[index], row);
       same = same &
-             (side_.keys[index].op == CompareOp::Equal ? stored.valid & same_data(type, key, stored)
+             (join_.keys[index].op == CompareOp::Equal ? stored.valid & same_data(type, key, stored)
                                                        : same_value(type, key, stored));
     }
 
     const auto try_next = [&] {
       const Val hash = builder_.load_at(Kind::I64, hashes_, tuple);
       candidate.set(builder_.call("next_candidate", runtime::next_candidate,
-                                  kernel_.table(shape_.side), hash, number));
+                                  kernel_.table(join_.side), hash, number));
       builder_.jump(again);
     };
     builder_.when((candidate.get() & (same.resize(Kind::I32) - 1)) != 0, try_next, Odds::Unlikely);
@@ -157,19 +158,19 @@ class KeyLookup {
 
   void found(Val tuple, Val head) {
     builder_.store_at(heads_, tuple, head);
-    if (side_.snapshot.state_ttl) {
-      builder_.store(kernel_.row_address(shape_.side, head) + code_.layout.touched,
+    if (plan::has_ttl(kernel_.scope().plan.sides[join_.side])) {
+      builder_.store(kernel_.row_address(join_.side, head) + code_.layout.touched,
                      member(Kind::I64, offsetof(TableView, now)));
     }
-    if (!shape_.diagnoses) {
+    if (!join_.diagnosed) {
       return;
     }
     builder_.store_at(kernel_.scratch(offsetof(ProbeScratch, verdicts)), tuple,
                       builder_.i32(std::to_underlying(Verdict::Untested)));
-    for (size_t index = 0; index < side_.keys.size(); ++index) {
-      if (side_.keys[index].op == CompareOp::Equal) {
+    for (size_t index = 0; index < join_.keys.size(); ++index) {
+      if (join_.keys[index].op == CompareOp::Equal) {
         const SqlValue key =
-            load_element(side_.keys[index].probe->type, kernel_.value_array(index), tuple);
+            load_element(join_.keys[index].probe->type, kernel_.value_array(index), tuple);
         judge(kernel_, shape_, tuple, !key.valid, Verdict::NullKey);
       }
     }
@@ -179,7 +180,7 @@ class KeyLookup {
   KernelWriter& kernel_;
   Builder& builder_;
   const ProbeShape& shape_;
-  const plan::Side& side_;
+  const plan::Join& join_;
   const runtime::SideCode& code_;
   Val heads_;
   Val hashes_;

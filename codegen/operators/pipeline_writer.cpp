@@ -5,7 +5,8 @@
 #include "binder/expr_facts.h"
 #include "codegen/operators/probe_writer.h"
 #include "codegen/operators/values.h"
-#include "planner/lowering/lowering.h"
+#include "common/invariant.h"
+#include "planner/lookup.h"
 
 namespace tenon::codegen {
 namespace {
@@ -36,6 +37,24 @@ runtime::JoinKind runtime_kind(plan::JoinKind kind) {
   return static_cast<runtime::JoinKind>(kind);
 }
 
+runtime::SourceCode source_code(const plan::Source& source) {
+  switch (source.kind) {
+    case plan::Source::Kind::Arriving:
+      return {runtime::SourceCode::Kind::Arriving, source.side};
+    case plan::Source::Kind::Expired:
+      return {runtime::SourceCode::Kind::Expired, source.side};
+    default:
+      invariant(source.kind == plan::Source::Kind::Driving, "a route has a source of events");
+      return {};
+  }
+}
+
+bool may_miss(const plan::Plan& plan, size_t side) {
+  return std::ranges::any_of(plan.joins, [&](const plan::Join& join) {
+    return join.side == side && join.kind == plan::JoinKind::Left;
+  });
+}
+
 void set_limit(const plan::Limit& limit, size_t index, StepCode& code) {
   code.kind = StepCode::Kind::Limit;
   code.first = limit.offset;
@@ -53,7 +72,7 @@ void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<
     const plan::Step& step = groups[index].front();
     if (const auto* probe = std::get_if<plan::Probe>(&step)) {
       code.steps[index].kind = StepCode::Kind::Probe;
-      write_probe(probe->side, code.steps[index].probe);
+      write_probe(scope.plan.joins[probe->join], code.steps[index].probe);
     } else if (const auto* limit = std::get_if<plan::Limit>(&step)) {
       set_limit(*limit, code.limits++, code.steps[index]);
     } else if (const auto* await = std::get_if<plan::Await>(&step)) {
@@ -66,9 +85,11 @@ void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<
   // From the end back: a step carries a side's rows only while a later step reads them.
   for (size_t index = groups.size(); index-- > 0;) {
     const auto* probe = std::get_if<plan::Probe>(&groups[index].front());
+    const std::optional<size_t> added =
+        probe == nullptr ? std::nullopt : std::optional(scope.plan.joins[probe->join].side);
     code.steps[index].carried = {0};
     for (size_t side = 0; side < sides_read.size(); ++side) {
-      if (sides_read[side] && (probe == nullptr || probe->side != side)) {
+      if (sides_read[side] && side != added) {
         code.steps[index].carried.push_back(side + 1);
       }
     }
@@ -76,8 +97,8 @@ void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<
       plan::for_each_expr(scope.plan, step,
                           [&](const ExprPtr& expr) { scope.add_sides_read(*expr, sides_read); });
     }
-    if (probe != nullptr) {
-      sides_read[probe->side] = false;
+    if (added) {
+      sides_read[*added] = false;
     }
   }
 }
@@ -127,61 +148,58 @@ void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const
   kernel.finish();
 }
 
-void PipelineWriter::write_probe(size_t index, runtime::ProbeCode& code) const {
-  const plan::Side& side = scope.plan.sides[index];
-  const bool is_two_way = side.feed == plan::Feed::TwoWay;
-
-  const ProbeShape shape{index, facts[index].access, diagnoses && !is_two_way, max_fan_out};
-  code.side = index;
-  code.alias = side.alias;
-  code.kind = is_two_way ? runtime::JoinKind::Inner : runtime_kind(side.kind);
-  code.max_fan_out = shape.max_fan_out;
-  if (is_two_way && scope.plan.two_way->unmatched) {
-    code.marks_stored_row = index == scope.plan.two_way->left_side;
-    code.marks_source_row = !code.marks_stored_row;
-  }
-  for (const plan::Comparison& key : side.keys) {
+void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& code) const {
+  const ProbeShape shape{join, facts[join.side].access, max_fan_out};
+  code.side = join.side;
+  code.alias = scope.plan.sides[join.side].alias;
+  code.kind = runtime_kind(join.kind);
+  code.max_fan_out = max_fan_out;
+  code.marks_stored_row = join.marks == plan::Join::Marks::StoredRow;
+  code.marks_source_row = join.marks == plan::Join::Marks::SourceRow;
+  for (const plan::Comparison& key : join.keys) {
     code.keys.push_back({to_sql(*key.probe), key.probe->type});
   }
   {
-    KernelWriter kernel(unit.module(), unit.declare("find", side.alias, code.find), scope);
+    KernelWriter kernel(unit.module(), unit.declare("find", code.alias, code.find), scope);
     write_find(kernel, shape);
   }
-  if (needs_emit(side, shape.access)) {
-    KernelWriter kernel(unit.module(), unit.declare("emit", side.alias, code.emit), scope);
+  if (needs_emit(join, shape.access)) {
+    KernelWriter kernel(unit.module(), unit.declare("emit", code.alias, code.emit), scope);
     write_emit(kernel, shape);
   }
-  if (shape.diagnoses) {
-    write_diagnosis(side, code.diagnosis.emplace());
+  if (join.diagnosed) {
+    write_diagnosis(join, code.diagnosis.emplace());
   }
 }
 
-void PipelineWriter::write_diagnosis(const plan::Side& side,
+void PipelineWriter::write_diagnosis(const plan::Join& join,
                                      runtime::ProbeCode::Diagnosis& code) const {
-  for (const plan::Conjunct& residual : side.residuals) {
+  for (const plan::Conjunct& residual : join.residuals) {
     code.residuals.push_back({to_sql(*residual.expr), residual.stands_for_filter});
   }
-  if (side.range) {
+  if (join.range) {
     code.range =
-        to_sql(*side.range->low.source.expr) + " AND " + to_sql(*side.range->high.source.expr);
+        to_sql(*join.range->low.source.expr) + " AND " + to_sql(*join.range->high.source.expr);
   }
-  if (!side.shadow) {
+  if (!join.shadow) {
     return;
   }
-  const SideLayout& shadow = scope.layouts[*side.shadow];
-  code.shadow = *side.shadow;
+  const SideLayout& shadow = scope.layouts[*join.shadow];
+  code.shadow = *join.shadow;
   code.filter_index = shadow.code.layout.fields[shadow.field_of_stored.begin()->second];
   code.shadow_stride = shadow.code.layout.stride;
-  code.filters = side.filter_texts;
-  KernelWriter kernel(unit.module(), unit.declare("find_filtered", side.alias, code.find_filtered),
-                      scope);
-  write_find(kernel, {*side.shadow, facts[*side.shadow].access});
+  code.filters = join.filter_texts;
+  const plan::Join lookup{.side = *join.shadow, .kind = plan::JoinKind::Semi, .keys = join.keys};
+  KernelWriter kernel(unit.module(),
+                      unit.declare("find_filtered", shadow.code.alias, code.find_filtered), scope);
+  write_find(kernel, {lookup, facts[lookup.side].access});
 }
 
-void PipelineWriter::write_route(const plan::Route& route, runtime::RouteCode& code) const {
+void PipelineWriter::write_route(const plan::Pipeline& route, runtime::RouteCode& code) const {
+  code.source = source_code(route.source);
   std::vector<bool> sides_read(scope.layouts.size());
   std::vector<const Expr*> computed;
-  for (const bound::Output& output : route.outputs) {
+  for (const bound::Output& output : std::get<plan::OutputSink>(route.sink).columns) {
     const Expr& value = scope.resolve(*output.value);
     scope.add_sides_read(value, sides_read);
     OutputCode& column = code.outputs.emplace_back(OutputCode::From::Computed, value.type.storage(),
@@ -194,14 +212,10 @@ void PipelineWriter::write_route(const plan::Route& route, runtime::RouteCode& c
     column.from = side ? OutputCode::From::Table : OutputCode::From::Driving;
     column.index = index;
     column.side = side.value_or(0);
-    column.may_miss = side && scope.plan.sides[*side].kind == plan::JoinKind::Left;
+    column.may_miss = side && may_miss(scope.plan, *side);
   }
-  for (size_t column = 0; column < route.pipeline.wanted.size(); ++column) {
-    if (route.pipeline.wanted[column]) {
-      code.pipeline.columns.push_back(column);
-    }
-  }
-  write_steps(route.pipeline.steps, std::move(sides_read), code.pipeline);
+  code.pipeline.columns = plan::wanted_columns(route.source);
+  write_steps(route.steps, std::move(sides_read), code.pipeline);
 
   code.computed = computed.size();
   if (!computed.empty()) {

@@ -14,19 +14,18 @@ struct PipelineWriter {
   const Facts& facts;
   std::string alias;
   std::optional<uint64_t> max_fan_out;
-  bool diagnoses = false;
 
   /// `sides_read` marks the sides that the end of the pipeline reads.
   void write_steps(std::span<const plan::Step> steps, std::vector<bool> sides_read,
                    runtime::PipelineCode& code) const;
-  void write_route(const plan::Route& route, runtime::RouteCode& code) const;
+  void write_route(const plan::Pipeline& route, runtime::RouteCode& code) const;
 
  private:
   void write_filter(std::span<const plan::Step> filters, runtime::StepCode& code) const;
   void write_projection(const std::vector<const Expr*>& computed, runtime::Kernel& code) const;
   void write_await(const plan::Await& await, runtime::StepCode& code) const;
-  void write_probe(size_t side, runtime::ProbeCode& code) const;
-  void write_diagnosis(const plan::Side& side, runtime::ProbeCode::Diagnosis& code) const;
+  void write_probe(const plan::Join& join, runtime::ProbeCode& code) const;
+  void write_diagnosis(const plan::Join& join, runtime::ProbeCode::Diagnosis& code) const;
 };
 
 }  // namespace tenon::codegen

@@ -9,14 +9,12 @@
 namespace tenon::codegen {
 
 struct ProbeShape {
-  size_t side = 0;
+  const plan::Join& join;
   runtime::Access access;
-  /// The kernels leave a Verdict for each tuple.
-  bool diagnoses = false;
   std::optional<uint64_t> max_fan_out;
 };
 
-bool needs_emit(const plan::Side& side, runtime::Access access);
+bool needs_emit(const plan::Join& join, runtime::Access access);
 
 void write_find(KernelWriter& kernel, const ProbeShape& shape);
 void write_emit(KernelWriter& kernel, const ProbeShape& shape);
@@ -30,7 +28,8 @@ void write_version_search(KernelWriter& kernel, const ProbeShape& shape);
 /// Whether the row that has been entered passes the residuals for `tuple`.
 Val test_residuals(KernelWriter& kernel, const ProbeShape& shape, Val tuple);
 
-/// Where misses are diagnosed: gives a tuple this verdict if `condition` holds and it has none yet.
+/// In a join that is diagnosed: gives a tuple this verdict if `condition` holds and it has none
+/// yet.
 void judge(KernelWriter& kernel, const ProbeShape& shape, Val tuple, Val condition,
            runtime::Verdict verdict);
 

@@ -5,12 +5,11 @@
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
 #include "planner/conjuncts.h"
+#include "planner/lookup.h"
 
 namespace tenon::codegen {
 namespace {
 
-using plan::Feed;
-using plan::JoinKind;
 using runtime::SideCode;
 
 class Fields {
@@ -46,9 +45,7 @@ SideCode::Keeps keeps_of(const plan::Side& side) {
   if (side.keeps != plan::Keeps::All) {
     return side.keeps == plan::Keeps::Latest ? SideCode::Keeps::Latest : SideCode::Keeps::Versions;
   }
-  const bool only_asks =
-      (side.kind == JoinKind::Semi || side.kind == JoinKind::Anti) && side.residuals.empty();
-  return side.feed == Feed::Table && only_asks ? SideCode::Keeps::Any : SideCode::Keeps::All;
+  return !side.stream && side.index.only_asked ? SideCode::Keeps::Any : SideCode::Keeps::All;
 }
 
 bool is_small_integer(const Type& type) {
@@ -56,99 +53,96 @@ bool is_small_integer(const Type& type) {
   return storage >= Storage::Int8 && storage <= Storage::Int64;
 }
 
-std::vector<size_t> deciding_columns(const plan::Side& side) {
+std::vector<size_t> deciding_columns(const plan::Pipeline& pipeline, const plan::Side& side) {
   plan::ColumnMap reads;
-  for (const plan::Step& step : side.pipeline.steps) {
+  for (const plan::Step& step : pipeline.steps) {
     plan::add_reads(std::get<plan::Filter>(step).conjunct.expr, reads);
   }
-  for (const plan::Comparison& key : side.keys) {
-    plan::add_reads(key.build, reads);
+  for (const plan::Index::Key& key : side.index.keys) {
+    plan::add_reads(key.value, reads);
   }
   std::vector<size_t> columns;
-  for (size_t column = 0; column < side.pipeline.columns.size(); ++column) {
-    if (reads.contains(side.pipeline.columns[column])) {
+  for (size_t column = 0; column < pipeline.source.columns.size(); ++column) {
+    if (reads.contains(pipeline.source.columns[column])) {
       columns.push_back(column);
     }
   }
   return columns;
 }
 
-void add_stream_fields(const bound::Relation& stream, const plan::Side& side, SideLayout& layout,
-                       Fields& fields) {
+void add_stream_fields(const bound::Relation& stream, const plan::Pipeline& pipeline,
+                       const plan::Side& side, SideLayout& layout, Fields& fields) {
   SideCode& code = layout.code;
-  const bool changes = side.feed != Feed::TwoWay && side.keeps != plan::Keeps::Versions;
+  const bool changes = plan::takes_changes(side);
   code.has_primary_key = changes && !stream.primary_key.empty() &&
                          std::ranges::all_of(stream.primary_key, [&](size_t column) {
-                           return side.pipeline.wanted[column];
+                           return pipeline.source.wanted[column];
                          });
-  code.keys_are_unique = side.keys_are_primary_key;
+  code.keys_are_unique = side.index.is_primary_key;
 
   std::vector<size_t> identity;
   for (const size_t column : code.pipeline.columns) {
     const Field& declared = stream.columns[column];
     code.column_fields.push_back(
-        fields.add(make_column(side.pipeline.columns[column], declared.type, declared.name)));
+        fields.add(make_column(pipeline.source.columns[column], declared.type, declared.name)));
     if (code.has_primary_key ? std::ranges::contains(stream.primary_key, column)
-                             : column != side.snapshot.on_time) {
+                             : column != side.stream->snapshot.on_time) {
       identity.push_back(code.column_fields.back());
     }
   }
-  code.deciding_columns = deciding_columns(side);
+  code.deciding_columns = deciding_columns(pipeline, side);
   if (changes && !code.keys_are_unique) {
     layout.identity_fields = std::move(identity);
   }
 }
 
 runtime::RowExtras extras_of(const plan::Side& side, const SideCode& code) {
-  const bool is_linked =
-      side.feed != Feed::Table && code.keeps == SideCode::Keeps::All && !code.keys_are_unique;
+  const bool is_linked = side.stream && code.keeps == SideCode::Keeps::All && !code.keys_are_unique;
   return {.link = is_linked || code.order || code.bounds,
           .previous = is_linked,
-          .twin = is_linked && !code.has_primary_key && side.feed != Feed::TwoWay,
-          .touched = side.snapshot.state_ttl.has_value()};
+          .twin = is_linked && !code.has_primary_key && plan::takes_changes(side),
+          .touched = plan::has_ttl(side)};
+}
+
+void add_key_fields(const plan::Index& index, SideCode& code, Fields& fields) {
+  for (const plan::Index::Key& key : index.keys) {
+    code.key_fields.push_back(fields.add(key.value));
+    code.key_names.push_back(to_sql(*key.value));
+  }
+  code.has_integer_key = index.keys.size() == 1 && !index.keys[0].null_matches &&
+                         is_small_integer(index.keys[0].value->type);
+  if (index.order) {
+    const CompareOp op = index.order->op;
+    code.order = {.time_field = fields.add(index.order->time),
+                  .forward = !plan::is_greater(op),
+                  .strict = op == CompareOp::Less || op == CompareOp::Greater};
+  }
 }
 
 }  // namespace
 
-SideLayout lay_out(const bound::Query& query, const plan::Side& side) {
+SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t number) {
+  const plan::Side& side = plan.sides[number];
+  const plan::Pipeline& pipeline = plan::pipeline_of(plan, number);
   SideLayout layout;
   Fields fields(layout);
   SideCode& code = layout.code;
   code.alias = side.alias;
   code.keeps = keeps_of(side);
-  for (size_t column = 0; column < side.pipeline.wanted.size(); ++column) {
-    if (side.pipeline.wanted[column]) {
-      code.pipeline.columns.push_back(column);
-    }
-  }
+  code.pipeline.columns = plan::wanted_columns(pipeline.source);
+  code.max_rows_for_key = side.index.max_rows_for_key;
 
-  if (side.feed == Feed::Table) {
-    code.keys_are_unique = side.keys_cover_primary_key;
-    if (code.keeps == SideCode::Keeps::All &&
-        std::ranges::all_of(side.residuals, &plan::Conjunct::stands_for_filter)) {
-      code.max_rows_for_key = query.settings.max_fan_out;
-    }
+  if (side.stream) {
+    add_stream_fields(query.relations[pipeline.source.relation], pipeline, side, layout, fields);
   } else {
-    add_stream_fields(query.relations[side.pipeline.relation], side, layout, fields);
+    code.keys_are_unique = side.index.covers_primary_key;
   }
-  for (const plan::Comparison& key : side.keys) {
-    code.key_fields.push_back(fields.add(key.build));
-    code.key_names.push_back(to_sql(*key.build));
-  }
-  code.has_integer_key = side.keys.size() == 1 && side.keys[0].op == CompareOp::Equal &&
-                         is_small_integer(side.keys[0].build->type);
-  if (side.asof) {
-    const CompareOp op = side.asof->op;
-    code.order = {.time_field = fields.add(side.asof->build),
-                  .forward = !plan::is_greater(op),
-                  .strict = op == CompareOp::Less || op == CompareOp::Greater};
-  }
+  add_key_fields(side.index, code, fields);
   for (const plan::Stored& stored : side.stored) {
     layout.field_of_stored[stored.column] = fields.add(stored.value);
   }
-  if (side.range) {
-    code.bounds = {fields.add_bound(), fields.add_bound(),
-                   same_expr(*side.range->low.probe, *side.range->high.probe)};
+  if (side.index.bounds) {
+    code.bounds = {fields.add_bound(), fields.add_bound(), side.index.bounds->one_point};
   }
   code.layout = runtime::RowLayout(fields.types(), extras_of(side, code));
   return layout;

@@ -20,6 +20,7 @@ struct SideLayout {
   runtime::SideCode code;
 };
 
-SideLayout lay_out(const bound::Query& query, const plan::Side& side);
+/// Of the side that has this number.
+SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t number);
 
 }  // namespace tenon::codegen

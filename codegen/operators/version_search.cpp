@@ -17,11 +17,11 @@ class VersionSearch {
       : kernel_(kernel),
         builder_(kernel.builder()),
         shape_(shape),
-        side_(kernel.scope().plan.sides[shape.side]),
-        code_(kernel.scope().layouts[shape.side].code),
-        type_(side_.asof->probe->type),
-        remembers_matches_(side_.feed == plan::Feed::Table && side_.residuals.empty() &&
-                           has_exact_order(type_)) {}
+        join_(shape.join),
+        code_(kernel.scope().layouts[shape.join.side].code),
+        type_(join_.asof->probe->type),
+        is_stream_(kernel.scope().plan.sides[join_.side].stream.has_value()),
+        remembers_matches_(!is_stream_ && join_.residuals.empty() && has_exact_order(type_)) {}
 
   void write() {
     const Val heads = kernel_.scratch(offsetof(ProbeScratch, heads));
@@ -31,7 +31,7 @@ class VersionSearch {
       match_ = builder_.variable(builder_.i32(0));
       Label done = builder_.label("picked");
       builder_.jump_if(head == 0, done);
-      time_ = kernel_.evaluate(*side_.asof->probe);
+      time_ = kernel_.evaluate(*join_.asof->probe);
       builder_.jump_if(!time_.valid, done, Odds::Unlikely);
 
       group_ = group_of(head);
@@ -52,7 +52,7 @@ class VersionSearch {
     if (shape_.access.finder == runtime::Finder::Direct) {
       return head - 1;
     }
-    return builder_.load(Kind::I32, kernel_.row_address(shape_.side, head) + code_.layout.link);
+    return builder_.load(Kind::I32, kernel_.row_address(join_.side, head) + code_.layout.link);
   }
 
   Val least(Val left, Val right) { return builder_.select(left < right, left, right); }
@@ -62,7 +62,7 @@ class VersionSearch {
   }
   SqlValue time_of(Val version) {
     return load_field(code_.layout, code_.order->time_field,
-                      kernel_.row_address(shape_.side, row_of(version)));
+                      kernel_.row_address(join_.side, row_of(version)));
   }
   /// A number that rises as versions are numbered.
   Val rank_of(const SqlValue& time) {
@@ -103,7 +103,7 @@ class VersionSearch {
     const Var low = builder_.variable(builder_.i32(0));
     const Var high = builder_.variable(count_);
     const auto narrow = [&](Val middle) {
-      const Val passes = emit_comparison(builder_, side_.asof->op, type_, time_, time_of(middle));
+      const Val passes = emit_comparison(builder_, join_.asof->op, type_, time_, time_of(middle));
       low.set(builder_.select(passes, middle + 1, low.get()));
       high.set(builder_.select(passes, high.get(), middle));
       return passes;
@@ -120,12 +120,12 @@ class VersionSearch {
     builder_.loop_while([&] { return low.get() < high.get(); }, step);
     builder_.store(hint, low.get());
     // The next search will read a version that no probe has yet.
-    builder_.prefetch(kernel_.row_address(shape_.side, row_of(least(low.get() + 1, count_ - 1))));
+    builder_.prefetch(kernel_.row_address(join_.side, row_of(least(low.get() + 1, count_ - 1))));
     return low.get();
   }
 
   void search(Val tuple, Label done) {
-    const Val spans = kernel_.table_member(shape_.side, Kind::Ptr, offsetof(TableView, versions));
+    const Val spans = kernel_.table_member(join_.side, Kind::Ptr, offsetof(TableView, versions));
     const Val span = spans + (group_.resize(Kind::I64) * sizeof(VersionSpan));
     rows_ = builder_.load(Kind::Ptr, span + offsetof(VersionSpan, rows));
     count_ = builder_.load(Kind::I32, span + offsetof(VersionSpan, count));
@@ -142,13 +142,13 @@ class VersionSearch {
   }
 
   void try_row(Val tuple, Val number, Label done) {
-    const Val row = kernel_.row_address(shape_.side, number);
-    if (side_.feed != plan::Feed::Table) {
+    const Val row = kernel_.row_address(join_.side, number);
+    if (is_stream_) {
       const Val was_dropped =
           (builder_.load(Kind::I8, row + code_.layout.flags) & runtime::kMarked) != 0;
       builder_.when(was_dropped, [&] { kernel_.stop(runtime::Status::Late); }, Odds::Unlikely);
     }
-    kernel_.enter_row(shape_.side, row);
+    kernel_.enter_row(join_.side, row);
     builder_.when(test_residuals(kernel_, shape_, tuple), [&] {
       match_.set(number);
       builder_.jump(done);
@@ -158,9 +158,10 @@ class VersionSearch {
   KernelWriter& kernel_;
   Builder& builder_;
   const ProbeShape& shape_;
-  const plan::Side& side_;
+  const plan::Join& join_;
   const runtime::SideCode& code_;
   Type type_;
+  bool is_stream_;
   bool remembers_matches_;
 
   // Of the current tuple.

@@ -6,6 +6,7 @@
 #include "common/names.h"
 #include "planner/explain/explain.h"
 #include "planner/explain/wording.h"
+#include "planner/lookup.h"
 
 namespace tenon::plan {
 namespace {
@@ -105,22 +106,18 @@ class JsonPlan {
       : query_(query), plan_(plan), layouts_(layouts) {}
 
   Json whole() const {
-    const auto& outputs = plan_.main.outputs;
+    const auto& outputs = outputs_of(plan_);
     Members members = {
         {"output", array(outputs, column_json)},
         {"shape", json_quoted(name_of(plan_.shape))},
         {"warnings", array(plan_.warnings, json_quoted)},
         {"drops_late_rows", boolean(plan_.drops_late_rows)},
-        {"pipeline", pipeline(plan_.main.pipeline, plan_.drives_history_only)},
+        {"pipeline", pipeline(driving_route(plan_))},
         {"select",
          array(outputs, [](const auto& out) { return value_json(out.name, *out.value); })},
     };
-    if (plan_.two_way) {
-      const auto& unmatched = plan_.two_way->unmatched;
-      members.emplace_back(
-          "two_way",
-          object({{"from_right", pipeline(plan_.two_way->from_right.pipeline, false)},
-                  {"unmatched", unmatched ? pipeline(unmatched->pipeline, false) : kNull}}));
+    if (const Members routes = other_routes(); !routes.empty()) {
+      members.emplace_back("two_way", object(routes));
     }
     if (layouts_ != nullptr) {
       members.emplace_back("probe_order", array(layouts_->probe_order, [&](size_t side) {
@@ -131,22 +128,29 @@ class JsonPlan {
   }
 
  private:
-  Json pipeline(const Pipeline& pipeline, bool history_only) const {
-    const bound::Relation& relation = query_.relations[pipeline.relation];
-    std::vector<size_t> read;
-    for (size_t column = 0; column < pipeline.wanted.size(); ++column) {
-      if (pipeline.wanted[column]) {
-        read.push_back(column);
+  Members other_routes() const {
+    Members routes;
+    for (const Pipeline& route : plan_.pipelines) {
+      if (route.source.kind == Source::Kind::Arriving) {
+        routes = {{"from_right", pipeline(route)}, {"unmatched", kNull}};
+      } else if (route.source.kind == Source::Kind::Expired) {
+        routes.back().second = pipeline(route);
       }
     }
+    return routes;
+  }
+
+  Json pipeline(const Pipeline& pipeline) const {
+    const Source& source = pipeline.source;
+    const bound::Relation& relation = query_.relations[source.relation];
     const auto path = relation.options.find("path");
-    const char* stream = history_only ? "history" : "stream";
+    const char* stream = source.history_only ? "history" : "stream";
     return object({
         {"relation", json_quoted(relation.name)},
-        {"alias", json_quoted(pipeline.alias)},
+        {"alias", json_quoted(source.alias)},
         {"source", json_quoted(relation.is_stream ? stream : "table")},
         {"path", path == relation.options.end() ? kNull : json_quoted(path->second)},
-        {"reads", array(column_names(relation, read), json_quoted)},
+        {"reads", array(column_names(relation, wanted_columns(source)), json_quoted)},
         {"steps", array(pipeline.steps, [&](const Step& each) { return object(step(each)); })},
     });
   }
@@ -167,31 +171,31 @@ class JsonPlan {
               {"join", json_quoted(plan_.sides[await->side].alias)},
               {"time", sql(await->time.get())}};
     }
-    return join(std::get<Probe>(step).side);
+    return join_members(plan_.joins[std::get<Probe>(step).join]);
   }
 
-  Members join(size_t index) const {
-    const Side& side = plan_.sides[index];
+  Members join_members(const Join& join) const {
+    const Side& side = plan_.sides[join.side];
     Members members = {
         {"step", json_quoted("join")},
         {"alias", json_quoted(side.alias)},
-        {"kind", json_quoted(name_of(side.kind))},
-        {"form", text_or_null(form_of(side))},
-        {"made_inner_by", sql(side.made_inner_by.get())},
-        {"build", pipeline(side.pipeline, side.feed == Feed::History)},
-        {"keys", array(side.keys, comparison_json)},
-        {"nearest", side.asof ? comparison_json(*side.asof) : kNull},
-        {"range", side.range ? range_json(*side.range) : kNull},
-        {"residuals", array(side.residuals, conjunct_json)},
+        {"kind", json_quoted(name_of(eventual_kind(join)))},
+        {"form", text_or_null(form_of(plan_, join.side))},
+        {"made_inner_by", sql(join.made_inner_by.get())},
+        {"build", pipeline(pipeline_of(plan_, join.side))},
+        {"keys", array(join.keys, comparison_json)},
+        {"nearest", join.asof ? comparison_json(*join.asof) : kNull},
+        {"range", join.range ? range_json(*join.range) : kNull},
+        {"residuals", array(join.residuals, conjunct_json)},
         {"stores", array(side.stored, [](const auto& s) { return value_json(s.label, *s.value); })},
-        {"shape", json_quoted(name_of(side.shape))},
-        {"at_most_one", text_or_null(side.at_most_one)},
+        {"shape", json_quoted(name_of(join.shape))},
+        {"at_most_one", text_or_null(join.at_most_one)},
     };
-    for (const Fact& fact : stream_facts(query_, side)) {
+    for (const Fact& fact : stream_facts(query_, plan_, join.side)) {
       members.emplace_back(fact.label, json_quoted(fact.text));
     }
-    if (layouts_ != nullptr && index < layouts_->sides.size()) {
-      members.emplace_back("layout", text_or_null(layouts_->sides[index]));
+    if (layouts_ != nullptr && join.side < layouts_->sides.size()) {
+      members.emplace_back("layout", text_or_null(layouts_->sides[join.side]));
     }
     return members;
   }

@@ -7,6 +7,7 @@
 
 #include "binder/expr_facts.h"
 #include "planner/explain/wording.h"
+#include "planner/lookup.h"
 
 namespace tenon::plan {
 namespace {
@@ -56,25 +57,26 @@ Line limit_line(const Limit& limit) {
 }
 
 /// The other columns that a stream side keeps, by which it finds the row that a change is about.
-std::string kept_for_changes(const bound::Relation& relation, const Side& side) {
-  if (side.feed == Feed::Table || side.feed == Feed::TwoWay || side.keeps == Keeps::Versions) {
+std::string kept_for_changes(const bound::Relation& relation, const Source& source,
+                             const Side& side) {
+  if (!takes_changes(side)) {
     return "";
   }
   std::vector<std::string> names;
-  for (size_t index = 0; index < side.pipeline.wanted.size(); ++index) {
+  for (const size_t index : wanted_columns(source)) {
     const auto is_it = [&](const Stored& stored) {
       return stored.value->kind == ExprKind::Column &&
-             stored.value->column == side.pipeline.columns[index];
+             stored.value->column == source.columns[index];
     };
-    if (side.pipeline.wanted[index] && std::ranges::none_of(side.stored, is_it)) {
+    if (std::ranges::none_of(side.stored, is_it)) {
       names.push_back(relation.columns[index].name);
     }
   }
   return names.empty() ? "" : fmt::format("and {}, to apply changes", joined(names));
 }
 
-Line stores_line(const bound::Relation& relation, const Side& side) {
-  Line line{"stores", "", kept_for_changes(relation, side)};
+Line stores_line(const bound::Relation& relation, const Source& source, const Side& side) {
+  Line line{"stores", "", kept_for_changes(relation, source, side)};
   std::vector<std::string> parts;
   for (const Stored& stored : side.stored) {
     const std::string value = to_sql(*stored.value);
@@ -95,12 +97,12 @@ Line output_line(const bound::Output& output) {
   return line;
 }
 
-std::string join_title(const Side& side) {
-  const std::string_view form = form_of(side);
-  const bool crosses = side.kind == JoinKind::Inner && side.keys.empty() && !side.asof &&
-                       side.residuals.empty() && form.empty();
-  return fmt::format("{} {}{}{}", crosses ? "CROSS" : name_of(side.kind), form,
-                     form.empty() ? "" : " ", side.alias);
+std::string join_title(const Plan& plan, const Join& join) {
+  const std::string_view form = form_of(plan, join.side);
+  const bool crosses = join.kind == JoinKind::Inner && join.keys.empty() && !join.asof &&
+                       join.residuals.empty() && form.empty();
+  return fmt::format("{} {}{}{}", crosses ? "CROSS" : name_of(eventual_kind(join)), form,
+                     form.empty() ? "" : " ", plan.sides[join.side].alias);
 }
 
 std::string_view meaning_of(Shape shape) {
@@ -120,11 +122,11 @@ class Outliner {
       : query_(query), plan_(plan), layouts_(layouts) {}
 
   Outline whole() const {
-    const Pipeline& pipeline = plan_.main.pipeline;
-    Outline outline = {source("scan", pipeline, plan_.drives_history_only)};
+    const Pipeline& pipeline = driving_route(plan_);
+    Outline outline = {source_line("scan", pipeline.source)};
     append(outline, steps(pipeline));
     Line output{"output"};
-    for (const bound::Output& column : plan_.main.outputs) {
+    for (const bound::Output& column : outputs_of(plan_)) {
       output.children.push_back(output_line(column));
     }
     outline.push_back(std::move(output));
@@ -134,22 +136,22 @@ class Outliner {
   }
 
  private:
-  Line source(std::string label, const Pipeline& pipeline, bool history_only) const {
-    const bound::Relation& relation = query_.relations[pipeline.relation];
+  Line source_line(std::string label, const Source& source) const {
+    const bound::Relation& relation = query_.relations[source.relation];
     Line line{std::move(label)};
     if (relation.columns.empty()) {
       line.text = "one row";
       return line;
     }
-    const char* stream = history_only ? "history of stream" : "stream";
+    const char* stream = source.history_only ? "history of stream" : "stream";
     line.text = fmt::format("{} {}", relation.is_stream ? stream : "table", relation.name);
-    if (!pipeline.alias.empty() && pipeline.alias != relation.name) {
-      line.text += " AS " + pipeline.alias;
+    if (!source.alias.empty() && source.alias != relation.name) {
+      line.text += " AS " + source.alias;
     }
     if (const std::string options = options_text(relation); !options.empty()) {
       line.text += " " + options;
     }
-    if (relation.watermark && !history_only) {
+    if (relation.watermark && !source.history_only) {
       line.text += ", watermark " + watermark_text(relation);
     }
     return line;
@@ -167,7 +169,7 @@ class Outliner {
     if (const auto* await = std::get_if<Await>(&step)) {
       return {"wait", await_text(query_, plan_, *await)};
     }
-    return join_line(std::get<Probe>(step).side);
+    return join_line(plan_.joins[std::get<Probe>(step).join]);
   }
 
   Outline steps(const Pipeline& pipeline) const {
@@ -178,47 +180,49 @@ class Outliner {
     return outline;
   }
 
-  Line build_line(const Side& side) const {
-    Line line = source("build", side.pipeline, side.feed == Feed::History);
-    line.children = steps(side.pipeline);
+  Line build_line(const Pipeline& pipeline) const {
+    Line line = source_line("build", pipeline.source);
+    line.children = steps(pipeline);
     line.starts_pipeline = true;
     return line;
   }
 
-  Line join_line(size_t index) const {
-    const Side& side = plan_.sides[index];
-    Line line{"join", join_title(side)};
-    if (side.made_inner_by) {
-      line.note = fmt::format("written LEFT, but {} rejects a miss", to_sql(*side.made_inner_by));
+  Line join_line(const Join& join) const {
+    const size_t side = join.side;
+    const Pipeline& build = pipeline_of(plan_, side);
+    Line line{"join", join_title(plan_, join)};
+    if (join.made_inner_by) {
+      line.note = fmt::format("written LEFT, but {} rejects a miss", to_sql(*join.made_inner_by));
     }
     Outline& parts = line.children;
-    parts.push_back(build_line(side));
-    for (const Comparison& key : side.keys) {
+    parts.push_back(build_line(build));
+    for (const Comparison& key : join.keys) {
       parts.push_back(comparison_line("key", key));
     }
-    if (side.asof) {
-      parts.push_back(comparison_line("nearest", *side.asof));
+    if (join.asof) {
+      parts.push_back(comparison_line("nearest", *join.asof));
     }
-    if (side.range) {
-      parts.push_back(range_line(*side.range));
+    if (join.range) {
+      parts.push_back(range_line(*join.range));
     }
-    for (const Conjunct& residual : side.residuals) {
+    for (const Conjunct& residual : join.residuals) {
       parts.push_back(conjunct_line("residual", to_sql(*residual.expr), residual));
     }
-    parts.push_back(stores_line(query_.relations[side.pipeline.relation], side));
-    parts.push_back(matches_line(side));
-    for (Fact& fact : stream_facts(query_, side)) {
+    parts.push_back(
+        stores_line(query_.relations[build.source.relation], build.source, plan_.sides[side]));
+    parts.push_back(matches_line(join));
+    for (Fact& fact : stream_facts(query_, plan_, side)) {
       parts.push_back({std::move(fact.label), std::move(fact.text)});
     }
-    if (layouts_ != nullptr && index < layouts_->sides.size() && !layouts_->sides[index].empty()) {
-      parts.push_back({"layout", layouts_->sides[index]});
+    if (layouts_ != nullptr && side < layouts_->sides.size() && !layouts_->sides[side].empty()) {
+      parts.push_back({"layout", layouts_->sides[side]});
     }
     return line;
   }
 
-  Line matches_line(const Side& side) const {
-    if (side.shape != Shape::Many) {
-      return {"matches", "at most one", side.at_most_one};
+  Line matches_line(const Join& join) const {
+    if (join.shape != Shape::Many) {
+      return {"matches", "at most one", join.at_most_one};
     }
     if (const auto& most = query_.settings.max_fan_out) {
       return {"matches", fmt::format("at most {}", *most), "max_fan_out makes more an error"};
@@ -226,29 +230,34 @@ class Outliner {
     return {"matches", "any number"};
   }
 
+  /// Up to its first join such a route is the build of a side, and after it the driving route.
   Outline other_routes() const {
-    if (!plan_.two_way) {
-      return {};
-    }
-    const TwoWay& two_way = *plan_.two_way;
-    const Side& right = plan_.sides[two_way.right_side];
-    const std::string& left = plan_.sides[two_way.left_side].alias;
-    // Up to the two-way probe these routes are the build of a side, and after it the main route.
-    const std::string note = "they go on as rows that leave the join of " + right.alias;
-    Outline outline = {
-        {"route", "rows of " + right.alias, note, {join_line(two_way.left_side)}, true}};
-    if (two_way.unmatched) {
-      outline.push_back(
-          {"route", fmt::format("rows of {} that expire without a match", left), note, {}, true});
+    Outline outline;
+    std::string note;
+    for (const Pipeline& route : plan_.pipelines) {
+      if (route.source.kind == Source::Kind::Arriving) {
+        const std::string& alias = plan_.sides[route.source.side].alias;
+        const auto probe = std::ranges::find_if(
+            route.steps, [](const Step& step) { return std::holds_alternative<Probe>(step); });
+        note = "they go on as rows that leave the join of " + alias;
+        outline.push_back({"route", "rows of " + alias, note, {step_line(*probe)}, true});
+      } else if (route.source.kind == Source::Kind::Expired) {
+        const std::string& alias = plan_.sides[route.source.side].alias;
+        outline.push_back({"route",
+                           fmt::format("rows of {} that expire without a match", alias),
+                           note,
+                           {},
+                           true});
+      }
     }
     return outline;
   }
 
   Outline summary() const {
     Outline outline;
-    for (const Side& side : plan_.sides) {
-      if (side.purpose == Side::Purpose::KeyCheck) {
-        const bound::Relation& relation = query_.relations[side.pipeline.relation];
+    for (size_t side = 0; side < plan_.sides.size(); ++side) {
+      if (plan_.sides[side].purpose == Side::Purpose::KeyCheck) {
+        const bound::Relation& relation = query_.relations[source_of(plan_, side).relation];
         outline.push_back(
             {"check",
              fmt::format("PRIMARY KEY ({}) of {}",

@@ -8,6 +8,7 @@
 #include "binder/expr_facts.h"
 #include "common/names.h"
 #include "common/text/convert.h"
+#include "planner/lookup.h"
 
 namespace tenon::plan {
 namespace {
@@ -18,8 +19,8 @@ bool skips_history(const bound::Query& query, const bound::Relation& relation) {
                                           : same_name(option->second, "latest");
 }
 
-std::string load_text(const bound::Query& query, const Side& side) {
-  const bound::Snapshot& snapshot = side.snapshot;
+std::string load_text(const bound::Query& query, const bound::Relation& relation,
+                      const bound::Snapshot& snapshot) {
   std::string text = "ends at history_end";
   if (snapshot.load_completed_time) {
     text = "ends when the watermark reaches " + timestamp_text(*snapshot.load_completed_time);
@@ -29,43 +30,42 @@ std::string load_text(const bound::Query& query, const Side& side) {
   } else if (!snapshot.load_completed_time) {
     text += ", or at once if there is no history";
   }
-  if (skips_history(query, query.relations[side.pipeline.relation])) {
+  if (skips_history(query, relation)) {
     text += "; seek_to skips the history";
   }
   return text;
 }
 
-std::string versions_text(const bound::Query& query, const Side& side) {
-  const auto& most = query.settings.keep_versions;
+std::string versions_text(const StreamPolicy& policy) {
+  const auto& most = policy.keep_versions;
   std::string text = most ? fmt::format("at most {} versions of each key", *most) : "every version";
-  if (side.pruned) {
+  if (policy.pruned) {
     return text + ", until no timely driving row can meet it";
   }
   return most ? text : text + ", without bound";
 }
 
-std::string two_way_text(const Side& side) {
-  if (!side.expiry) {
+std::string two_way_text(const StreamPolicy& policy) {
+  if (!policy.reach) {
     return "every row, without bound";
   }
   // A strict bound is a microsecond short of a round length.
-  const bool strict = side.expiry->reach % 1000 == 999 || side.expiry->reach % 1000 == -1;
+  const bool strict = *policy.reach % 1000 == 999 || *policy.reach % 1000 == -1;
   std::string text = fmt::format("each row until the other stream's watermark {} its time",
                                  strict ? "reaches" : "is above");
-  if (const int64_t reach = side.expiry->reach + (strict ? 1 : 0); reach != 0) {
+  if (const int64_t reach = *policy.reach + (strict ? 1 : 0); reach != 0) {
     const std::string length = duration_text(reach);
     text += reach < 0 ? " - " + length.substr(1) : " + " + length;
   }
   return text;
 }
 
-std::string state_text(const bound::Query& query, const Side& side) {
-  const bound::Relation& relation = query.relations[side.pipeline.relation];
-  if (side.feed == Feed::TwoWay) {
-    return two_way_text(side);
+std::string state_text(const bound::Relation& relation, const Source& source, const Side& side) {
+  if (!side.stream->gated) {
+    return two_way_text(*side.stream);
   }
   if (side.keeps == Keeps::Versions) {
-    return side.feed == Feed::History ? "every version in the history" : versions_text(query, side);
+    return source.history_only ? "every version in the history" : versions_text(*side.stream);
   }
   if (side.keeps == Keeps::Latest) {
     return "the last row of each key";
@@ -94,14 +94,15 @@ std::string_view name_of(Shape shape) {
   return kNames[std::to_underlying(shape)];
 }
 
-std::string_view form_of(const Side& side) {
-  if (side.feed == Feed::TwoWay) {
+std::string_view form_of(const Plan& plan, size_t side) {
+  const std::optional<StreamPolicy>& stream = plan.sides[side].stream;
+  if (stream && !stream->gated) {
     return "TWO-WAY";
   }
-  if (side.keeps != Keeps::All) {
-    return side.keeps == Keeps::Latest ? "LATEST" : "ASOF";
+  if (const Keeps keeps = plan.sides[side].keeps; keeps != Keeps::All) {
+    return keeps == Keeps::Latest ? "LATEST" : "ASOF";
   }
-  return side.feed == Feed::Stream ? "SNAPSHOT" : "";
+  return stream && !source_of(plan, side).history_only ? "SNAPSHOT" : "";
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
@@ -174,24 +175,26 @@ std::string watermark_text(const bound::Relation& relation) {
   return delay == 0 ? name : fmt::format("{} - {}", name, duration_text(delay));
 }
 
-std::vector<Fact> stream_facts(const bound::Query& query, const Side& side) {
-  if (side.feed == Feed::Table) {
+std::vector<Fact> stream_facts(const bound::Query& query, const Plan& plan, size_t side) {
+  const std::optional<StreamPolicy>& stream = plan.sides[side].stream;
+  if (!stream) {
     return {};
   }
-  const bound::Relation& relation = query.relations[side.pipeline.relation];
-  std::vector<Fact> facts = {{"state", state_text(query, side)}};
-  if (side.feed == Feed::History) {
-    facts.push_back({"load", load_text(query, side) + "; live rows are ignored"});
-  } else if (side.feed == Feed::Stream) {
-    facts.push_back({"load", load_text(query, side)});
+  const Source& source = source_of(plan, side);
+  const bound::Relation& relation = query.relations[source.relation];
+  const bound::Snapshot& snapshot = stream->snapshot;
+  std::vector<Fact> facts = {{"state", state_text(relation, source, plan.sides[side])}};
+  if (stream->gated) {
+    facts.push_back({"load", load_text(query, relation, snapshot) +
+                                 (source.history_only ? "; live rows are ignored" : "")});
   }
-  if (side.snapshot.on_time && relation.primary_key.empty()) {
+  if (stream->defers_changes) {
     facts.push_back({"changes", "are applied once the watermark reaches their " +
-                                    relation.columns[*side.snapshot.on_time].name});
+                                    relation.columns[*snapshot.on_time].name});
   }
-  if (side.snapshot.state_ttl) {
+  if (snapshot.state_ttl) {
     facts.push_back({"ttl", "evicts a key that is neither probed nor changed for " +
-                                duration_text(*side.snapshot.state_ttl)});
+                                duration_text(*snapshot.state_ttl)});
   }
   return facts;
 }
@@ -200,7 +203,7 @@ std::string await_text(const bound::Query& query, const Plan& plan, const Await&
   const Side& side = plan.sides[await.side];
   std::string text =
       fmt::format("until the watermark of {} is above {}", side.alias, to_sql(*await.time));
-  if (query.relations[side.pipeline.relation].idle_timeout) {
+  if (query.relations[source_of(plan, await.side).relation].idle_timeout) {
     text += ", or its idle_timeout has passed";
   }
   return text;

@@ -15,7 +15,7 @@ std::string_view name_of(Clause clause);
 std::string_view name_of(Shape shape);
 
 /// `LATEST`, `ASOF`, `SNAPSHOT` or `TWO-WAY`; empty for a plain join of rows that never change.
-std::string_view form_of(const Side& side);
+std::string_view form_of(const Plan& plan, size_t side);
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
@@ -43,7 +43,7 @@ struct Fact {
 };
 
 /// When the load of a stream side ends, and what its state holds for how long. Empty for a table.
-std::vector<Fact> stream_facts(const bound::Query& query, const Side& side);
+std::vector<Fact> stream_facts(const bound::Query& query, const Plan& plan, size_t side);
 
 /// What an ASOF stream must show before a driving row goes on.
 std::string await_text(const bound::Query& query, const Plan& plan, const Await& await);

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "planner/conjuncts.h"
+#include "planner/lookup.h"
 #include "planner/lowering/placement.h"
-#include "planner/rules/streams.h"
+#include "planner/lowering/stream_policy.h"
 
 namespace tenon::plan {
 namespace {
@@ -55,7 +56,9 @@ PlacementRules rules_of(const bound::Query& query, const PlanOptions& options) {
 class PipelineBuilder {
  public:
   PipelineBuilder(const bound::Query& query, const PlanOptions& options)
-      : query_(query), rules_(rules_of(query, options)) {}
+      : query_(query),
+        rules_(rules_of(query, options)),
+        plan_{.diagnoses_misses = options.diagnose_misses} {}
 
   Plan build() {
     const bound::Select& select = query_.select;
@@ -66,13 +69,13 @@ class PipelineBuilder {
     add_from(*select.from, select.where, draft);
     add_limit(select, draft);
 
-    ColumnMap reads;
+    OutputSink sink;
     for (const bound::Output& output : select.outputs) {
-      plan_.main.outputs.push_back({output.name, draft.flatten(output.value)});
-      add_reads(plan_.main.outputs.back().value, reads);
+      sink.columns.push_back({output.name, draft.flatten(output.value)});
     }
-    plan_.main.pipeline = std::move(draft.pipeline);
-    keep_what_is_read(plan_.main.pipeline, std::move(reads));
+    draft.pipeline.sink = std::move(sink);
+    plan_.pipelines.push_back(std::move(draft.pipeline));
+    keep_what_is_read(plan_.pipelines.back(), {});
     return std::move(plan_);
   }
 
@@ -83,15 +86,10 @@ class PipelineBuilder {
     ColumnMap definitions;
   };
 
-  /// No table may then be probed before the second stream.
-  bool begins_two_way(const JoinChain& chain) const {
-    if (chain.links.empty()) {
-      return false;
-    }
-    const Link& link = chain.links.front();
-    Side side{.span = link.span, .keeps = keeps_of(link.form)};
-    choose_feed(query_, *link.right, side);
-    return side.feed == Feed::TwoWay;
+  /// Such a join must stay the first: its side's rows will probe the driving rows as they came.
+  bool begins_ungated(const JoinChain& chain) const {
+    const auto policy = chain.links.empty() ? std::nullopt : policy_of(query_, chain.links.front());
+    return policy && !policy->gated;
   }
 
   void add_from(const bound::From& from, const ExprPtr& where, Draft& draft) {
@@ -105,7 +103,7 @@ class PipelineBuilder {
       add_reads(link.on, needed_);
     }
     PlacementRules rules = rules_;
-    if (begins_two_way(chain)) {
+    if (begins_ungated(chain)) {
       rules.keep_written_order = true;
       rules.diagnose_misses = false;
     }
@@ -115,13 +113,15 @@ class PipelineBuilder {
       add_subquery(*subquery, draft);
     } else {
       const auto& scan = std::get<bound::Scan>(chain.first->node);
-      draft.pipeline.relation = scan.relation;
-      draft.pipeline.alias = alias_of(*chain.first);
-      draft.pipeline.columns = scan.columns;
+      Source& source = draft.pipeline.source;
+      source.relation = scan.relation;
+      source.alias = alias_of(*chain.first);
+      source.columns = scan.columns;
+      source.history_only = scan.history_only;
     }
     draft.add_filters(std::move(placement.driving_filters));
     for (PlacedJoin& join : placement.joins) {
-      draft.pipeline.steps.emplace_back(Probe{add_side(join, draft)});
+      draft.pipeline.steps.emplace_back(Probe{add_join(join, draft)});
       draft.add_filters(std::move(join.filters_after));
     }
   }
@@ -154,35 +154,38 @@ class PipelineBuilder {
     }
   }
 
-  size_t add_side(PlacedJoin& join, const Draft& probing) {
-    const bound::From& right = *join.link.right;
-    Side side{.alias = unique_alias(alias_of(right)),
-              .span = join.link.span,
-              .kind = join.link.kind,
-              .made_inner_by = join.made_inner_by,
-              .keeps = keeps_of(join.link.form)};
-    choose_feed(query_, right, side);
+  /// Adds the join, its side, and the pipeline that builds that.
+  size_t add_join(PlacedJoin& placed, const Draft& probing) {
+    const Link& link = placed.link;
+    Side side{.alias = unique_alias(alias_of(*link.right)),
+              .keeps = keeps_of(link.form),
+              .stream = policy_of(query_, link)};
+    Draft building{.pipeline = {.source = {.kind = Source::Kind::Input}}};
+    add_from(*link.right, nullptr, building);
+    building.add_filters(std::move(placed.build_filters));
 
-    Draft building;
-    add_from(right, nullptr, building);
-    building.add_filters(std::move(join.build_filters));
-
+    Join join{.side = plan_.sides.size(),
+              .span = link.span,
+              .kind = link.kind,
+              .made_inner_by = placed.made_inner_by};
     const auto flatten = [&](Comparison comparison) {
       comparison.probe = probing.flatten(comparison.probe);
       comparison.build = building.flatten(comparison.build);
       return comparison;
     };
-    std::ranges::transform(join.keys, std::back_inserter(side.keys), flatten);
-    side.asof = join.asof.transform(flatten);
-    side.residuals = std::move(join.residuals);
-    for (Conjunct& residual : side.residuals) {
+    std::ranges::transform(placed.keys, std::back_inserter(join.keys), flatten);
+    join.asof = placed.asof.transform(flatten);
+    join.residuals = std::move(placed.residuals);
+    for (Conjunct& residual : join.residuals) {
       residual.expr = probing.flatten(residual.expr);
     }
 
-    side.pipeline = std::move(building.pipeline);
+    building.pipeline.sink = BuildSink{join.side};
+    plan_.pipelines.push_back(std::move(building.pipeline));
     plan_.sides.push_back(std::move(side));
-    offers_.push_back({columns_of(right), std::move(building.definitions)});
-    return plan_.sides.size() - 1;
+    plan_.joins.push_back(std::move(join));
+    offers_.push_back({columns_of(*link.right), std::move(building.definitions)});
+    return plan_.joins.size() - 1;
   }
 
   std::string unique_alias(const std::string& wish) {
@@ -193,36 +196,39 @@ class PipelineBuilder {
     return alias;
   }
 
-  /// `reads` are the columns that the pipeline's end reads.
+  /// `reads` are columns that are needed beside those that the steps and the sink read.
   void keep_what_is_read(Pipeline& pipeline, ColumnMap reads) {
+    const ExprVisitor note = [&](const ExprPtr& expr) { add_reads(expr, reads); };
+    for_each_expr(plan_, pipeline.sink, note);
     for (const Step& step : pipeline.steps) {
-      for_each_expr(plan_, step, [&](const ExprPtr& expr) { add_reads(expr, reads); });
+      for_each_expr(plan_, step, note);
     }
-    for (const ColumnId column : pipeline.columns) {
-      pipeline.wanted.push_back(reads.contains(column));
+    for (const ColumnId column : pipeline.source.columns) {
+      pipeline.source.wanted.push_back(reads.contains(column));
     }
     for (const Step& step : pipeline.steps) {
       if (const auto* probe = std::get_if<Probe>(&step)) {
-        choose_stored(plan_.sides[probe->side], offers_[probe->side], reads);
+        choose_stored(plan_.joins[probe->join], reads);
       }
     }
   }
 
-  void choose_stored(Side& side, const Offer& offer, const ColumnMap& read_above) {
-    ColumnMap reads;
+  void choose_stored(const Join& join, const ColumnMap& read_above) {
+    const Offer& offer = offers_[join.side];
+    std::vector<Stored>& stored = plan_.sides[join.side].stored;
     for (const auto& [column, node] : read_above) {
       if (offer.columns.contains(column)) {
-        side.stored.push_back({column, substitute(node, offer.definitions), node->label});
-        add_reads(side.stored.back().value, reads);
+        stored.push_back({column, substitute(node, offer.definitions), node->label});
       }
     }
-    for (const Comparison& key : side.keys) {
+    ColumnMap reads;
+    for (const Comparison& key : join.keys) {
       add_reads(key.build, reads);
     }
-    if (side.asof) {
-      add_reads(side.asof->build, reads);
+    if (join.asof) {
+      add_reads(join.asof->build, reads);
     }
-    keep_what_is_read(side.pipeline, std::move(reads));
+    keep_what_is_read(pipeline_of(plan_, join.side), std::move(reads));
   }
 
   const bound::Query& query_;
@@ -237,37 +243,7 @@ class PipelineBuilder {
 
 }  // namespace
 
-std::vector<size_t> sides_probed_by(const Pipeline& pipeline) {
-  std::vector<size_t> sides;
-  for (const Step& step : pipeline.steps) {
-    if (const auto* probe = std::get_if<Probe>(&step)) {
-      sides.push_back(probe->side);
-    }
-  }
-  return sides;
-}
-
-void for_each_expr(const Plan& plan, const Step& step,
-                   const std::function<void(const ExprPtr&)>& visit) {
-  if (const auto* filter = std::get_if<Filter>(&step)) {
-    visit(filter->conjunct.expr);
-  } else if (const auto* await = std::get_if<Await>(&step)) {
-    visit(await->time);
-  } else if (const auto* probe = std::get_if<Probe>(&step)) {
-    const Side& side = plan.sides[probe->side];
-    for (const Comparison& key : side.keys) {
-      visit(key.probe);
-    }
-    if (side.asof) {
-      visit(side.asof->probe);
-    }
-    for (const Conjunct& residual : side.residuals) {
-      visit(residual.expr);
-    }
-  }
-}
-
-Plan build_pipelines(const bound::Query& query, const PlanOptions& options) {
+Plan lower(const bound::Query& query, const PlanOptions& options) {
   return PipelineBuilder(query, options).build();
 }
 

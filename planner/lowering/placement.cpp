@@ -29,7 +29,9 @@ bool within(Relations part, Relations whole) {
   return (part & ~whole) == 0;
 }
 
-/// Only such a join may take conjuncts from WHERE or from other joins, and change its place.
+/// Only such a join may take conjuncts from WHERE or from other joins, and change its place. In
+/// `a LEFT JOIN b ON k WHERE b.y IS NULL`, the conjunct would as part of ON keep every row of a.
+/// Under ASOF or LATEST it would make the join pick another row instead of dropping the one picked.
 bool is_plain_inner(const Link& link) {
   return link.kind == JoinKind::Inner && link.form == JoinForm::Plain;
 }
@@ -39,6 +41,8 @@ Conjunct because(Conjunct conjunct, std::string reason) {
   return conjunct;
 }
 
+/// So that a guard protects what it guards, wherever it is written: `CAST(s AS INT) > 0 AND s <>
+/// ''`.
 void put_traps_last(std::vector<Conjunct>& conjuncts) {
   std::ranges::stable_partition(conjuncts,
                                 [](const Conjunct& each) { return each.trap == nullptr; });
@@ -148,6 +152,10 @@ class Placer {
     return comparison && is_equality(comparison->op);
   }
 
+  /// A LEFT join is INNER if some conjunct that holds for every output row
+  ///   1. reads its side, and
+  ///   2. cannot be true when all of the side's columns are NULL.
+  /// Without 2, `WHERE b.y > 1 OR a.x > 1` would lose the misses that have `a.x > 1`.
   void make_inner_if_nulls_are_rejected(size_t link) {
     PlacedJoin& join = joins_[link];
     const auto is_null = [&](ColumnId column) { return relation_of_.at(column) == side_of(link); };
@@ -171,6 +179,16 @@ class Placer {
     return *nothing_traps_;
   }
 
+  /// A conjunct of ON leaves its join, to run as soon as what it reads is there, if
+  ///   1. it reads some relation, and not the join's side;
+  ///   2. the join drops a row that has no match. `a LEFT JOIN b ON a.x > 1` keeps every row of a;
+  ///   3. it cannot trap, or the join was written as it now is. In `a LEFT JOIN b ON a.k = b.k AND
+  ///      CAST(a.s AS INT) > 0 WHERE b.y > 0`, a row whose key is not in b never reaches the cast;
+  ///   4. no miss is to be laid to it.
+  /// Any other conjunct of a plain inner join waits for that join, and for all that it reads.
+  ///
+  /// One that reads a single side and can trap is refused, unless traps are eager: whether
+  /// `ON a.k = b.k AND CAST(b.s AS INT) > 0` fails on a row that no key meets depends on its place.
   void take_from_on(size_t link, Conjunct conjunct) {
     PlacedJoin& join = joins_[link];
     const Relations side = side_of(link);
@@ -194,7 +212,13 @@ class Placer {
     }
   }
 
-  /// Makes the conjunct a part of the join's own condition.
+  /// Makes the conjunct a part of the join's own condition. It is the first of these that fits:
+  ///   1. a key, if it is an equality of this side alone with other relations. `a.x + b.y = 1` is
+  ///      none, as no value of b alone can be looked up;
+  ///   2. the inequality of ASOF, if it compares so;
+  ///   3. a filter of the side, if it reads only that and the join is not LATEST. With the rows
+  ///      (k, 'on') and then (k, 'off'), filtering by `state = 'on'` first would find the old one;
+  ///   4. a residual.
   void attach(size_t link, const Conjunct& conjunct) {
     PlacedJoin& join = joins_[link];
     const Relations side = side_of(link);
@@ -261,8 +285,12 @@ class Placer {
     });
   }
 
-  /// The first join as written, unless it has no key yet and would get one by waiting for a join
-  /// that has: `FROM a, c, b WHERE a.x = b.x AND b.y = c.y` probes b before c.
+  /// The first join as written, unless
+  ///   1. the order is free. Under a TTL it is not, as a key lives by the probes that reach it;
+  ///   2. that join is a plain inner one, has no key yet, and would get one by waiting; and
+  ///   3. a later plain inner join has a key now.
+  /// `FROM a, c, b WHERE a.x = b.x AND b.y = c.y` then probes b before c, and forms no product.
+  /// Without 2, `FROM a, c, b WHERE a.x = b.x` would give its rows in another order for no gain.
   size_t choose_next(Relations joined) const {
     size_t first = 0;
     while (within(side_of(first), joined)) {

@@ -1,9 +1,8 @@
-#include "planner/rules/ranges.h"
-
 #include <algorithm>
 
 #include "binder/expr_facts.h"
 #include "planner/conjuncts.h"
+#include "planner/rules/rules.h"
 
 namespace tenon::plan {
 namespace {
@@ -68,19 +67,14 @@ Bound for_building(Bound bound, const ColumnMap& stored) {
   return bound;
 }
 
-}  // namespace
-
-std::optional<Range> find_range(const Side& side) {
-  if (side.feed != Feed::Table || side.keeps != Keeps::All) {
-    return std::nullopt;
-  }
+std::optional<Range> find_range(const Join& join, const Side& side) {
   ColumnMap stored;
   for (const Stored& column : side.stored) {
     stored[column.column] = column.value;
   }
   std::vector<Bound> lows;
   std::vector<Bound> highs;
-  for (const Conjunct& residual : side.residuals) {
+  for (const Conjunct& residual : join.residuals) {
     if (const auto bound = as_bound(residual, stored)) {
       (is_greater(bound->comparison.op) ? lows : highs).push_back(*bound);
     }
@@ -103,6 +97,17 @@ std::optional<Range> find_range(const Side& side) {
   const Bound low = for_building(best.first, stored);
   const Bound high = for_building(best.second, stored);
   return Range{low.comparison, high.comparison, low.may_be_open, high.may_be_open};
+}
+
+}  // namespace
+
+void find_ranges(const bound::Query& /*query*/, Plan& plan) {
+  for (Join& join : plan.joins) {
+    const Side& side = plan.sides[join.side];
+    if (!side.stream && side.keeps == Keeps::All) {
+      join.range = find_range(join, side);
+    }
+  }
 }
 
 }  // namespace tenon::plan

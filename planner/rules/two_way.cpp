@@ -1,13 +1,15 @@
-#include "planner/rules/two_way.h"
+// The two-way join, as general parts: each stream builds a side that the rows of the other probe.
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
 #include "binder/typing.h"
 #include "functions/function.h"
 #include "planner/conjuncts.h"
-#include "planner/rules/streams.h"
+#include "planner/lookup.h"
+#include "planner/rules/rules.h"
 
 namespace tenon::plan {
 namespace {
@@ -53,9 +55,9 @@ std::optional<Shift> shift_from(const Expr& expr, ColumnId column) {
 }
 
 /// The most by which the conjuncts let `later` exceed `own`.
-std::optional<Expiry> reach_of(const std::vector<Conjunct>& conjuncts, ColumnId own,
-                               ColumnId later) {
-  std::optional<Expiry> tightest;
+std::optional<int64_t> reach_of(const std::vector<Conjunct>& conjuncts, ColumnId own,
+                                ColumnId later) {
+  std::optional<int64_t> tightest;
   for (const Conjunct& conjunct : conjuncts) {
     const Expr& expr = *conjunct.expr;
     if (expr.kind != ExprKind::Compare || !is_inequality(expr.op)) {
@@ -67,8 +69,8 @@ std::optional<Expiry> reach_of(const std::vector<Conjunct>& conjuncts, ColumnId 
     if (later_shift && own_shift) {
       const bool strict = expr.op == CompareOp::Less || expr.op == CompareOp::Greater;
       const Int128 reach = own_shift->most - later_shift->least - (strict ? 1 : 0);
-      const Int128 ceiling = tightest ? tightest->reach : INT64_MAX;
-      tightest = Expiry{static_cast<int64_t>(std::clamp<Int128>(reach, INT64_MIN, ceiling))};
+      const Int128 ceiling = tightest.value_or(INT64_MAX);
+      tightest = static_cast<int64_t>(std::clamp<Int128>(reach, INT64_MIN, ceiling));
     }
   }
   return tightest;
@@ -81,84 +83,94 @@ std::vector<Conjunct> rewritten(std::vector<Conjunct> conjuncts, const ColumnMap
   return conjuncts;
 }
 
-/// Returns the place of the two-way probe among the steps.
-size_t check_position(const bound::Query& query, const Plan& plan, size_t right) {
-  const Side& side = plan.sides[right];
+/// Returns the place of the join among the steps of the driving route.
+size_t check_position(const bound::Query& query, const Plan& plan, const Join& join) {
   const auto refuse = [&](std::string_view how) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("a two-way join with the stream \"{}\" {}",
-                            query.relations[side.pipeline.relation].name, how),
-                side.span, std::string(kCure));
+                            query.relations[source_of(plan, join.side).relation].name, how),
+                join.span, std::string(kCure));
   };
-  if (side.kind == JoinKind::Semi || side.kind == JoinKind::Anti) {
+  if (join.kind == JoinKind::Semi || join.kind == JoinKind::Anti) {
     refuse("as SEMI or ANTI");
   }
   if (query.settings.max_fan_out) {
     refuse("under max_fan_out, as a row's matches come one by one");
   }
-  const auto& steps = plan.main.pipeline.steps;
+  const auto& steps = driving_route(plan).steps;
   const auto first = std::ranges::find_if(
       steps, [](const Step& step) { return !std::holds_alternative<Filter>(step); });
-  if (!std::holds_alternative<Probe>(*first) || std::get<Probe>(*first).side != right) {
+  const auto* probe = std::get_if<Probe>(&*first);
+  if (probe == nullptr || plan.joins[probe->join].side != join.side) {
     refuse("after another join or a LIMIT");
   }
-  for (const Side& other : plan.sides) {
-    if (&other != &side && other.feed != Feed::Table) {
+  for (const Join& other : plan.joins) {
+    if (other.side != join.side && plan.sides[other.side].stream) {
       throw Error(ErrorKind::Unsupported,
                   "a third stream after a two-way join, which only tables may follow", other.span,
-                  fmt::format("\"{}\" is joined two-way; {}", side.alias, kCure));
+                  fmt::format("\"{}\" is joined two-way; {}", plan.sides[join.side].alias, kCure));
     }
   }
   return first - steps.begin();
 }
 
-/// The left stream as a side that right rows probe.
-Side left_side_of(const bound::Query& query, const Plan& plan, size_t place, const Side& right,
-                  const ColumnMap& right_columns) {
-  Side left{.alias = plan.main.pipeline.alias,
-            .span = right.span,
-            .feed = Feed::TwoWay,
-            .pipeline = plan.main.pipeline};
+/// Stores the driving rows that pass the first `steps` of their route, and returns their side.
+size_t add_left_side(const bound::Query& query, size_t steps, Plan& plan) {
+  Pipeline pipeline = driving_route(plan);
+  pipeline.steps.resize(steps);
+  pipeline.sink = BuildSink{plan.sides.size()};
+  Source& source = pipeline.source;
+  // The driving rows end with their history, but the side lives on.
+  source.history_only = false;
+
+  Side left{.alias = source.alias, .stream = StreamPolicy{.append_only = true, .gated = false}};
   while (std::ranges::contains(plan.sides, left.alias, &Side::alias)) {
     left.alias += "_left";
   }
-  left.pipeline.steps.resize(place);
-  const Schema& columns = query.relations[left.pipeline.relation].columns;
-  for (size_t index = 0; index < columns.size(); ++index) {
-    if (left.pipeline.wanted[index]) {
-      const ColumnId id = left.pipeline.columns[index];
-      const std::string label = left.pipeline.alias + "." + columns[index].name;
-      left.stored.push_back({id, make_column(id, columns[index].type, label), label});
-    }
+  for (const size_t column : wanted_columns(source)) {
+    const Field& field = query.relations[source.relation].columns[column];
+    const ColumnId id = source.columns[column];
+    const std::string label = source.alias + "." + field.name;
+    left.stored.push_back({id, make_column(id, field.type, label), label});
   }
-  for (const Comparison& key : right.keys) {
-    left.keys.push_back({key.build, key.op, key.probe, key.source});
-  }
-  left.residuals = rewritten(right.residuals, right_columns);
-  return left;
+  plan.pipelines.push_back(std::move(pipeline));
+  plan.sides.push_back(std::move(left));
+  return plan.sides.size() - 1;
 }
 
-void find_time_bound(const bound::Query& query, Side& left, Side& right, Plan& plan) {
-  const auto left_time = watermark_column(query, left.pipeline);
-  const auto right_time = watermark_column(query, right.pipeline);
+/// The same condition, for right rows that probe the left side.
+Join reversed(const Join& join, size_t left, const ColumnMap& right_columns) {
+  Join back{.side = left, .span = join.span};
+  for (const Comparison& key : join.keys) {
+    back.keys.push_back({key.build, key.op, key.probe, key.source});
+  }
+  back.residuals = rewritten(join.residuals, right_columns);
+  return back;
+}
+
+void find_time_bound(const bound::Query& query, const Join& forth, const Join& back, Plan& plan) {
+  Side& left = plan.sides[back.side];
+  Side& right = plan.sides[forth.side];
+  const auto left_time = watermark_column(query, source_of(plan, back.side));
+  const auto right_time = watermark_column(query, source_of(plan, forth.side));
   if (left_time && right_time) {
-    const auto left_reach = reach_of(left.residuals, *left_time, *right_time);
-    const auto right_reach = reach_of(left.residuals, *right_time, *left_time);
+    const auto left_reach = reach_of(back.residuals, *left_time, *right_time);
+    const auto right_reach = reach_of(back.residuals, *right_time, *left_time);
     if (left_reach && right_reach) {
-      left.expiry = left_reach;
-      right.expiry = right_reach;
+      left.stream->reach = left_reach;
+      right.stream->reach = right_reach;
       plan.drops_late_rows = true;
       return;
     }
   }
-  if (right.kind == JoinKind::Left) {
+  if (forth.kind == JoinKind::Left) {
     throw Error(
         ErrorKind::Unsupported,
         fmt::format(
             "a two-way LEFT join with \"{}\" needs a time bound and a WATERMARK on both times, "
             "or a miss is never certain; {}",
             right.alias, kCure),
-        right.span);
+        forth.span);
   }
   plan.warnings.push_back(
       fmt::format("the two-way join of {} and {} keeps every row, so its state is unbounded: add a "
@@ -166,40 +178,64 @@ void find_time_bound(const bound::Query& query, Side& left, Side& right, Plan& p
                   left.alias, right.alias));
 }
 
+/// Adds a route that begins as `head`, and goes on as the driving route does after step `place`.
+void add_route(Pipeline head, size_t place, Plan& plan) {
+  const Pipeline& driving = driving_route(plan);
+  std::ranges::copy(std::span(driving.steps).subspan(place + 1), std::back_inserter(head.steps));
+  head.sink = driving.sink;
+  plan.pipelines.push_back(std::move(head));
+}
+
+/// Right rows pass their own filters and the join `back`.
+Pipeline arriving_rows(const Plan& plan, size_t right, size_t back, ColumnMap right_columns) {
+  Pipeline head = pipeline_of(plan, right);
+  head.source.kind = Source::Kind::Arriving;
+  head.source.side = right;
+  head.steps.emplace_back(Probe{back});
+  head.definitions = std::move(right_columns);
+  return head;
+}
+
+/// Left rows that never matched, with NULL for the right side.
+Pipeline unmatched_rows(const Plan& plan, size_t left, size_t right) {
+  Pipeline head{.source = source_of(plan, left)};
+  head.source.kind = Source::Kind::Expired;
+  head.source.side = left;
+  for (const Stored& stored : plan.sides[right].stored) {
+    head.definitions[stored.column] = make_null(stored.value->type);
+  }
+  return head;
+}
+
 }  // namespace
 
 void plan_two_way(const bound::Query& query, Plan& plan) {
-  const auto found = std::ranges::find(plan.sides, Feed::TwoWay, &Side::feed);
-  if (found == plan.sides.end()) {
+  const auto forth = std::ranges::find_if(plan.joins, [&](const Join& join) {
+    const std::optional<StreamPolicy>& stream = plan.sides[join.side].stream;
+    return stream && !stream->gated;
+  });
+  if (forth == plan.joins.end()) {
     return;
   }
-  const size_t right = found - plan.sides.begin();
-  const size_t place = check_position(query, plan, right);
+  const size_t place = check_position(query, plan, *forth);
+  const size_t right = forth->side;
+  const size_t left = add_left_side(query, place, plan);
 
   ColumnMap right_columns;
-  for (const Stored& stored : found->stored) {
+  for (const Stored& stored : plan.sides[right].stored) {
     right_columns[stored.column] = stored.value;
   }
-  Side left = left_side_of(query, plan, place, *found, right_columns);
-  find_time_bound(query, left, *found, plan);
+  Join back = reversed(*forth, left, right_columns);
+  find_time_bound(query, *forth, back, plan);
 
-  // Every route ends as the main one does. Route::definitions say what the right columns are there.
-  const auto& steps = plan.main.pipeline.steps;
-  const std::vector<Step> rest(steps.begin() + place + 1, steps.end());
-  TwoWay two_way{.left_side = plan.sides.size(), .right_side = right};
-  two_way.from_right = {found->pipeline, plan.main.outputs, right_columns};
-  two_way.from_right.pipeline.steps.emplace_back(Probe{two_way.left_side});
-  std::ranges::copy(rest, std::back_inserter(two_way.from_right.pipeline.steps));
-
-  if (found->kind == JoinKind::Left) {
-    two_way.unmatched = plan.main;
-    two_way.unmatched->pipeline.steps = rest;
-    for (const Stored& stored : found->stored) {
-      two_way.unmatched->definitions[stored.column] = make_null(stored.value->type);
-    }
+  add_route(arriving_rows(plan, right, plan.joins.size(), std::move(right_columns)), place, plan);
+  if (forth->kind == JoinKind::Left) {
+    forth->kind = JoinKind::Inner;
+    forth->marks = Join::Marks::SourceRow;
+    back.marks = Join::Marks::StoredRow;
+    add_route(unmatched_rows(plan, left, right), place, plan);
   }
-  plan.sides.push_back(std::move(left));
-  plan.two_way = std::move(two_way);
+  plan.joins.push_back(std::move(back));
 }
 
 }  // namespace tenon::plan

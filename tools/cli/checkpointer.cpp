@@ -181,7 +181,7 @@ void Checkpointer::save(const Job& job) {
 }
 
 void close_ended_sides(const driver::Session& session, Sources& sources) {
-  const auto expires = [](const plan::Side& side) { return side.expiry.has_value(); };
+  const auto expires = [](const plan::Side& side) { return side.stream && side.stream->reach; };
   if (std::ranges::none_of(session.query().plan().sides, expires)) {
     return;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/lookup.h"
 #include "runtime/scheduler/scheduler.h"
 #include "tools/cli/monitor.h"
 #include "tools/cli/signals.h"
@@ -49,11 +50,10 @@ JoinAnalysis analyze_join(const driver::Session& session, const runtime::JoinMet
                     .reasons = misses.reasons,
                     .missed_keys = misses.keys.ranked(),
                     .is_sampled = !misses.keys.is_complete()};
-  const std::vector<plan::Side>& sides = session.query().plan().sides;
-  if (const auto side = std::ranges::find(sides, metrics.alias, &plan::Side::alias);
-      side != sides.end()) {
-    join.rows_out = rows_out_of(side->kind, metrics);
-    join.near_misses = find_near_misses(session.engine(), *side, join.missed_keys);
+  if (const plan::Join* planned = plan::find_join(session.query().plan(), metrics.alias)) {
+    join.rows_out = rows_out_of(plan::eventual_kind(*planned), metrics);
+    join.near_misses =
+        find_near_misses(session.engine(), metrics.alias, *planned, join.missed_keys);
   }
   join.missed_keys.resize(std::min(join.missed_keys.size(), kKeysShown));
   return join;

@@ -93,7 +93,7 @@ struct Candidate {
   std::vector<Value> stored;
 };
 
-std::vector<Candidate> match_candidates(const runtime::Engine& engine, const plan::Side& side,
+std::vector<Candidate> match_candidates(const runtime::Engine& engine, std::string_view alias,
                                         std::span<const MissedKey> missed) {
   std::vector<Candidate> candidates;
   std::unordered_multimap<std::string, size_t> by_identity;
@@ -106,7 +106,7 @@ std::vector<Candidate> match_candidates(const runtime::Engine& engine, const pla
   if (candidates.empty()) {
     return {};
   }
-  engine.visit_keys(side.alias, [&](std::span<const Value> stored) {
+  engine.visit_keys(alias, [&](std::span<const Value> stored) {
     const auto [first, last] = by_identity.equal_range(tidiest_identity(stored));
     for (auto entry = first; entry != last; ++entry) {
       Candidate& candidate = candidates[entry->second];
@@ -136,10 +136,10 @@ std::string differences_of(const Tidyings& tidyings) {
   return names.empty() ? last : fmt::format("{} and {}", fmt::join(names, ", "), last);
 }
 
-std::string expression_of(const plan::Side& side, const Tidyings& tidyings) {
+std::string expression_of(const plan::Join& join, const Tidyings& tidyings) {
   std::vector<std::string> conjuncts;
-  for (size_t i = 0; i < side.keys.size(); ++i) {
-    const plan::Comparison& key = side.keys[i];
+  for (size_t i = 0; i < join.keys.size(); ++i) {
+    const plan::Comparison& key = join.keys[i];
     conjuncts.push_back(fmt::format("{} {} {}", tidied_sql(*key.probe, tidyings[i]),
                                     key.op == CompareOp::Equal ? "=" : "IS NOT DISTINCT FROM",
                                     tidied_sql(*key.build, tidyings[i])));
@@ -147,24 +147,24 @@ std::string expression_of(const plan::Side& side, const Tidyings& tidyings) {
   return fmt::format("{}", fmt::join(conjuncts, " AND "));
 }
 
-NearMiss near_miss_of(const plan::Side& side, const Tidyings& tidyings, const Candidate& example) {
+NearMiss near_miss_of(const plan::Join& join, const Tidyings& tidyings, const Candidate& example) {
   return {.differences = differences_of(tidyings),
-          .expression = expression_of(side, tidyings),
+          .expression = expression_of(join, tidyings),
           .example_missed = example.missed->key,
           .example_stored = example.stored};
 }
 
 }  // namespace
 
-std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, const plan::Side& side,
-                                       std::span<const MissedKey> missed) {
-  const std::vector<Candidate> candidates = match_candidates(engine, side, missed);
+std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, std::string_view alias,
+                                       const plan::Join& join, std::span<const MissedKey> missed) {
+  const std::vector<Candidate> candidates = match_candidates(engine, alias, missed);
   std::map<Tidyings, NearMiss> groups;
-  Tidyings together(side.keys.size(), 0);
+  Tidyings together(join.keys.size(), 0);
   uint64_t all_rows = 0;
   for (const Candidate& candidate : candidates) {
     if (!groups.contains(candidate.tidyings)) {
-      groups[candidate.tidyings] = near_miss_of(side, candidate.tidyings, candidate);
+      groups[candidate.tidyings] = near_miss_of(join, candidate.tidyings, candidate);
     }
     groups[candidate.tidyings].rows += candidate.missed->count;
     all_rows += candidate.missed->count;
@@ -181,7 +181,7 @@ std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, const plan
   if (!candidates.empty()) {
     const auto whole = groups.find(together);
     found.push_back(whole != groups.end() ? whole->second
-                                          : near_miss_of(side, together, candidates.front()));
+                                          : near_miss_of(join, together, candidates.front()));
     found.back().rows = all_rows;
   }
   return found;

@@ -25,7 +25,7 @@ struct NearMiss {
 
 /// One for each set of differences, the one that costs the most rows first. The last one mends all
 /// of them together.
-std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, const plan::Side& side,
-                                       std::span<const MissedKey> missed);
+std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, std::string_view alias,
+                                       const plan::Join& join, std::span<const MissedKey> missed);
 
 }  // namespace tenon::cli
