@@ -1,11 +1,13 @@
 #include "codegen/jit/jit.h"
 
+#include <cerrno>
 #include <cmath>
 #include <cstring>
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+#include <sys/mman.h>
 
 #include "codegen/ir/internals.h"
 #include "codegen/jit/backend.h"
@@ -70,10 +72,29 @@ const std::map<std::string, void*>& library_calls() {
   return calls;
 }
 
-void check(llvm::Error error) {
-  if (error) {
-    throw Error(ErrorKind::Internal, "the JIT failed: " + llvm::toString(std::move(error)));
+/// Tries what the linker does with its pages, as its errors do not tell.
+bool forbids_executable_memory() {
+  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) {
+    return false;
   }
+  const bool forbidden =
+      mprotect(page, 1, PROT_READ | PROT_EXEC) != 0 && (errno == EACCES || errno == EPERM);
+  munmap(page, 1);
+  return forbidden;
+}
+
+void check(llvm::Error error) {
+  if (!error) {
+    return;
+  }
+  const std::string reason = llvm::toString(std::move(error));
+  if (forbids_executable_memory()) {
+    throw Error(ErrorKind::Unsupported,
+                "this process may not make memory executable, which a compiled query needs", {},
+                "allow it: MemoryDenyWriteExecute=no in a systemd unit, or execmem under SELinux");
+  }
+  throw Error(ErrorKind::Internal, "the JIT failed: " + reason);
 }
 
 template <typename T>
