@@ -121,6 +121,8 @@ struct Query {
   Settings settings;
   /// ColumnIds are below this.
   ColumnId column_count = 0;
+  /// About what it takes in memory, which counts toward its `memory_limit`.
+  uint64_t bytes = 0;
 };
 
 }  // namespace tenon::bound

@@ -36,7 +36,7 @@ void Compiler::write_side(Unit& unit, size_t side, const Facts& facts,
 
 std::vector<std::shared_ptr<const runtime::SideCode>> Compiler::compile_sides(
     std::span<const size_t> sides, const Facts& facts) const {
-  Unit unit(query_.settings.cpu);
+  Unit unit(query_);
   std::vector<runtime::SideCode> codes(sides.size());
   for (size_t index = 0; index < sides.size(); ++index) {
     write_side(unit, sides[index], facts, codes[index]);
@@ -65,7 +65,7 @@ void Compiler::write_routes(Unit& unit, std::span<const plan::Pipeline> routes, 
 
 std::shared_ptr<const runtime::Routes> Compiler::compile_routes(
     std::span<const plan::Pipeline> routes, const Facts& facts) const {
-  Unit unit(query_.settings.cpu);
+  Unit unit(query_);
   runtime::Routes compiled;
   write_routes(unit, routes, facts, compiled.routes);
   compiled.machine_code = unit.link();
@@ -74,7 +74,7 @@ std::shared_ptr<const runtime::Routes> Compiler::compile_routes(
 
 std::string Compiler::listing(Listing form, std::span<const plan::Pipeline> routes,
                               const Facts& facts) const {
-  Unit unit(query_.settings.cpu);
+  Unit unit(query_);
   std::vector<runtime::SideCode> sides(layouts_.size());
   for (size_t side = 0; side < sides.size(); ++side) {
     write_side(unit, side, facts, sides[side]);

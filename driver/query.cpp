@@ -54,7 +54,9 @@ std::vector<size_t> Query::tables() const {
 }
 
 std::shared_ptr<Budget> Query::new_budget() const {
-  return std::make_shared<Budget>(bound().settings.memory_limit);
+  auto budget = std::make_shared<Budget>(bound().settings.memory_limit);
+  Account(budget, Budget::Use::Work, "keeping the SQL").reserve(bound().bytes);
+  return budget;
 }
 
 std::unique_ptr<runtime::Source> Query::script_rows(size_t relation) const {

@@ -39,6 +39,7 @@ class Query {
   std::vector<size_t> tables() const;
 
   /// A budget of its `memory_limit`, for one Session and the readers and writers around it.
+  /// The script itself is already counted.
   std::shared_ptr<Budget> new_budget() const;
 
   /// The rows that the script gives a relation by INSERT or VALUES, as a bounded source.

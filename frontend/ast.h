@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "common/script_memory.h"
 
 /// A script as it was written. Names are unquoted and keep their letter case.
 namespace tenon::ast {
@@ -237,6 +238,8 @@ struct Script {
   /// An Option is a SET. Those of a trailing SETTINGS come last.
   std::vector<Statement> statements;
   QueryPtr query;
+  /// Under the script's own `memory_limit`, with this tree counted.
+  ScriptMemory memory;
 };
 
 }  // namespace tenon::ast

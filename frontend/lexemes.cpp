@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include <utf8proc.h>
 
+#include "common/names.h"
 #include "frontend/nodes.h"
 
 namespace tenon::frontend {
@@ -60,6 +62,25 @@ std::string unescape(std::string_view rest, Span span) {
   return value;
 }
 
+/// The bytes in a unit such as `mb` or `gib`, or 0 if it is none.
+double bytes_in(std::string_view unit) {
+  static constexpr std::array<std::string_view, 4> kPrefixes = {"kilo", "mega", "giga", "tera"};
+  if (unit == "b" || unit == "byte" || unit == "bytes") {
+    return 1;
+  }
+  for (size_t i = 0; i < kPrefixes.size(); ++i) {
+    const std::string word(kPrefixes[i]);
+    const std::string letter = word.substr(0, 1);
+    if (unit == letter + "ib") {
+      return std::pow(1024, i + 1);
+    }
+    if (unit == letter || unit == letter + "b" || unit == word + "byte" || unit == word + "bytes") {
+      return std::pow(1000, i + 1);
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::optional<size_t> find_bad_byte(std::string_view text) {
@@ -101,6 +122,20 @@ std::string number_value(std::string_view token) {
   std::string value(token);
   std::erase(value, '_');
   return value;
+}
+
+std::optional<uint64_t> size_value(std::string_view text) {
+  std::string size = lower_ascii(text);
+  std::erase(size, ' ');
+  double amount = 0;
+  const char* unit = std::from_chars(size.data(), size.data() + size.size(), amount).ptr;
+  const double bytes = amount * bytes_in(unit);
+  return bytes >= 1 && bytes < 0x1p63 ? std::optional(static_cast<uint64_t>(bytes)) : std::nullopt;
+}
+
+size_t end_of_last(std::string_view text, std::string_view word) {
+  const size_t place = lower_ascii(text).rfind(word);
+  return place == std::string::npos ? 0 : place + word.size();
 }
 
 std::string_view interval_unit(std::string_view word) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,12 @@ std::string name_value(std::string_view token, Span span);
 
 /// A number without its underscores.
 std::string number_value(std::string_view token);
+
+/// The bytes of `2GB` or `512 MiB`; nothing if it is no size.
+std::optional<uint64_t> size_value(std::string_view text);
+
+/// Where the last `word`, which is given in lower case, ends in `text` in any case; or else 0.
+size_t end_of_last(std::string_view text, std::string_view word);
 
 /// The singular of a unit of INTERVAL that is given in lower case, or "" for any other word.
 std::string_view interval_unit(std::string_view word);

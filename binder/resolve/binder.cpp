@@ -10,7 +10,7 @@ namespace tenon {
 bound::Query bind_script(std::string_view sql, const Environment& environment) {
   const ast::Script script = frontend::parse_script(sql);
   bound::Query query;
-  resolve::Budget budget(sql.size());
+  resolve::Budget budget(sql.size(), script.memory);
   resolve::Catalog catalog(environment, budget);
   for (const ast::Statement& statement : script.statements) {
     std::visit(
@@ -29,6 +29,7 @@ bound::Query bind_script(std::string_view sql, const Environment& environment) {
   query.select = binder.bind(*script.query);
   query.column_count = binder.column_count();
   query.relations = catalog.take_relations();
+  query.bytes = budget.memory().used() - script.memory.used();
   return query;
 }
 

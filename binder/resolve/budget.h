@@ -2,7 +2,9 @@
 
 #include <cstddef>
 
+#include "binder/expr.h"
 #include "common/error.h"
+#include "common/script_memory.h"
 
 namespace tenon::resolve {
 
@@ -10,7 +12,15 @@ namespace tenon::resolve {
 /// each star makes many columns, so their number is not bounded by the length of the SQL.
 class Budget {
  public:
-  explicit Budget(size_t sql_bytes) : left_(sql_bytes + kAllowance) {}
+  Budget(size_t sql_bytes, ScriptMemory memory) : left_(sql_bytes + kAllowance), memory_(memory) {}
+
+  ScriptMemory& memory() { return memory_; }
+  /// Counts the memory of a node that has been made, without that of its arguments.
+  void keep(const Expr& node, Span span) {
+    const bool has_text = node.kind == ExprKind::Constant && node.type.is_bytes();
+    const size_t text = has_text ? node.constant.datum().bytes().size() : node.label.size();
+    memory_.take(kNodeBytes + text, span);
+  }
 
   void spend(size_t nodes, Span span) {
     if (nodes > left_) {
@@ -21,6 +31,8 @@ class Budget {
 
  private:
   static constexpr size_t kAllowance = 400'000;
+  /// With its counts of owners, and its place in a list.
+  static constexpr size_t kNodeBytes = sizeof(Expr) + 64;
 
   [[noreturn, gnu::noinline]] static void fail(Span span) {
     throw Error(ErrorKind::Limit, "the query is too large once its CTEs and stars are written out",
@@ -28,6 +40,7 @@ class Budget {
   }
 
   size_t left_;
+  ScriptMemory memory_;
 };
 
 }  // namespace tenon::resolve

@@ -175,6 +175,9 @@ void Catalog::apply(const ast::Insert& statement) {
     throw Error(ErrorKind::Limit, "the script inserts too many values", statement.table.span,
                 "read them from a file");
   }
+  const size_t row_bytes =
+      sizeof(bound::Rows::value_type) + (relation.columns.size() * sizeof(ExprPtr));
+  budget_.memory().take(statement.values.rows.size() * row_bytes, statement.table.span);
   std::vector<size_t> targets = column_indexes(relation, statement.columns);
   if (targets.empty()) {
     targets.resize(relation.columns.size());

@@ -188,12 +188,19 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
 
 ExprPtr bind_expression(const ast::Expr& expr, const Names& names, Budget& budget) {
   budget.spend(1, expr.span);
+  const uint64_t used_before = budget.memory().used();
   Args args;
   args.reserve(expr.args.size());
   for (const auto& arg : expr.args) {
     args.push_back(bind_expression(*arg, names, budget));
   }
-  return bind_node(expr, args, names);
+  ExprPtr node = bind_node(expr, args, names);
+  if (node->kind == ExprKind::Constant) {
+    // Its arguments have been folded away.
+    budget.memory().give_back(budget.memory().used() - used_before);
+  }
+  budget.keep(*node, expr.span);
+  return node;
 }
 
 }  // namespace tenon::resolve

@@ -179,6 +179,9 @@ BoundSourcePtr QueryBinder::named(bound::From from, Schema columns, const ast::S
   }
 
   budget_.spend(columns.size(), source.span);
+  for (const Field& column : columns) {
+    budget_.memory().take(sizeof(Field) + column.name.size(), source.span);
+  }
   auto* scan = std::get_if<bound::Scan>(&from.node);
   auto& ids = scan != nullptr ? scan->columns : std::get<bound::Subquery>(from.node).columns;
   const ColumnId first = std::exchange(next_column_, next_column_ + columns.size());

@@ -11,16 +11,17 @@
 namespace tenon::resolve {
 namespace {
 
-std::vector<ListItem> expand_stars(const ast::Query& query, const Scope& scope) {
+std::vector<ListItem> expand_stars(const ast::Query& query, const Scope& scope, Budget& budget) {
   std::vector<ListItem> items;
   for (const ast::SelectItem& item : query.items) {
     const size_t first = items.size();
     if (item.star) {
-      expand_star(*item.star, scope, items);
+      expand_star(*item.star, scope, budget, items);
     } else {
       items.push_back({.written = item.value.get()});
     }
     for (size_t i = first; item.alias && i < items.size(); ++i) {
+      budget.memory().take(item.alias->size(), query.span);
       items[i].alias = item.alias;
     }
     if (items.size() > limits::kColumns) {
@@ -39,7 +40,9 @@ bound::Output bind_item(const ListItem& item, const Names& names, Budget& budget
   }
   const ast::Expr& expr = *item.written;
   if (expr.kind == ast::ExprKind::Column || expr.kind == ast::ExprKind::Positional) {
-    return resolve_reference(expr, names);
+    bound::Output column = resolve_reference(expr, names);
+    budget.keep(*column.value, expr.span);
+    return column;
   }
   ExprPtr value = bind_expression(expr, names, budget);
   return {item.alias ? std::string() : default_column_name(expr), std::move(value)};
@@ -49,7 +52,7 @@ bound::Output bind_item(const ListItem& item, const Names& names, Budget& budget
 
 void bind_select_list(const ast::Query& query, const Scope& scope, const OuterScope* outer,
                       Budget& budget, bound::Select& select) {
-  const std::vector<ListItem> items = expand_stars(query, scope);
+  const std::vector<ListItem> items = expand_stars(query, scope, budget);
   budget.spend(items.size(), query.span);
   SelectAliases aliases;
   for (size_t i = 0; i < items.size(); ++i) {

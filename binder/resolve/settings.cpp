@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <set>
 
 #include "binder/resolve/constants.h"
 #include "binder/resolve/errors.h"
 #include "common/names.h"
+#include "frontend/lexemes.h"
 
 namespace tenon::resolve {
 namespace {
@@ -44,36 +44,13 @@ uint64_t positive_number(const ast::Option& option) {
   return number;
 }
 
-/// The bytes in a unit such as `mb` or `gib`, or 0 if it is none.
-double bytes_in(std::string_view unit) {
-  static constexpr std::array<std::string_view, 4> kPrefixes = {"kilo", "mega", "giga", "tera"};
-  if (unit == "b" || unit == "byte" || unit == "bytes") {
-    return 1;
-  }
-  for (size_t i = 0; i < kPrefixes.size(); ++i) {
-    const std::string word(kPrefixes[i]);
-    const std::string letter = word.substr(0, 1);
-    if (unit == letter + "ib") {
-      return std::pow(1024, i + 1);
-    }
-    if (unit == letter || unit == letter + "b" || unit == word + "byte" || unit == word + "bytes") {
-      return std::pow(1000, i + 1);
-    }
-  }
-  return 0;
-}
-
 uint64_t memory_size(const ast::Option& option) {
-  std::string text = lower_ascii(text_of(option));
-  std::erase(text, ' ');
-  double amount = 0;
-  const char* unit = std::from_chars(text.data(), text.data() + text.size(), amount).ptr;
-  const double bytes = amount * bytes_in(unit);
-  if (!(bytes >= 1 && bytes < 0x1p63)) {
+  const std::optional<uint64_t> bytes = frontend::size_value(text_of(option));
+  if (!bytes) {
     fail_with_hint(option.value->span, "write it like '2GB' or '512MiB'",
                    "{} must be a size with a unit", option.name.text);
   }
-  return static_cast<uint64_t>(bytes);
+  return *bytes;
 }
 
 [[noreturn]] void fail_unknown(const ast::Name& name) {

@@ -60,8 +60,9 @@ class Modifiers {
 
 class StarExpander {
  public:
-  StarExpander(const ast::Star& star, const Scope& scope, std::vector<ListItem>& items)
-      : star_(star), scope_(scope), items_(items) {
+  StarExpander(const ast::Star& star, const Scope& scope, Budget& budget,
+               std::vector<ListItem>& items)
+      : star_(star), scope_(scope), budget_(budget), items_(items) {
     for (const auto& column : star.exclude) {
       exclude_.add(column);
     }
@@ -143,6 +144,7 @@ class StarExpander {
     if (items_.size() >= limits::kColumns) {
       frontend::fail_columns(star_.span);
     }
+    budget_.keep(*column.value, star_.span);
     ListItem& item = items_.emplace_back();
     if (const auto index = replace_.match(owner, column.name)) {
       replaced_.insert(lower_ascii(column.name));
@@ -156,6 +158,7 @@ class StarExpander {
 
   const ast::Star& star_;
   const Scope& scope_;
+  Budget& budget_;
   std::vector<ListItem>& items_;
   Modifiers exclude_;
   Modifiers replace_;
@@ -165,8 +168,9 @@ class StarExpander {
 
 }  // namespace
 
-void expand_star(const ast::Star& star, const Scope& scope, std::vector<ListItem>& items) {
-  StarExpander(star, scope, items).expand();
+void expand_star(const ast::Star& star, const Scope& scope, Budget& budget,
+                 std::vector<ListItem>& items) {
+  StarExpander(star, scope, budget, items).expand();
 }
 
 }  // namespace tenon::resolve

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "binder/bound_query.h"
+#include "binder/resolve/budget.h"
 #include "binder/resolve/scope.h"
 #include "frontend/ast.h"
 
@@ -19,6 +20,7 @@ struct ListItem {
 };
 
 /// Appends the columns of `star` to `items`.
-void expand_star(const ast::Star& star, const Scope& scope, std::vector<ListItem>& items);
+void expand_star(const ast::Star& star, const Scope& scope, Budget& budget,
+                 std::vector<ListItem>& items);
 
 }  // namespace tenon::resolve

@@ -10,6 +10,7 @@
 #include "binder/typing.h"
 #include "binder/typing/coercion.h"
 #include "binder/typing/node.h"
+#include "common/budget.h"
 #include "common/names.h"
 #include "common/text/calendar.h"
 
@@ -136,6 +137,10 @@ std::optional<Value> fold_call(const Expr& call) {
     // Through select aliases a constant can double again and again. Left as calls, it meets the
     // limit on the size of an expression.
     constexpr size_t kLongestFolded = size_t{64} << 10;
+    // Nor is a far longer one made just to be measured.
+    const Account account(std::make_shared<Budget>(64 * kLongestFolded), Budget::Use::State,
+                          "folding");
+    const AccountScope scope(account);
     std::optional<Value> value = typing::fold(call.function->native, site);
     const bool too_long =
         value && call.type.is_bytes() && value->datum().bytes().size() > kLongestFolded;

@@ -43,6 +43,15 @@ std::string symbol_for(const Expr& expr) {
   return expr.kind == ExprKind::StructField ? "native.field" : "native.cast";
 }
 
+size_t bytes_of(const CallSite& site) {
+  size_t bytes = sizeof(CallSite);
+  for (const Argument& argument : site.arguments) {
+    const bool has_text = argument.constant && argument.constant->type().is_bytes();
+    bytes += sizeof(Argument) + (has_text ? argument.constant->datum().bytes().size() : 0);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 SqlValue CallEmitter::apply(const Expr& expr, std::span<const SqlValue> args) {
@@ -92,6 +101,7 @@ SqlValue CallEmitter::call_native(const Expr& expr, CallSite site, Native native
                         : expr.kind == ExprKind::Cast ? NullRule::Strict
                                                       : NullRule::MayBeNull;
   const bool traps = site.traps;
+  builder_.module().memory().take(bytes_of(site));
   const CallSite* kept = builder_.module().keep(std::make_shared<CallSite>(std::move(site)));
   const Val runs = rule == NullRule::Skips ? builder_.boolean(true) : all_valid(builder_, args);
   const Val arguments = spill(args, rule == NullRule::Skips);

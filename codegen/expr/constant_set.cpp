@@ -34,12 +34,20 @@ Datum interval_key(Interval interval) {
 class ConstantSet {
  public:
   ConstantSet(const Type& type, std::span<const Value* const> members)
-      : type_(type.id), is_bytes_(type.is_bytes()), slots_(std::bit_ceil(4 * members.size())) {
+      : type_(type.id), is_bytes_(type.is_bytes()), slots_(slots_for(members)) {
     for (const Value* member : members) {
       const Datum datum = member->datum();
       const Datum key = is_bytes_ ? Datum::of_bytes(strings_.copy(datum.bytes())) : key_of(datum);
       slots_[slot_of(key)] = {key, true};
     }
+  }
+
+  static size_t bytes_for(const Type& type, std::span<const Value* const> members) {
+    size_t bytes = slots_for(members) * sizeof(Slot);
+    for (const Value* member : members) {
+      bytes += type.is_bytes() ? member->datum().bytes().size() : 0;
+    }
+    return bytes;
   }
 
   /// The words of a Datum, which are zero past the size of the value.
@@ -52,6 +60,10 @@ class ConstantSet {
     Datum key;
     bool used = false;
   };
+
+  static size_t slots_for(std::span<const Value* const> members) {
+    return std::bit_ceil(4 * members.size());
+  }
 
   /// Equal values get equal bits.
   Datum key_of(Datum value) const {
@@ -110,6 +122,7 @@ Val emit_membership(const SqlValue& value, const Type& type,
   const Val high = type.is_bytes()             ? value.size
                    : bits.kind() == Kind::I128 ? (bits >> 64).resize(Kind::I64)
                                                : builder.i64(0);
+  builder.module().memory().take(ConstantSet::bytes_for(type, members));
   const ConstantSet* set = builder.module().keep(std::make_shared<ConstantSet>(type, members));
   return builder.call("set_contains", ConstantSet::contains, builder.pointer(set),
                       bits.resize(Kind::I64), high);

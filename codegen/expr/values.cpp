@@ -22,6 +22,7 @@ SqlValue constant_value(Builder& builder, const Value& value) {
   const Val valid = builder.boolean(true);
   const Kind kind = kind_of(type.storage());
   if (type.is_bytes()) {
+    builder.module().memory().take(value.datum().bytes().size());
     const auto* kept = builder.module().keep(std::make_shared<std::string>(value.datum().bytes()));
     return {builder.pointer(kept->data()), builder.i64(kept->size()), valid};
   }

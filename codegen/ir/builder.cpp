@@ -13,6 +13,10 @@ namespace {
 
 using Predicate = llvm::CmpInst::Predicate;
 
+/// What LLVM needs at its peak for an instruction and for a block, from the IR to machine code.
+constexpr size_t kInstructionBytes = 700;
+constexpr size_t kBlockBytes = 1000;
+
 llvm::IRBuilder<>& ir_of(Val value) {
   return value.builder->internals().ir;
 }
@@ -51,7 +55,8 @@ Kind in_memory(Kind kind) {
 
 }  // namespace
 
-Module::Module(std::string cpu) : internals_(std::make_unique<Internals>()) {
+Module::Module(std::string cpu, ScriptMemory memory)
+    : internals_(std::make_unique<Internals>()), memory_(memory) {
   internals_->cpu = std::move(cpu);
 }
 
@@ -240,6 +245,13 @@ Module& Builder::module() const {
   return internals_->module;
 }
 
+Val Builder::wrap(llvm::Value* value) {
+  if (llvm::isa<llvm::Instruction>(value)) {
+    module().memory().take(kInstructionBytes);
+  }
+  return {this, value};
+}
+
 Val Builder::parameter(size_t index) {
   return wrap(internals_->function->getArg(index));
 }
@@ -368,6 +380,7 @@ Val Builder::at_entry(const std::function<Val()>& compute) {
 }
 
 Label Builder::label(std::string_view name) {
+  module().memory().take(kBlockBytes);
   return llvm::BasicBlock::Create(internals_->ir.getContext(), name, internals_->function);
 }
 

@@ -182,7 +182,8 @@ class Builder {
   /// LLVM's objects, for files that include codegen/ir/internals.h.
   struct Internals;
   Internals& internals() const { return *internals_; }
-  Val wrap(llvm::Value* value) { return {this, value}; }
+  /// Every value passes here, and takes of the module's memory.
+  Val wrap(llvm::Value* value);
 
  private:
   Val call_address(std::string_view name, void* address, Kind result,

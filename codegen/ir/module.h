@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/script_memory.h"
+
 namespace tenon::codegen {
 
 /// Functions on their way to machine code. Write them with a Builder, and compile them with
@@ -11,7 +13,7 @@ namespace tenon::codegen {
 class Module {
  public:
   /// `cpu` is LLVM's name for a processor, or empty for this one.
-  explicit Module(std::string cpu = {});
+  explicit Module(std::string cpu = {}, ScriptMemory memory = ScriptMemory());
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   ~Module();
@@ -24,6 +26,9 @@ class Module {
     return address;
   }
 
+  /// What is written into it, or kept by it, takes of this first.
+  ScriptMemory& memory() { return memory_; }
+
   struct Internals;
   Internals& internals() const { return *internals_; }
 
@@ -31,6 +36,7 @@ class Module {
   void keep_erased(std::shared_ptr<const void> object);
 
   std::unique_ptr<Internals> internals_;
+  ScriptMemory memory_;
 };
 
 }  // namespace tenon::codegen

@@ -28,6 +28,8 @@ namespace {
 
 /// A function this long is compiled without optimisation, whose cost is more than linear.
 constexpr unsigned kLongestOptimised = 20'000;
+/// One this long is not even simplified first: that would take minutes, and leave it too long.
+constexpr unsigned kLongestSimplified = 10 * kLongestOptimised;
 
 /// Kernels are written with their invariants hoisted and their branches chosen, so these passes of
 /// the back end only take time. This LLVM is tenon's own copy: no host sees the options.
@@ -156,7 +158,9 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
     if (function.isDeclaration()) {
       continue;
     }
-    passes.run(function, analyses);
+    if (function.getInstructionCount() <= kLongestSimplified) {
+      passes.run(function, analyses);
+    }
     if (function.getInstructionCount() > kLongestOptimised) {
       function.addFnAttr(llvm::Attribute::NoInline);
       function.addFnAttr(llvm::Attribute::OptimizeNone);

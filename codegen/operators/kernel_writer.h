@@ -17,7 +17,8 @@ namespace tenon::codegen {
 /// A module, and the pointers that are to get its functions.
 class Unit {
  public:
-  explicit Unit(const std::string& cpu) : module_(cpu) {}
+  explicit Unit(const bound::Query& query)
+      : module_(query.settings.cpu, ScriptMemory(query.settings.memory_limit, query.bytes)) {}
 
   Module& module() { return module_; }
 

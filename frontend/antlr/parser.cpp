@@ -7,6 +7,7 @@
 
 #include "common/limits.h"
 #include "frontend/antlr/builder.h"
+#include "frontend/antlr/memory_limit.h"
 #include "frontend/antlr/script_parser.h"
 #include "frontend/lexemes.h"
 
@@ -44,11 +45,15 @@ void hide(Span span, std::string& text) {
 ast::Script parse_script(std::string_view sql) {
   check_text(sql);
   const std::scoped_lock lock(antlr_mutex);
+  ScriptMemory memory(find_memory_limit(sql));
   ByteStream bytes(sql);
-  ScriptLexer lexer(bytes, sql);
+  ScriptLexer lexer(bytes, sql, memory);
   antlr4::BufferedTokenStream tokens(&lexer);
-  ScriptParser parser(tokens, sql);
-  return AstBuilder(sql).script(parser.parse());
+  ScriptParser parser(tokens, sql, memory);
+  ast::Script script = AstBuilder(sql).script(parser.parse());
+  memory.give_back(lexer.token_bytes() + parser.tree_bytes());
+  script.memory = memory;
+  return script;
 }
 
 std::string hide_option_values(std::string_view sql) {
@@ -62,10 +67,14 @@ std::string hide_option_values(std::string_view sql) {
   KeywordLexer lexer(bytes, sql);
   enum class Place { Outside, Name, Value } place = Place::Outside;
   size_t previous = 0;
+  const size_t last_with = end_of_last(sql, "with");
   for (auto token = lexer.nextToken(); token->getType() != antlr4::Token::EOF;
        token = lexer.nextToken()) {
     const size_t type = token->getType();
     if (place == Place::Outside) {
+      if (previous != P::WITH && span_of(token.get()).begin >= last_with) {
+        break;
+      }
       place = type == P::OPEN && previous == P::WITH ? Place::Name : place;
     } else if (type == P::CLOSE || type == P::COMMA) {
       place = type == P::CLOSE ? Place::Outside : Place::Name;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,6 +18,9 @@ namespace {
 using antlr4::RecognitionException;
 using antlr4::Token;
 using grammar::SqlParser;
+
+/// A rule's node, with its list of children and its place in ANTLR's own lists.
+constexpr size_t kRuleBytes = 176;
 
 /// Leaves the parser without being caught by its rules, which catch RecognitionException.
 struct Mismatch {
@@ -127,8 +131,8 @@ std::string hint_for(const Mismatch& mismatch, const antlr4::dfa::Vocabulary& vo
 
 }  // namespace
 
-ScriptParser::ScriptParser(antlr4::TokenStream& tokens, std::string_view sql)
-    : SqlParser(&tokens), sql_(sql) {
+ScriptParser::ScriptParser(antlr4::TokenStream& tokens, std::string_view sql, ScriptMemory& memory)
+    : SqlParser(&tokens), sql_(sql), memory_(memory) {
   removeErrorListeners();
   setErrorHandler(std::make_shared<StopAtFirstError>());
 }
@@ -142,6 +146,7 @@ SqlParser::ScriptContext* ScriptParser::parse() {
   } catch (const Mismatch&) {
     // SLL is faster, but may reject what full LL accepts.
     reset();
+    memory_.give_back(std::exchange(tree_bytes_, 0));
   }
   try {
     simulator->setPredictionMode(PredictionMode::LL);
@@ -190,6 +195,8 @@ void ScriptParser::enterRule(antlr4::ParserRuleContext* rule, size_t state, size
   SqlParser::enterRule(rule, state, index);
   const size_t siblings = rule->parent != nullptr ? rule->parent->children.size() : 0;
   const Span span = span_of(rule->start);
+  memory_.take(kRuleBytes, span);
+  tree_bytes_ += kRuleBytes;
   // Commas count too, and a table has constraints beside its columns.
   if (siblings > 3 * limits::kColumns && lists_columns(rule->parent)) {
     fail_columns(span);

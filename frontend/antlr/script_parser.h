@@ -4,15 +4,19 @@
 
 #include <SqlParser.h>
 
+#include "common/script_memory.h"
+
 namespace tenon::frontend {
 
 /// The generated parser, with tenon's errors. It stops at the first error or limit.
 class ScriptParser final : public grammar::SqlParser {
  public:
-  ScriptParser(antlr4::TokenStream& tokens, std::string_view sql);
+  ScriptParser(antlr4::TokenStream& tokens, std::string_view sql, ScriptMemory& memory);
 
   /// The tree lives as long as the parser.
   ScriptContext* parse();
+  /// What it has taken of the memory for that tree.
+  size_t tree_bytes() const { return tree_bytes_; }
 
   void refuse(std::string_view construct, int tokens) override;
   void refuse_set_operation() override;
@@ -21,6 +25,8 @@ class ScriptParser final : public grammar::SqlParser {
 
  private:
   std::string_view sql_;
+  ScriptMemory& memory_;
+  size_t tree_bytes_ = 0;
 };
 
 }  // namespace tenon::frontend

@@ -14,6 +14,10 @@ using antlr4::Token;
 using grammar::SqlLexer;
 
 constexpr size_t kLongestKeyword = 12;
+/// A token, and its leaf in the parse tree.
+constexpr size_t kTokenBytes = 240;
+/// A node of the AST, with its place in a list.
+constexpr size_t kNodeBytes = sizeof(ast::Expr) + 32;
 
 size_t type_of_word(std::string_view word, const antlr4::dfa::Vocabulary& vocabulary) {
   static const auto kKeywords = [&] {
@@ -39,6 +43,17 @@ size_t type_of_word(std::string_view word, const antlr4::dfa::Vocabulary& vocabu
 bool is_literal(size_t type) {
   return type == SqlLexer::NUMBER || type == SqlLexer::STRING || type == SqlLexer::NULL_ ||
          type == SqlLexer::TRUE_ || type == SqlLexer::FALSE_;
+}
+
+/// The most that the AST keeps of a token. The cells of a row are counted as they are made.
+size_t kept_bytes(const Token& token) {
+  const size_t type = token.getType();
+  if (type == SqlLexer::COMMA || type == SqlLexer::OPEN || type == SqlLexer::CLOSE ||
+      type == Token::EOF) {
+    return 0;
+  }
+  const Span span = span_of(&token);
+  return type == SqlLexer::LITERAL_ROW ? sizeof(ast::Row) : kNodeBytes + (span.end - span.begin);
 }
 
 }  // namespace
@@ -117,6 +132,8 @@ std::unique_ptr<Token> ScriptLexer::nextToken() {
       next = std::move(row);
     }
   }
+  memory_.take(kTokenBytes + kept_bytes(*next), span_of(next.get()));
+  token_bytes_ += kTokenBytes;
   track_chains(*next);
   track(*next);
   return next;
@@ -134,6 +151,7 @@ std::unique_ptr<Token> ScriptLexer::fold_row(const Token& open) {
   auto row = std::make_unique<RowToken>(LITERAL_ROW);
   std::unique_ptr<Token> next;
   bool complete = false;
+  const uint64_t used_before = memory_.used();
   do {
     next = KeywordLexer::nextToken();
     const Span first = span_of(next.get());
@@ -143,6 +161,7 @@ std::unique_ptr<Token> ScriptLexer::fold_row(const Token& open) {
     }
     complete = is_literal(next->getType());
     if (complete) {
+      memory_.take(kept_bytes(*next), first);
       ast::ExprPtr cell = literal_of(next.get(), sql_);
       const Span span = {first.begin, cell->span.end};
       row->cells.push_back(negative ? make_minus(std::move(cell), span) : std::move(cell));
@@ -156,6 +175,7 @@ std::unique_ptr<Token> ScriptLexer::fold_row(const Token& open) {
   // `position('a' IN ('b'))` holds no list.
   const bool is_list = expect_ == Expect::ValuesRow || row->cells.size() > 1;
   if (!complete || next->getType() != CLOSE || !is_list) {
+    memory_.give_back(memory_.used() - used_before);
     reset();
     _input->seek(open.getStopIndex() + 1);
     return nullptr;

@@ -60,7 +60,12 @@ struct RowToken final : antlr4::CommonToken {
 /// anything can recurse on it.
 class ScriptLexer final : public KeywordLexer {
  public:
-  using KeywordLexer::KeywordLexer;
+  /// Each token takes of `memory` for itself, and for what the AST will make of it.
+  ScriptLexer(ByteStream& input, std::string_view sql, ScriptMemory& memory)
+      : KeywordLexer(input, sql), memory_(memory) {}
+
+  /// The part of that which the AST does not keep.
+  size_t token_bytes() const { return token_bytes_; }
 
   std::unique_ptr<antlr4::Token> nextToken() override;
   void pushMode(size_t next_mode) override;
@@ -75,6 +80,8 @@ class ScriptLexer final : public KeywordLexer {
   /// Limits `NOT NOT x`, `a.b.c` and `INT[][]`, which nest without enclosing anything.
   void track_chains(const antlr4::Token& next);
 
+  ScriptMemory& memory_;
+  size_t token_bytes_ = 0;
   Expect expect_ = Expect::Anything;
   size_t previous_ = 0;
   size_t depth_ = 0;
