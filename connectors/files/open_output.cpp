@@ -10,7 +10,7 @@
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/formats/format.h"
+#include "connectors/formats/registry/formats.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/output.h"
 

@@ -7,7 +7,7 @@
 #include "connectors/files/any_pipe.h"
 #include "connectors/files/columnar/columnar_input.h"
 #include "connectors/files/text/text_input.h"
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 #include "connectors/formats/debezium/debezium.h"
 #include "connectors/input.h"
 #include "connectors/kafka/kafka.h"

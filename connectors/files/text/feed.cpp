@@ -1,6 +1,6 @@
 #include "connectors/files/text/feed.h"
 
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 
 namespace tenon::io {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "connectors/files/text/feed.h"
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 
 namespace tenon::io {
 namespace {

@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "common/names.h"
 #include "connectors/files/text/text_source.h"
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 
 namespace tenon::io {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 
 namespace tenon::io {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
-#include "connectors/formats/format.h"
+#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {

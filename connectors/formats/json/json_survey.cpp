@@ -1,6 +1,6 @@
 #include "connectors/formats/json/json_survey.h"
 
-#include "connectors/formats/json/json_values.h"
+#include "connectors/formats/text/json_values.h"
 
 namespace tenon::io {
 namespace {

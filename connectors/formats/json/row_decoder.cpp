@@ -8,7 +8,7 @@
 #include "common/names.h"
 #include "connectors/formats/json/flat_reader.h"
 #include "connectors/formats/json/json_framers.h"
-#include "connectors/formats/json/json_values.h"
+#include "connectors/formats/text/json_values.h"
 
 namespace tenon::io {
 namespace {

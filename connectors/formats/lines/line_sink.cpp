@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
-#include "connectors/formats/format.h"
 #include "connectors/formats/lines/line_formatter.h"
+#include "connectors/formats/registry/formats.h"
 #include "connectors/threads/ordered_workers.h"
 
 namespace tenon::io {

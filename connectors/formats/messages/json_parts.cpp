@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
-#include "connectors/formats/json/json_values.h"
 #include "connectors/formats/messages/messages.h"
+#include "connectors/formats/text/json_values.h"
 
 namespace tenon::io {
 namespace {

@@ -16,10 +16,10 @@
 #include "common/text/convert.h"
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
-#include "connectors/formats/format.h"
 #include "connectors/formats/lines/json_rows.h"
 #include "connectors/formats/parquet/parquet_interval.h"
 #include "connectors/formats/parquet/parquet_tuning.h"
+#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "common/names.h"
 #include "common/text/convert.h"
-#include "connectors/formats/format.h"
+#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {

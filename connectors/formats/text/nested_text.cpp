@@ -7,7 +7,7 @@
 #include "common/names.h"
 #include "common/nested_encoding.h"
 #include "connectors/bytes/byte_scan.h"
-#include "connectors/formats/json/nested_json.h"
+#include "connectors/formats/text/nested_json.h"
 
 namespace tenon::io {
 namespace {

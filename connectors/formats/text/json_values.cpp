@@ -1,4 +1,4 @@
-#include "connectors/formats/json/json_values.h"
+#include "connectors/formats/text/json_values.h"
 
 #include <algorithm>
 #include <vector>
@@ -9,7 +9,7 @@
 #include "common/names.h"
 #include "common/nested_encoding.h"
 #include "connectors/formats/json/flat_reader.h"
-#include "connectors/formats/json/nested_json.h"
+#include "connectors/formats/text/nested_json.h"
 
 namespace tenon::io {
 namespace json {

@@ -1,4 +1,4 @@
-#include "connectors/filesystems/local/file_stream.h"
+#include "connectors/filesystems/file_stream.h"
 
 #include <algorithm>
 #include <cerrno>
