@@ -2,6 +2,7 @@
 
 #include "connectors/files/columnar/columnar_input.h"
 #include "connectors/files/text/text_input.h"
+#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {
@@ -18,18 +19,28 @@ class Choice {
         pipe_(std::move(pipe)),
         input_(open_text_pipe(relation_, options_, pipe_)) {}
 
-  /// Whether the choice has been made, waiting so long for it.
-  bool make(int milliseconds) {
-    if (!made_ && pipe_->wait(milliseconds)) {
-      made_ = true;
-      if (const std::string format = columnar_format_of(pipe_->peek(kMagicBytes));
-          !format.empty()) {
-        input_ = open_columnar_input(relation_, {options_.path}, format, options_.op_column);
-      }
+  /// Whether the choice has been made. It does not wait.
+  bool make() {
+    if (made_) {
+      return true;
+    }
+    std::string start;
+    const bool ended = top_up(*pipe_->look(), start, kMagicBytes);
+    made_ =
+        ended || start.size() == kMagicBytes || start.find_first_of("\r\n") != std::string::npos;
+    if (const Format* format = made_ ? columnar_format_of(start) : nullptr) {
+      input_ = open_columnar_pipe(relation_, options_, *format, pipe_);
     }
     return made_;
   }
 
+  void wait_and_make() {
+    while (!make()) {
+      pipe_->wait(-1);
+    }
+  }
+
+  bool is_made() const { return made_; }
   Input& input() const { return *input_; }
   int descriptor() const { return pipe_->descriptor(); }
 
@@ -51,7 +62,7 @@ class DeferredSource final : public runtime::Source {
     if (!std::exchange(opened_, true)) {
       return Event{.kind = EventKind::Heartbeat};
     }
-    if (!source_ && choice_->make(0)) {
+    if (!source_ && choice_->make()) {
       source_ = choice_->input().read(request_);
       source_->poll();  // Its own heartbeat.
     }
@@ -74,10 +85,13 @@ class AnyPipe final : public Input {
   explicit AnyPipe(std::shared_ptr<Choice> choice) : choice_(std::move(choice)) {}
 
   Schema infer_columns(bool whole) override {
-    choice_->make(-1);
+    choice_->wait_and_make();
     return choice_->input().infer_columns(whole);
   }
   std::unique_ptr<runtime::Source> read(const ReadRequest& request) override {
+    if (choice_->is_made()) {
+      return choice_->input().read(request);
+    }
     return std::make_unique<DeferredSource>(choice_, request);
   }
   bool is_live() const override { return true; }

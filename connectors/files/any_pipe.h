@@ -9,8 +9,7 @@
 
 namespace tenon::io {
 
-/// A pipe of unnamed format. Its first bytes, when they come, show whether it is text, Parquet or
-/// Arrow.
+/// A pipe of unnamed format. Its first bytes, when they come, show if it is columnar or text.
 std::unique_ptr<Input> open_any_pipe(const std::string& relation, TextOptions options,
                                      std::shared_ptr<Pipe> pipe);
 

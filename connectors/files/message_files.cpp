@@ -1,3 +1,5 @@
+#include "connectors/files/message_files.h"
+
 #include <deque>
 #include <utility>
 
@@ -6,9 +8,9 @@
 #include "common/error.h"
 #include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
-#include "connectors/formats/debezium/debezium.h"
+#include "connectors/portion.h"
 
-namespace tenon::io::debezium {
+namespace tenon::io {
 namespace {
 
 using runtime::Event;
@@ -34,12 +36,13 @@ class RecordOrigin final : public Origin {
   std::vector<uint32_t> record_of_row_;
 };
 
-/// Decodes the records that a JSON source of no columns finds. So globs, compression, `--follow`
+/// Decodes the records that a text source of no columns finds. So globs, compression, `--follow`
 /// and positions are those of any other file.
-class FileSource final : public runtime::Source {
+class MessageSource final : public runtime::Source {
  public:
-  FileSource(std::unique_ptr<Source> records, std::unique_ptr<MessageDecoder> decoder)
-      : records_(std::move(records)), decoder_(std::move(decoder)) {}
+  MessageSource(std::unique_ptr<Source> records, std::unique_ptr<MessageDecoder> decoder,
+                Account account)
+      : records_(std::move(records)), decoder_(std::move(decoder)), account_(std::move(account)) {}
 
   std::optional<Event> poll() override {
     while (ready_.empty()) {
@@ -71,6 +74,7 @@ class FileSource final : public runtime::Source {
       }
       return;
     }
+    const AccountScope scope(account_);
     Messages messages;
     for (size_t record = 0; record < found.batch.rows; ++record) {
       messages.add({.value = found.origin->place_of(record).raw});
@@ -86,54 +90,54 @@ class FileSource final : public runtime::Source {
 
   std::unique_ptr<Source> records_;
   std::unique_ptr<MessageDecoder> decoder_;
+  Account account_;
   std::deque<Event> ready_;
 };
 
-class FileInput final : public Input {
+class MessageInput final : public Input {
  public:
-  FileInput(std::string relation, Settings settings, std::unique_ptr<Input> records)
+  MessageInput(std::string relation, std::unique_ptr<Input> records, std::string_view format,
+               MakeDecoder make_decoder)
       : relation_(std::move(relation)),
-        settings_(std::move(settings)),
-        records_(std::move(records)) {}
+        records_(std::move(records)),
+        format_(format),
+        make_decoder_(std::move(make_decoder)) {}
 
   Schema infer_columns(bool /*whole*/) override {
     throw Error(
         ErrorKind::Usage,
-        fmt::format("{} is {}, whose columns are not inferred", printable(relation_), kFormat), {},
+        fmt::format("{} is {}, whose columns are not inferred", printable(relation_), format_), {},
         "declare them, with the PRIMARY KEY");
   }
 
   std::unique_ptr<runtime::Source> read(const ReadRequest& request) override {
-    std::unique_ptr<MessageDecoder> decoder = make_decoder(relation_, request, settings_);
+    std::unique_ptr<MessageDecoder> decoder = make_decoder_(request);
     const ReadRequest records{.follow = request.follow,
                               .skip_history = request.skip_history,
                               .threads = request.threads,
-                              .position = request.position};
-    return std::make_unique<FileSource>(records_->read(records), std::move(decoder));
+                              .position = request.position,
+                              .host = request.host};
+    return std::make_unique<MessageSource>(records_->read(records), std::move(decoder),
+                                           reading_account(request.host, relation_));
   }
 
   bool is_live() const override { return records_->is_live(); }
   std::vector<std::string> files() const override { return records_->files(); }
-  std::string describe() override { return kFormat; }
+  std::string describe() override { return std::string(format_); }
 
  private:
   std::string relation_;
-  Settings settings_;
   std::unique_ptr<Input> records_;
+  std::string_view format_;
+  MakeDecoder make_decoder_;
 };
 
 }  // namespace
 
-std::unique_ptr<Input> open_files(const std::string& relation, Options options) {
-  Settings settings = take_settings(relation, options);
-  for (const char* name : {"op_column", "null", "date_format", "timestamp_format", "decimal"}) {
-    if (options.contains(name)) {
-      throw Error(ErrorKind::Usage, fmt::format("option {} of {} has no meaning for {}", name,
-                                                printable(relation), kFormat));
-    }
-  }
-  options["format"] = "json";
-  return std::make_unique<FileInput>(relation, std::move(settings), open_input(relation, options));
+std::unique_ptr<Input> as_messages(std::string relation, std::unique_ptr<Input> records,
+                                   const Format& format, MakeDecoder make_decoder) {
+  return std::make_unique<MessageInput>(std::move(relation), std::move(records), format.name,
+                                        std::move(make_decoder));
 }
 
-}  // namespace tenon::io::debezium
+}  // namespace tenon::io

@@ -90,7 +90,7 @@ class ZstdCompressor final : public Compressor {
 
 }  // namespace
 
-ByteWriter::ByteWriter(std::unique_ptr<OutputFile> file, OutputCompression compression)
+ByteWriter::ByteWriter(std::unique_ptr<WritableFile> file, OutputCompression compression)
     : file_(std::move(file)) {
   if (compression == OutputCompression::Gzip) {
     compressor_ = std::make_unique<GzipCompressor>();

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/filesystems/local/output_file.h"
+#include "connectors/filesystems/filesystem.h"
 
 namespace tenon::io {
 
@@ -16,12 +16,12 @@ class Compressor;
 /// Buffers, and perhaps compresses, the bytes of an output.
 class ByteWriter {
  public:
-  ByteWriter(std::unique_ptr<OutputFile> file, OutputCompression compression);
+  ByteWriter(std::unique_ptr<WritableFile> file, OutputCompression compression);
   ByteWriter(const ByteWriter&) = delete;
   ByteWriter& operator=(const ByteWriter&) = delete;
   ~ByteWriter();
 
-  const OutputFile& file() const { return *file_; }
+  const WritableFile& file() const { return *file_; }
 
   void write(std::string_view bytes);
   /// Lets a reader see, and decompress, everything so far.
@@ -34,7 +34,7 @@ class ByteWriter {
   void end_frame();
   void drain();
 
-  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<WritableFile> file_;
   std::unique_ptr<Compressor> compressor_;
   bool is_in_frame_ = false;
   std::string held_;

@@ -1,33 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "connectors/bytes/byte_stream.h"
+#include "connectors/filesystems/filesystem.h"
 
 namespace tenon::io {
-
-/// Throws error[io] with the text of `errno`: `cannot ACTION PATH: reason`.
-[[noreturn]] void throw_system_error(std::string_view action, std::string_view path);
-
-struct FileStatus {
-  /// Device and inode, which stay with a file when it is renamed.
-  std::pair<uint64_t, uint64_t> identity;
-  uint64_t size = 0;
-  bool regular = false;
-  bool directory = false;
-  /// It has no name any more.
-  bool deleted = false;
-};
-
-/// Nothing, with `errno` set, if the file cannot be found.
-std::optional<FileStatus> status_of(const std::string& path);
-
-/// The file called `pattern` or, if there is none, the regular files that match it, sorted.
-std::vector<std::string> expand_glob(const std::string& pattern);
 
 /// A regular file, read up to a limit so that what is appended meanwhile is not part of it.
 class FileStream final : public ByteStream {
@@ -35,10 +16,9 @@ class FileStream final : public ByteStream {
   static constexpr uint64_t kNoLimit = UINT64_MAX;
 
   /// A file that `grows` pauses at its limit or its end instead of ending there.
-  FileStream(std::string path, uint64_t limit, bool grows);
-  FileStream(const FileStream&) = delete;
-  FileStream& operator=(const FileStream&) = delete;
-  ~FileStream() override;
+  /// One that does not, and has a limit, throws error[io] if it is cut or overwritten.
+  FileStream(std::shared_ptr<const ReadableFile> file, uint64_t limit, bool grows)
+      : file_(std::move(file)), limit_(limit), grows_(grows) {}
 
   Got read(char* out, size_t room) override;
   bool skip(uint64_t count) override;
@@ -49,15 +29,13 @@ class FileStream final : public ByteStream {
   /// Whether bytes that were read are gone or changed. The stream gives no more after that.
   bool was_truncated() const { return truncated_; }
 
-  FileStatus status() const;
+  FileStatus status() const { return file_->status(); }
   uint64_t offset() const { return offset_; }
 
  private:
-  size_t read_at(uint64_t offset, char* out, size_t room) const;
   std::string bytes_before(uint64_t offset) const;
 
-  std::string path_;
-  int descriptor_;
+  std::shared_ptr<const ReadableFile> file_;
   uint64_t limit_;
   bool grows_;
   bool truncated_ = false;

@@ -1,6 +1,8 @@
 #include "connectors/kafka/client.h"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <chrono>
 #include <utility>
 
@@ -159,6 +161,18 @@ Error Client::missing_topic() const {
           fmt::format("{} does not exist at {}", subject(), printable(endpoint_.brokers)),
           {},
           "tenon creates no topics"};
+}
+
+Reservation reserve_queue(const Endpoint& endpoint, const Account& account) {
+  constexpr size_t kMostBytes = size_t{64} << 20;
+  // A message that is larger than the producer's queue would wait for room for ever.
+  size_t largest_message = size_t{1} << 20;
+  if (const auto set = endpoint.properties.find("message.max.bytes");
+      set != endpoint.properties.end()) {
+    std::from_chars(set->second.data(), set->second.data() + set->second.size(), largest_message);
+  }
+  const size_t least = std::min(largest_message + (size_t{1} << 20), kMostBytes);
+  return Reservation(account, std::max(account.batch_bytes(kMostBytes, 2), least));
 }
 
 }  // namespace tenon::io::kafka

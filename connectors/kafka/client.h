@@ -64,4 +64,7 @@ class Client {
   int64_t next_warning_ = 0;
 };
 
+/// The memory of librdkafka's queue of messages, which is then told that size.
+Reservation reserve_queue(const Endpoint& endpoint, const Account& account);
+
 }  // namespace tenon::io::kafka

@@ -14,10 +14,11 @@ namespace tenon::io::kafka {
 namespace {
 
 constexpr size_t kBatchEvents = 4096;
-constexpr size_t kBatchBytes = size_t{1} << 20;
+/// The messages, and the rows and changes that they become.
+constexpr size_t kBatchCopies = 4;
 constexpr int64_t kLookGap = 5 * runtime::kSecond;
 
-Properties consumer_properties(const std::string& group) {
+Properties consumer_properties(const std::string& group, size_t queue_bytes) {
   Properties properties = {
       {"isolation.level", "read_committed"},
       {"enable.partition.eof", "true"},
@@ -29,6 +30,7 @@ Properties consumer_properties(const std::string& group) {
       {"fetch.wait.max.ms", "100"},
       // By default a full queue stops fetching for a second, in which it drains many times over.
       {"fetch.queue.backoff.ms", "10"},
+      {"queued.max.messages.kbytes", std::to_string(queue_bytes >> 10)},
   };
   if (!group.empty()) {
     // A wait for an ASOF watermark or for the output is no sign of death. This is the most allowed.
@@ -53,8 +55,13 @@ bool are_different_topics(const std::string& id, const std::string& other) {
 
 }  // namespace
 
-Consumer::Consumer(const Endpoint& endpoint, const std::string& group, const ReadRequest& request)
-    : client_(RD_KAFKA_CONSUMER, endpoint, consumer_properties(group), request.host),
+Consumer::Consumer(const Endpoint& endpoint, const std::string& group, const ReadRequest& request,
+                   const Account& account)
+    : batch_events_(std::min(kBatchEvents, request.host.thresholds.scan_rows)),
+      batch_{account, request.host.thresholds.chunk_bytes, kBatchCopies},
+      queue_(reserve_queue(endpoint, account)),
+      client_(RD_KAFKA_CONSUMER, endpoint, consumer_properties(group, queue_.bytes()),
+              request.host),
       facts_(describe_topic(client_)),
       history_only_(request.role == Role::History) {
   const Topic topic{client_, facts_, partitions_};
@@ -111,8 +118,9 @@ bool Consumer::fetch(Messages& messages, int milliseconds) {
   eventfd_t ignored = 0;
   eventfd_read(wake_, &ignored);
   const int64_t now = steady_now();
-  size_t count = 0;
-  for (; count < kBatchEvents && messages.bytes() < kBatchBytes && !rebalance_; ++count) {
+  const size_t most_bytes = batch_.bytes();
+  for (size_t count = 0; count < batch_events_ && messages.bytes() < most_bytes && !rebalance_;
+       ++count) {
     OwnedEvent event = client_.next_event(count == 0 ? milliseconds : 0);
     switch (rd_kafka_event_type(event.get())) {
       case RD_KAFKA_EVENT_NONE:

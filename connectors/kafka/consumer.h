@@ -6,6 +6,7 @@
 #include "connectors/formats/messages/messages.h"
 #include "connectors/input.h"
 #include "connectors/kafka/assignment.h"
+#include "connectors/portion.h"
 
 namespace tenon::io::kafka {
 
@@ -13,7 +14,8 @@ namespace tenon::io::kafka {
 class Consumer {
  public:
   /// Waits for a broker, and notes where the history ends. `group` may be empty.
-  Consumer(const Endpoint& endpoint, const std::string& group, const ReadRequest& request);
+  Consumer(const Endpoint& endpoint, const std::string& group, const ReadRequest& request,
+           const Account& account);
   Consumer(const Consumer&) = delete;
   Consumer& operator=(const Consumer&) = delete;
   ~Consumer();
@@ -39,6 +41,9 @@ class Consumer {
   void take_error(rd_kafka_event_t* event);
   void take_description(rd_kafka_event_t* event);
 
+  size_t batch_events_;
+  Portion batch_;
+  Reservation queue_;
   Client client_;
   TopicFacts facts_;
   Partitions partitions_;

@@ -85,7 +85,16 @@ class OptionReader {
     return endpoint;
   }
 
-  Options& rest() { return options_; }
+  /// The options that are left, with the environment's values in them.
+  Options& rest() {
+    for (auto& [name, value] : options_) {
+      value = expand(name, value);
+      if (value.empty()) {
+        refuse(fmt::format("option {} of {} is empty", printable(name), owner_));
+      }
+    }
+    return options_;
+  }
 
   void finish(std::string_view known) const {
     if (options_.empty()) {
@@ -197,17 +206,16 @@ SourceSettings parse_source_options(const std::string& relation, Options options
   const std::string owner = printable(relation);
   OptionReader reader(owner, std::move(options));
   SourceSettings settings{.endpoint = reader.take_endpoint(), .group = reader.take("group")};
-  if (const std::string format = reader.take("format"); !format.empty()) {
-    settings.format = lower_ascii(format);
+  if (const std::string name = reader.take("format"); !name.empty()) {
+    settings.format = lower_ascii(name);
   }
-  if (settings.format == "json") {
-    settings.op_column = reader.take("op_column");
-  } else if (settings.format == debezium::kFormat) {
-    settings.debezium = debezium::take_settings(relation, reader.rest());
-  } else if (settings.format != "upsert-json") {
-    refuse(fmt::format("option format of {} takes 'json', 'upsert-json' or '{}', not '{}'", owner,
-                       debezium::kFormat, printable(settings.format)));
+  const auto has_messages = [](const Format& any) { return any.messages.configure != nullptr; };
+  const Format* format = format_named(settings.format);
+  if (format == nullptr || !has_messages(*format)) {
+    refuse(fmt::format("option format of {} takes {}, not '{}'", owner,
+                       format_choices(has_messages), printable(settings.format)));
   }
+  settings.make_decoder = format->messages.configure(relation, reader.rest());
   reader.finish("a topic takes brokers, topic, format, group, the options of its format");
   return settings;
 }

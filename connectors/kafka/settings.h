@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/options.h"
-#include "connectors/formats/debezium/options.h"
+#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io::kafka {
 
@@ -31,9 +31,8 @@ struct Endpoint {
 struct SourceSettings {
   Endpoint endpoint;
   std::string format = "json";
-  std::string op_column;
   std::string group;
-  debezium::Settings debezium;
+  MakeDecoder make_decoder;
 };
 
 struct SinkSettings {

@@ -10,18 +10,20 @@
 #include "connectors/formats/lines/line_formatter.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/topic_facts.h"
+#include "connectors/portion.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {
 namespace {
 
 constexpr size_t kRowsAtOnce = 2048;
+constexpr size_t kTextCopies = 4;
 constexpr int kLookMilliseconds = 100;
 constexpr int kRoomMilliseconds = 2;
 /// How long a job that was told to stop still waits for its brokers.
 constexpr int64_t kGrace = 10 * runtime::kSecond;
 
-Properties producer_properties() {
+Properties producer_properties(size_t queue_bytes) {
   return {
       {"acks", "all"},
       // A retry then neither repeats nor reorders a message.
@@ -31,7 +33,7 @@ Properties producer_properties() {
       {"delivery.report.only.error", "true"},
       // The Java client's choice of partition for a key.
       {"partitioner", "murmur2_random"},
-      {"queue.buffering.max.kbytes", "65536"},
+      {"queue.buffering.max.kbytes", std::to_string(queue_bytes >> 10)},
   };
 }
 
@@ -57,7 +59,11 @@ class TopicSink final : public Sink {
       : columns_(request.columns),
         key_(find_key(columns_, settings.key_column)),
         formatter_(columns_, {.is_json = true}),
-        client_(RD_KAFKA_PRODUCER, settings.endpoint, producer_properties(), request.host) {
+        rows_at_once_(std::min(kRowsAtOnce, request.host.thresholds.batch_rows)),
+        text_size_{writing_account(request.host), request.host.thresholds.batch_bytes, kTextCopies},
+        queue_(reserve_queue(settings.endpoint, text_size_.account)),
+        client_(RD_KAFKA_PRODUCER, settings.endpoint, producer_properties(queue_.bytes()),
+                request.host) {
     describe_topic(client_);
   }
 
@@ -71,9 +77,12 @@ class TopicSink final : public Sink {
   }
 
   void write(const Batch& batch) override {
-    for (size_t begin = 0; begin < batch.rows; begin += kRowsAtOnce) {
-      prepare(batch.slice(begin, std::min(kRowsAtOnce, batch.rows - begin)));
+    const AccountScope scope(text_size_.account);
+    for (size_t begin = 0; begin < batch.rows;) {
+      const size_t count = formatter_.rows_in(text_size_.bytes(), batch, begin, rows_at_once_);
+      prepare(batch.slice(begin, count));
       send(messages_);
+      begin += count;
     }
     listen(0);
   }
@@ -188,6 +197,9 @@ class TopicSink final : public Sink {
   Schema columns_;
   std::optional<size_t> key_;
   LineFormatter formatter_;
+  size_t rows_at_once_;
+  Portion text_size_;
+  Reservation queue_;
   Client client_;
   TextBuffer text_;
   std::vector<std::string> keys_;

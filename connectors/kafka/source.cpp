@@ -58,8 +58,9 @@ class TopicSource final : public runtime::Source {
   TopicSource(const Endpoint& endpoint, const std::string& group, const ReadRequest& request,
               std::unique_ptr<MessageDecoder> decoder)
       : request_(request),
+        account_(reading_account(request.host, endpoint.owner)),
         decoder_(std::move(decoder)),
-        consumer_(std::in_place, endpoint, group, request) {
+        consumer_(std::in_place, endpoint, group, request, account_) {
     const std::optional<size_t> column = request.watermark_column;
     if (column && *column < request.wanted.size() && !request.wanted[*column]) {
       request_.watermark_column.reset();
@@ -106,6 +107,7 @@ class TopicSource final : public runtime::Source {
   enum class Phase { Unopened, History, Live };
 
   void read_on() {
+    const AccountScope scope(account_);
     const int64_t now = steady_now();
     consumer_->tend(now);
     // A restored gate is open, so only an event that is always ready keeps driving rows from
@@ -201,6 +203,7 @@ class TopicSource final : public runtime::Source {
   }
 
   ReadRequest request_;
+  Account account_;
   std::unique_ptr<MessageDecoder> decoder_;
   /// Closed early if only the history is wanted.
   std::optional<Consumer> consumer_;

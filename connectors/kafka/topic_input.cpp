@@ -4,8 +4,6 @@
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/formats/debezium/debezium.h"
-#include "connectors/formats/messages/formats.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/source.h"
 
@@ -34,7 +32,7 @@ class TopicInput final : public Input {
                   "only the driving stream can be shared");
     }
     const std::string group = request.host.secure_output ? settings_.group : "";
-    return make_source(settings_.endpoint, group, request, make_decoder(request));
+    return make_source(settings_.endpoint, group, request, settings_.make_decoder(request));
   }
 
   bool is_live() const override { return true; }
@@ -43,14 +41,6 @@ class TopicInput final : public Input {
   std::string describe() override { return "a Kafka topic of " + settings_.format; }
 
  private:
-  std::unique_ptr<MessageDecoder> make_decoder(const ReadRequest& request) const {
-    if (settings_.format == debezium::kFormat) {
-      return debezium::make_decoder(relation_, request, settings_.debezium);
-    }
-    return settings_.format == "json" ? make_json_decoder(relation_, request, settings_.op_column)
-                                      : make_upsert_decoder(relation_, request);
-  }
-
   std::string relation_;
   SourceSettings settings_;
 };
@@ -59,6 +49,11 @@ class TopicInput final : public Input {
 
 std::unique_ptr<Input> open_topic(const std::string& relation, const Options& options) {
   return std::make_unique<TopicInput>(relation, parse_source_options(relation, options));
+}
+
+bool is_address(std::string_view option) {
+  return option == "brokers" || option == "topic" || option == "group" ||
+         option.starts_with("kafka.");
 }
 
 std::string topic_url(std::string_view output) {

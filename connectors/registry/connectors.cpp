@@ -1,108 +1,95 @@
-#include <cerrno>
+// The registry of connectors, behind `open_input` and `open_output`. Files need no row: they serve
+// whatever names no other connector.
+#include <algorithm>
+#include <array>
+#include <ranges>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/files/any_pipe.h"
-#include "connectors/files/columnar/columnar_input.h"
-#include "connectors/files/text/text_input.h"
-#include "connectors/filesystems/file_stream.h"
-#include "connectors/formats/debezium/debezium.h"
+#include "connectors/files/files.h"
+#include "connectors/filesystems/registry/filesystems.h"
 #include "connectors/input.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/output.h"
 
 namespace tenon::io {
 namespace {
 
-bool is_columnar(std::string_view format) {
-  return format == "parquet" || format == "arrow";
+struct Connector {
+  /// The value of the option `connector`.
+  std::string_view name;
+  std::unique_ptr<Input> (*open_input)(const std::string& relation, const Options& options);
+  /// Whether an option says how to reach the source, and so means nothing to a file.
+  bool (*is_address)(std::string_view option);
+  /// The form of its outputs' URLs. Both are empty if it only reads.
+  std::string_view url;
+  std::unique_ptr<Sink> (*open_output)(const WriteRequest& request);
+};
+
+constexpr std::array kConnectors = {
+    Connector{.name = "kafka",
+              .open_input = kafka::open_topic,
+              .is_address = kafka::is_address,
+              .url = "kafka://BROKERS/TOPIC",
+              .open_output = kafka::open_sink},
+};
+
+const Connector& connector_named(const std::string& name, const std::string& relation) {
+  const auto* found = std::ranges::find_if(
+      kConnectors, [&](const Connector& connector) { return same_name(connector.name, name); });
+  if (found == kConnectors.end()) {
+    const auto names = kConnectors | std::views::transform(&Connector::name);
+    throw Error(ErrorKind::Usage,
+                fmt::format("option connector of {} takes '{}', not '{}'", printable(relation),
+                            fmt::join(names, "' or '"), printable(name)));
+  }
+  return *found;
 }
 
-std::string columnar_format_of_file(const std::string& path) {
-  FileStream file(path, FileStream::kNoLimit, false);
-  std::string start;
-  top_up(file, start, kMagicBytes);
-  return columnar_format_of(start);
-}
-
-std::vector<std::string> find_files(const std::string& pattern) {
-  std::vector<std::string> paths = expand_glob(pattern);
-  if (!paths.empty()) {
-    return paths;
+const Connector& connector_of_url(std::string_view url) {
+  std::vector<std::string_view> forms;
+  for (const Connector& connector : kConnectors) {
+    if (connector.open_output == nullptr) {
+      continue;
+    }
+    if (scheme_of(connector.url) == scheme_of(url)) {
+      return connector;
+    }
+    forms.push_back(connector.url);
   }
-  if (pattern.find_first_of("*?[{") != std::string::npos) {
-    throw Error(ErrorKind::Io, fmt::format("no file matches {}", printable(pattern)));
-  }
-  status_of(pattern);
-  throw_system_error("open", pattern);
-}
-
-std::unique_ptr<Input> open_pipe(const std::string& relation, TextOptions options) {
-  const std::string format = options.format.empty() ? format_of_path(options.path) : options.format;
-  if (is_columnar(format)) {
-    return open_columnar_input(relation, {options.path}, format, options.op_column);
-  }
-  auto pipe = std::make_shared<Pipe>(options.path);
-  // The columnar readers open the path again, and would miss the end of a named FIFO whose writer
-  // has gone by then.
-  const bool may_be_columnar =
-      format.empty() && (options.path == "-" || options.path.starts_with("/dev/"));
-  return may_be_columnar ? open_any_pipe(relation, std::move(options), std::move(pipe))
-                         : open_text_pipe(relation, std::move(options), std::move(pipe));
-}
-
-std::unique_ptr<Input> open_files(const std::string& relation, TextOptions options) {
-  std::vector<std::string> paths = find_files(options.path);
-  std::string format = options.format.empty() ? format_of_path(paths.front()) : options.format;
-  if (format.empty()) {
-    format = columnar_format_of_file(paths.front());
-  }
-  return is_columnar(format)
-             ? open_columnar_input(relation, std::move(paths), format, options.op_column)
-             : open_text_files(relation, std::move(options), std::move(paths));
-}
-
-std::unique_ptr<Input> open_connector(const std::string& relation, const Options& options) {
-  if (const std::string& name = options.at("connector"); !same_name(name, "kafka")) {
-    throw Error(ErrorKind::Usage, fmt::format("option connector of {} takes 'kafka', not '{}'",
-                                              printable(relation), printable(name)));
-  }
-  if (!options.contains("path")) {
-    return kafka::open_topic(relation, options);
-  }
-  // A file stands in for the topic, as in a test of the job.
-  Options for_file = options;
-  std::erase_if(for_file, [](const auto& option) {
-    const std::string& name = option.first;
-    return name == "connector" || name == "brokers" || name == "topic" || name == "group" ||
-           name.starts_with("kafka.");
-  });
-  return open_input(relation, for_file);
+  // The URL is not shown, since it may hold a password.
+  throw Error(ErrorKind::Usage,
+              fmt::format("--output is a URL, but not of the form {}", fmt::join(forms, " or ")));
 }
 
 }  // namespace
 
 std::unique_ptr<Input> open_input(const std::string& relation, const Options& options) {
-  if (options.contains("connector")) {
-    return open_connector(relation, options);
+  if (!options.contains("connector")) {
+    return open_file_input(relation, options);
   }
-  if (options.contains("format") && same_name(options.at("format"), debezium::kFormat)) {
-    return debezium::open_files(relation, options);
+  const Connector& connector = connector_named(options.at("connector"), relation);
+  if (!options.contains("path")) {
+    return connector.open_input(relation, options);
   }
-  TextOptions parsed = parse_text_options(relation, options);
-  if (parsed.path.empty()) {
-    throw Error(ErrorKind::Usage, fmt::format("{} has no path to read from", printable(relation)),
-                {}, "give it one: WITH (path = '...')");
-  }
-  const auto status = parsed.path == "-" ? FileStatus{} : status_of(parsed.path);
-  if (status && status->directory) {
-    throw Error(
-        ErrorKind::Io, fmt::format("{} is a directory", printable(parsed.path)), {},
-        fmt::format("name its files with a glob, as in '{}/*.csv'", printable(parsed.path)));
-  }
-  return status && !status->regular ? open_pipe(relation, std::move(parsed))
-                                    : open_files(relation, std::move(parsed));
+  // A file stands in for the source, as in a test of the job.
+  Options for_file = options;
+  for_file.erase("connector");
+  std::erase_if(for_file, [&](const auto& option) { return connector.is_address(option.first); });
+  return open_file_input(relation, for_file);
+}
+
+std::unique_ptr<Sink> open_output(const WriteRequest& request) {
+  return find_filesystem(scheme_of(request.path)) != nullptr
+             ? open_file_output(request)
+             : connector_of_url(request.path).open_output(request);
+}
+
+std::string output_format(const WriteRequest& request) {
+  return std::string(file_output_format(request));
 }
 
 }  // namespace tenon::io

@@ -19,8 +19,8 @@ std::exception_ptr attempt(std::move_only_function<void()>& part) {
 
 }  // namespace
 
-OrderedWorkers::OrderedWorkers(size_t workers, size_t backlog)
-    : backlog_(backlog), most_threads_(workers) {}
+OrderedWorkers::OrderedWorkers(size_t workers, size_t backlog, Portion portion)
+    : backlog_(backlog), portion_(std::move(portion)), most_threads_(workers) {}
 
 OrderedWorkers::~OrderedWorkers() {
   const std::scoped_lock lock(mutex_);
@@ -31,13 +31,15 @@ OrderedWorkers::~OrderedWorkers() {
 void OrderedWorkers::submit(Job job) {
   std::unique_lock lock(mutex_);
   if (most_threads_ == 0) {
+    const AccountScope scope(portion_.account);
     failure_ = failure_ ? failure_ : attempt(job.in_parallel);
     failure_ = failure_ ? failure_ : attempt(job.in_order);
     rethrow_failure();
     return;
   }
-  has_room_.wait(lock, [this] { return queue_.size() < backlog_; });
+  has_room_.wait(lock, [&] { return has_room_for(job); });
   rethrow_failure();
+  held_bytes_ += job.bytes;
   queue_.push_back(std::move(job));
   const size_t unfinished = queue_.size() + (begun_ - finished_);
   if (threads_.size() < std::min(most_threads_, unfinished)) {
@@ -52,7 +54,13 @@ void OrderedWorkers::drain() {
   rethrow_failure();
 }
 
+bool OrderedWorkers::has_room_for(const Job& job) const {
+  return queue_.size() < backlog_ &&
+         (held_bytes_ == 0 || held_bytes_ + job.bytes <= portion_.bytes());
+}
+
 void OrderedWorkers::work() {
+  const AccountScope scope(portion_.account);
   std::unique_lock lock(mutex_);
   while (true) {
     has_job_.wait(lock, [this] { return is_stopping_ || !queue_.empty(); });
@@ -61,6 +69,7 @@ void OrderedWorkers::work() {
     }
     Job job = std::move(queue_.front());
     queue_.pop_front();
+    const size_t bytes = job.bytes;
     const uint64_t turn = begun_++;
     has_room_.notify_one();
 
@@ -76,6 +85,8 @@ void OrderedWorkers::work() {
     }
     failure_ = failure_ ? failure_ : failure;
     ++finished_;
+    held_bytes_ -= bytes;
+    has_room_.notify_one();
     job_finished_.notify_all();
   }
 }

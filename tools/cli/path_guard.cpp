@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "connectors/filesystems/file_stream.h"
+#include "connectors/filesystems/registry/filesystems.h"
 #include "tools/cli/checkpoint_store.h"
 #include "tools/cli/files.h"
 

@@ -2,18 +2,20 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "connectors/filesystems/local/pipe.h"
+#include "connectors/formats/registry/formats.h"
 #include "connectors/input.h"
 
 namespace tenon::io {
 
-/// Reads Parquet (`format` "parquet") or Arrow IPC files and streams ("arrow"), one path after
-/// another. The path `-` is standard input. `op_column`, unless empty, names the column that holds
-/// each row's change: `+I`, `-U`, `+U` or `-D`.
-std::unique_ptr<Input> open_columnar_input(const std::string& relation,
-                                           std::vector<std::string> paths, std::string_view format,
-                                           const std::string& op_column = {});
+/// Files of a columnar format, one after another. Of the options, it heeds `op_column`.
+std::unique_ptr<Input> open_columnar_files(const std::string& relation, const TextOptions& options,
+                                           const Format& format, std::vector<ListedFile> files);
+
+/// The same from standard input or a FIFO.
+std::unique_ptr<Input> open_columnar_pipe(const std::string& relation, const TextOptions& options,
+                                          const Format& format, std::shared_ptr<Pipe> pipe);
 
 }  // namespace tenon::io

@@ -2,39 +2,18 @@
 
 #include <algorithm>
 #include <bit>
-#include <new>
 #include <sstream>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "common/error.h"
-#include "common/names.h"
 
 namespace tenon::io {
 namespace {
 
-/// Runs `action`, and names the file in whatever it throws about the file's contents.
-template <typename Action>
-auto reading(const RawInput& input, bool is_parquet, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Io) {
-      throw;
-    }
-    throw Error(error.kind(), fmt::format("{}: {}", input.name(), error.message()), {},
-                error.hint());
-  } catch (const std::bad_alloc&) {
-    throw Error(ErrorKind::Limit,
-                fmt::format("{}: reading it takes more memory than there is", input.name()));
-  } catch (const std::exception& failure) {
-    const std::string_view reason = failure.what();
-    throw Error(ErrorKind::Input, fmt::format("{} cannot be read as {}: {}", input.name(),
-                                              is_parquet ? "Parquet" : "Arrow IPC",
-                                              printable(reason.substr(0, reason.find('\n')))));
-  }
-}
+/// The batch in hand, those read ahead, and each before its conversion.
+constexpr size_t kBatchCopies = 6;
 
 class RowsOrigin final : public runtime::Origin {
  public:
@@ -55,23 +34,18 @@ class RowsOrigin final : public runtime::Origin {
 
 }  // namespace
 
-OpenFile open_columnar_file(std::shared_ptr<RawInput> input, bool is_parquet) {
-  OpenFile file{.input = std::move(input)};
-  reading(*file.input, is_parquet, [&] {
-    file.records = is_parquet ? open_parquet_file(file.input) : open_ipc_file(file.input);
-    file.columns = arrow_c::import_schema(*file.records->schema());
-  });
-  return file;
-}
-
 std::string ScanPosition::encode() const {
   return fmt::format("{} {} {}", file, row, fingerprint);
 }
 
-FileScan::FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenFile> first)
-    : files_(std::move(files)), request_(std::move(request)), file_(std::move(first)) {
+FileScan::FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenRecords> first)
+    : files_(std::move(files)),
+      request_(std::move(request)),
+      portion_{reading_account(request_.host, files_.relation),
+               request_.host.thresholds.batch_bytes, kBatchCopies},
+      file_(std::move(first)) {
   if (file_) {
-    input_ = file_->input;
+    bytes_ = file_->bytes;
   } else if (request_.position) {
     resume(*request_.position);
   } else {
@@ -83,44 +57,50 @@ void FileScan::resume(const std::string& position) {
   ScanPosition saved;
   std::istringstream fields(position);
   const bool is_whole = static_cast<bool>(fields >> saved.file >> saved.row >> saved.fingerprint);
-  for (size_t index = 0; index <= saved.file && index < files_.paths.size(); ++index) {
+  for (size_t index = 0; index <= saved.file && index < files_.list.size(); ++index) {
     enter_file(index);
   }
   if (!is_whole || saved.file != position_.file || saved.fingerprint != position_.fingerprint) {
     throw Error(ErrorKind::Checkpoint,
-                fmt::format("{}{} was replaced or changed since the checkpoint", input_->name(),
+                fmt::format("{}{} was replaced or changed since the checkpoint", bytes_.name(),
                             saved.file > 0 ? " or a file before it" : ""));
   }
   position_ = saved;
 }
 
 void FileScan::enter_file(size_t index) {
-  auto input = std::make_shared<RawInput>(files_.paths[index]);
-  const uint64_t fingerprint = input->is_seekable() ? input->fingerprint() : 0;
-  position_ = {index, 0, std::rotl(position_.fingerprint, 1) ^ fingerprint};
-  const std::scoped_lock lock(mutex_);
-  input_ = std::move(input);
-  if (is_interrupted_) {
-    input_->interrupt();
-  }
+  bytes_ = files_.bytes_of(index);
+  fingerprint_ = fingerprint_of(bytes_);
+  position_ = {index, 0, std::rotl(position_.fingerprint, 1) ^ fingerprint_};
 }
 
-void FileScan::interrupt() {
-  const std::scoped_lock lock(mutex_);
-  is_interrupted_ = true;
-  input_->interrupt();
+void FileScan::interrupt() const {
+  if (files_.pipe) {
+    files_.pipe->interrupt();
+  }
 }
 
 void FileScan::start_file() {
   if (!file_) {
-    file_ = open_columnar_file(input_, files_.is_parquet);
+    file_ = files_.open(bytes_);
   }
-  reading(*input_, files_.is_parquet, [this] {
+  files_.reading(bytes_, [this] {
     decoder_.emplace(file_->columns, request_, files_.op_column, files_.relation);
-    rows_to_skip_ = position_.row -
-                    file_->records->select(decoder_->selection(), position_.row, request_.threads);
+    const uint64_t skipped = file_->records->select({.columns = decoder_->selection(),
+                                                     .skip = position_.row,
+                                                     .threads = request_.threads,
+                                                     .rows = request_.host.thresholds.scan_rows,
+                                                     .batch = portion_});
+    rows_to_skip_ = position_.row - skipped;
     decoder_->bind(*file_->records->schema());
   });
+}
+
+/// A file that was cut and written again may have given an end that was not its own.
+void FileScan::check_file_unchanged() const {
+  if (fingerprint_of(bytes_) != fingerprint_) {
+    throw_rewritten(bytes_.name());
+  }
 }
 
 /// Makes `array_` one that has a row left, if there is any.
@@ -130,17 +110,19 @@ bool FileScan::fill() {
       start_file();
     }
     array_.reset();
-    array_ = reading(*input_, files_.is_parquet, [this] { return file_->records->next(); });
+    array_ = files_.reading(bytes_, [this] { return file_->records->next(); });
     if (array_) {
       array_row_ = std::min<uint64_t>(rows_to_skip_, array_->length);
       rows_to_skip_ -= array_row_;
-    } else if (position_.file + 1 < files_.paths.size()) {
-      decoder_.reset();
-      file_.reset();
-      enter_file(position_.file + 1);
-    } else {
+      continue;
+    }
+    check_file_unchanged();
+    if (position_.file + 1 == files_.list.size()) {
       return false;
     }
+    decoder_.reset();
+    file_.reset();
+    enter_file(position_.file + 1);
   }
   return true;
 }
@@ -149,29 +131,43 @@ runtime::Event FileScan::decode_next() {
   while (true) {
     const size_t count = std::min<size_t>(window_, array_->length - array_row_);
     try {
-      runtime::Event event = decoder_->decode(array_, array_row_, count);
-      window_ = std::max(window_, 2 * count);
-      return event;
+      if (std::optional<runtime::Event> event = try_decode(count)) {
+        return std::move(*event);
+      }
     } catch (const Error& error) {
-      if (count == 1) {
+      if (count > 1) {
+        window_ = count / 2;
+      } else if (error.kind() == ErrorKind::Limit) {
+        throw;
+      } else {
         return {.kind = runtime::EventKind::Malformed, .fault = error.message()};
       }
-      window_ = count / 2;
     }
   }
 }
 
+/// Nothing if the rows are far too large for one batch. Either way it fits the window to them.
+std::optional<runtime::Event> FileScan::try_decode(size_t count) {
+  runtime::Event event = decoder_->decode(array_, array_row_, count);
+  const size_t rows = event.batch.rows;
+  const size_t row_bytes = (value_bytes(event.batch, 0, rows) / rows) + 1;
+  const size_t fitting = std::max<size_t>(portion_.bytes() / row_bytes, 1);
+  window_ = std::min(fitting, std::max(window_, 2 * rows));
+  return rows > 2 * fitting ? std::nullopt : std::optional(std::move(event));
+}
+
 std::optional<FileScan::Step> FileScan::next() {
+  const AccountScope scope(portion_.account);
   if (!fill()) {
     return std::nullopt;
   }
   runtime::Event event = decode_next();
-  event.origin = std::make_shared<RowsOrigin>(input_->name(), position_);
+  event.origin = std::make_shared<RowsOrigin>(bytes_.name(), position_);
   const size_t rows = event.kind == runtime::EventKind::Rows ? event.batch.rows : 1;
   array_row_ += rows;
   position_.row += rows;
   const double files_read = static_cast<double>(position_.file) + file_->records->progress();
-  return Step{std::move(event), position_, files_read / static_cast<double>(files_.paths.size())};
+  return Step{std::move(event), position_, files_read / static_cast<double>(files_.list.size())};
 }
 
 }  // namespace tenon::io

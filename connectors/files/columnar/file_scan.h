@@ -3,33 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "connectors/formats/columnar/record_file.h"
+#include "connectors/files/columnar/columnar_files.h"
 #include "connectors/formats/columnar/row_decoder.h"
 #include "connectors/input.h"
 
 namespace tenon::io {
-
-/// The files of one relation.
-struct ColumnarFiles {
-  std::string relation;
-  std::vector<std::string> paths;
-  bool is_parquet = false;
-  std::string op_column;
-};
-
-/// A file whose schema has been read.
-struct OpenFile {
-  std::shared_ptr<RawInput> input;
-  std::unique_ptr<RecordFile> records;
-  Schema columns;
-};
-
-OpenFile open_columnar_file(std::shared_ptr<RawInput> input, bool is_parquet);
 
 /// A place in the files, from which a later run can resume.
 struct ScanPosition {
@@ -53,39 +35,42 @@ class FileScan {
 
   /// `first` is the first file, if it is open already. Throws error[checkpoint] if the files are
   /// not those of the request's position. It does not wait for a pipe.
-  FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenFile> first);
+  FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenRecords> first);
 
   ScanPosition position() const { return position_; }
   /// Rows or a Malformed record; nothing at the end.
   std::optional<Step> next();
   /// Makes `next` fail, on any thread, instead of waiting for a pipe.
-  void interrupt();
+  void interrupt() const;
+  /// The size of one batch.
+  size_t batch_bytes() const { return portion_.bytes(); }
 
  private:
   void resume(const std::string& position);
   void enter_file(size_t index);
   void start_file();
+  void check_file_unchanged() const;
   bool fill();
   runtime::Event decode_next();
+  std::optional<runtime::Event> try_decode(size_t count);
 
   ColumnarFiles files_;
   ReadRequest request_;
   ScanPosition position_;
+  Portion portion_;
 
-  /// Guards `input_` and `is_interrupted_` against `interrupt`.
-  std::mutex mutex_;
-  std::shared_ptr<RawInput> input_;
-  bool is_interrupted_ = false;
-
-  std::optional<OpenFile> file_;
+  RecordBytes bytes_;
+  uint64_t fingerprint_ = 0;
+  std::optional<OpenRecords> file_;
   std::optional<RowDecoder> decoder_;
   /// Rows that an earlier run has read, and that the file could not skip by itself.
   uint64_t rows_to_skip_ = 0;
 
   arrow_c::SharedArray array_;
   size_t array_row_ = 0;
-  /// How many rows to try at once. It halves to find a bad row, and doubles after good ones.
-  size_t window_ = SIZE_MAX;
+  /// How many rows to try at once. It begins small, since a row may expand to any size, and grows
+  /// while batches are within their portion. It halves to find a bad row.
+  size_t window_ = 16;
 };
 
 }  // namespace tenon::io

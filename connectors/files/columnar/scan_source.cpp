@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "connectors/threads/flag.h"
+
 namespace tenon::io {
 namespace {
 
@@ -15,11 +17,11 @@ using runtime::EventKind;
 using Step = std::optional<FileScan::Step>;
 
 /// Runs a scan on a thread of its own.
-class ReadAhead {
+class ScanAhead {
  public:
-  explicit ReadAhead(FileScan& scan)
+  explicit ScanAhead(FileScan& scan)
       : scan_(scan), thread_([this](const std::stop_token& stop) { run(stop); }) {}
-  ~ReadAhead() {
+  ~ScanAhead() {
     thread_.request_stop();
     scan_.interrupt();
   }
@@ -44,6 +46,7 @@ class ReadAhead {
     }
     Step step = std::move(steps_.front());
     steps_.pop_front();
+    held_bytes_ -= bytes_of(*step);
     if (steps_.empty() && !is_over_) {
       ready_.clear();
     }
@@ -54,9 +57,15 @@ class ReadAhead {
  private:
   static constexpr size_t kStepsAhead = 4;
 
+  static size_t bytes_of(const FileScan::Step& step) {
+    return value_bytes(step.event.batch, 0, step.event.batch.rows);
+  }
+
   void run(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    const auto has_room = [this] { return steps_.size() < kStepsAhead; };
+    const auto has_room = [this] {
+      return steps_.size() < kStepsAhead && held_bytes_ / kStepsAhead < scan_.batch_bytes();
+    };
     while (!is_over_ && changed_.wait(lock, stop, has_room) && !stop.stop_requested()) {
       lock.unlock();
       try {
@@ -64,6 +73,7 @@ class ReadAhead {
         lock.lock();
         is_over_ = !step;
         if (step) {
+          held_bytes_ += bytes_of(*step);
           steps_.push_back(std::move(*step));
         }
       } catch (...) {
@@ -79,10 +89,11 @@ class ReadAhead {
   }
 
   FileScan& scan_;
-  Signal ready_;
+  Flag ready_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<FileScan::Step> steps_;
+  size_t held_bytes_ = 0;
   std::exception_ptr failure_;
   bool is_over_ = false;
   std::jthread thread_;
@@ -148,7 +159,7 @@ class ScanSource final : public runtime::Source {
   ScanPosition position_;
   double progress_ = 0;
   std::deque<EventKind> signals_;
-  std::optional<ReadAhead> ahead_;
+  std::optional<ScanAhead> ahead_;
 };
 
 }  // namespace

@@ -9,39 +9,27 @@
 #include "common/limits.h"
 #include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
-#include "connectors/formats/csv/csv_layout.h"
-#include "connectors/formats/json/json_layout.h"
 
 namespace tenon::io {
 namespace {
 
-/// With its line feed and slack, a chunk just fills a pooled buffer.
-constexpr size_t kChunkBytes = (size_t{1} << 20) - Buffer::kSlack - 1;
+/// Also the largest chunk. With its line feed and slack, that just fills a pooled buffer.
+constexpr size_t kSampleBytes = (size_t{1} << 20) - Buffer::kSlack - 1;
 /// Small enough that the framer finds the bytes still in the cache.
 constexpr size_t kReadBytes = size_t{256} << 10;
+/// A reader that waits with less text than this keeps no more memory than that takes.
+constexpr size_t kRestingBytes = size_t{8} << 10;
 
-/// `json` or `csv`, or empty if `text` is too short to tell.
-std::string format_of_content(std::string_view text, bool ended) {
-  text = trimmed(text);
-  const bool array = eat(text, "[");
-  text = trimmed(text);
-  if (text.empty() && !ended) {
-    return {};
-  }
-  const bool object = eat(text, "{");
-  if (array) {
-    return object || text.starts_with(']') ? "json" : "csv";
-  }
-  // A line of CSV may begin with a UUID in braces.
-  text = trimmed(text);
-  if (object && text.empty() && !ended) {
-    return {};
-  }
-  return object && (text.empty() || text[0] == '"' || text[0] == '}') ? "json" : "csv";
+const Format* text_format_of_file(const TextOptions& options, std::string_view path) {
+  const Format* format = format_of_file(options, path);
+  return format != nullptr && format->text.sniff != nullptr ? format : nullptr;
 }
 
-bool is_json(std::string_view format) {
-  return format.ends_with("json");
+/// With room for a line feed.
+Buffer copy_of(std::string_view text) {
+  Buffer copy(text.size() + 1);
+  std::ranges::copy(text, copy.data());
+  return copy;
 }
 
 }  // namespace
@@ -57,7 +45,7 @@ ChunkReader::ChunkReader(std::unique_ptr<ByteStream> bytes, const std::string& p
     : text_(std::move(bytes), path, options.encoding),
       options_(options),
       declared_(declared),
-      format_(options.format.empty() ? format_of_path(path) : options.format),
+      format_(text_format_of_file(options, path)),
       mark_{.path = path} {}
 
 void ChunkReader::succeed(const ChunkReader& earlier) {
@@ -66,25 +54,70 @@ void ChunkReader::succeed(const ChunkReader& earlier) {
 }
 
 std::shared_ptr<Chunk> ChunkReader::next() {
-  if (finished_ || (!layout_ && !begin())) {
+  const size_t chunk_bytes = std::min(portion_.bytes(), kSampleBytes);
+  const size_t whole = !finished_ && (layout_ || begin()) ? frame(chunk_bytes) : 0;
+  if (whole == 0) {
+    rest();
     return nullptr;
   }
+  if (keeps_sample_ && chunks_ == 0 && chunk_bytes < kSampleBytes) {
+    copy_sample();
+  }
+  return cut(whole);
+}
+
+/// The size of the next chunk, or 0.
+size_t ChunkReader::frame(size_t chunk_bytes) {
+  window_ = std::max(window_, chunk_bytes);
   while (true) {
-    if (after_carriage_return_ && size_ > 0) {
-      // The chunk before ended between the two halves of a CRLF.
-      const uint64_t line = mark_.line;
-      drop(pending().starts_with('\n') ? 1 : 0);
-      mark_.line = line;
-      after_carriage_return_ = false;
-    }
-    const size_t whole = framer_->scan(pending(), ended_);
+    pass_line_feed();
+    const std::string_view text = pending().substr(0, window_);
+    const bool is_last = ended_ && text.size() == size_;
+    const size_t whole = framer_->scan(text, is_last);
     if (whole == 0) {
-      check_record_size(size_);
+      check_record_size(text.size());
     }
-    if (ended_ || (whole > 0 && size_ >= kChunkBytes) || (!read_more() && !ended_)) {
-      finished_ = ended_ && whole == 0;
-      return whole > 0 ? cut(whole) : nullptr;
+    if (is_last || (whole > 0 && text.size() >= chunk_bytes)) {
+      finished_ = whole == 0;
+      return whole;
     }
+    if (text.size() == window_) {
+      window_ = std::min(2 * window_, limits::kRecordBytes + 2);
+    } else if (!read_more() && !ended_) {
+      return whole;
+    }
+  }
+}
+
+/// The chunk before may have ended between the two halves of a CRLF.
+void ChunkReader::pass_line_feed() {
+  if (after_carriage_return_ && size_ > 0) {
+    const uint64_t line = mark_.line;
+    drop(pending().starts_with('\n') ? 1 : 0);
+    mark_.line = line;
+    after_carriage_return_ = false;
+  }
+}
+
+void ChunkReader::copy_sample() {
+  std::unique_ptr<Framer> framer = std::exchange(framer_, layout_->make_framer());
+  const size_t window = std::exchange(window_, 0);
+  auto sample = std::make_shared<Chunk>();
+  sample->size = frame(kSampleBytes);
+  sample->bytes = copy_of(pending().substr(0, sample->size));
+  sample->bytes.data()[sample->size] = '\n';
+  framer_->hand_over(*sample);
+  sample_ = std::move(sample);
+  framer_ = std::move(framer);
+  window_ = window;
+}
+
+/// Many files may be followed at once, and most of them are idle.
+void ChunkReader::rest() {
+  if (size_ < kRestingBytes) {
+    buffer_ = copy_of(pending());
+    begin_ = window_ = 0;
+    framer_ = layout_ ? layout_->make_framer() : nullptr;
   }
 }
 
@@ -118,16 +151,19 @@ bool ChunkReader::read_more() {
     return false;
   }
   // Past a chunk's size there is one long record: stop just beyond the limit on those.
-  const size_t most = size_ < kChunkBytes ? kChunkBytes : limits::kRecordBytes + 2;
+  const size_t most = size_ < kSampleBytes ? kSampleBytes : limits::kRecordBytes + 2;
   const size_t room = std::min(kReadBytes, most - size_);
+  if (begin_ > 0) {
+    std::memmove(buffer_.data(), buffer_.data() + std::exchange(begin_, 0), size_);
+  }
   buffer_.reserve(size_ + room + 1, size_);
   const Got got = text_.read(buffer_.data() + size_, room);
   size_ += got.bytes;
   ended_ = got.ended;
-  if (format_.empty()) {
-    format_ = format_of_content(pending(), ended_ || size_ >= kChunkBytes);
+  if (format_ == nullptr) {
+    format_ = text_format_of(pending(), ended_ || size_ >= kSampleBytes);
   }
-  if (is_json(format_) && size_ > 0) {
+  if (format_ != nullptr && format_->text.is_unicode && size_ > 0) {
     text_.assume(Encoding::Utf8);
   }
   return got.bytes > 0;
@@ -147,11 +183,11 @@ std::shared_ptr<const Layout> ChunkReader::find_layout() {
   std::shared_ptr<const Layout> layout;
   while (!layout) {
     // Doubling the sample keeps the time linear however long the first record is.
-    const size_t wanted = std::clamp(2 * sniffed_, kChunkBytes, limits::kRecordBytes + 2);
+    const size_t wanted = std::clamp(2 * sniffed_, kSampleBytes, limits::kRecordBytes + 2);
     while (size_ < wanted && read_more()) {
     }
     const bool paused = !ended_ && size_ < wanted;
-    if (paused && (size_ == sniffed_ || sniffed_ >= kChunkBytes || format_.empty())) {
+    if (paused && (size_ == sniffed_ || sniffed_ >= kSampleBytes || format_ == nullptr)) {
       return nullptr;
     }
     if (ended_ && trimmed(pending()).empty()) {
@@ -190,12 +226,14 @@ std::shared_ptr<const Layout> ChunkReader::sniff(std::string_view text, bool pau
   if (earlier_ && earlier_->continues_with(sample)) {
     return earlier_;
   }
-  if (const std::string format = columnar_format_of(text); !format.empty()) {
-    throw Error(ErrorKind::Input,
-                fmt::format("{} holds {} data, not text", printable(mark_.path), format), {},
-                fmt::format("decompress it if need be, and say WITH (format = '{}')", format));
+  if (const Format* format = columnar_format_of(text)) {
+    throw Error(
+        ErrorKind::Input,
+        fmt::format("{} holds {} data, not text", printable(mark_.path), format->name), {},
+        fmt::format("decompress it if need be, and say WITH (format = '{}')", format->name));
   }
-  return is_json(format_) ? sniff_json(sample) : sniff_csv(sample, format_ == "tsv" ? '\t' : ',');
+  // A borrowed header is sniffed before the file itself need have any text.
+  return (format_ != nullptr ? format_ : text_format_of(text, true))->text.sniff(sample);
 }
 
 void ChunkReader::resume(const Mark& mark) {
@@ -203,7 +241,7 @@ void ChunkReader::resume(const Mark& mark) {
   if (mark.encoding <= Encoding::Windows1252) {
     text_.assume(mark.encoding);
   }
-  while (size_ < kChunkBytes && read_more()) {
+  while (size_ < kSampleBytes && read_more()) {
   }
   head_ = pending().substr(0, mark.head.size);
   if (Digest::of(head_) != mark.head) {
@@ -265,7 +303,7 @@ void ChunkReader::drop(size_t count) {
   if (count > 0) {
     note_passing(pending().substr(0, count));
     size_ -= count;
-    std::memmove(buffer_.data(), buffer_.data() + count, size_);
+    begin_ += count;
   }
 }
 
@@ -275,17 +313,20 @@ std::shared_ptr<Chunk> ChunkReader::cut(size_t size) {
   note_passing(pending().substr(0, size));
   chunk->start.head = mark_.head;
   chunk->size = size;
+  chunk->is_followed = size_ > window_;
 
-  const std::string_view rest = pending().substr(size);
-  if (size_ < kReadBytes / 4) {
-    // A few live rows should not hold on to a large buffer.
-    chunk->bytes = Buffer(size + 1);
-    std::memcpy(chunk->bytes.data(), buffer_.data(), size);
+  const std::string_view later = pending().substr(size);
+  if (begin_ > 0 || size < std::max(kReadBytes / 4, later.size())) {
+    // A small chunk should not hold on to a large buffer.
+    chunk->bytes = copy_of(pending().substr(0, size));
+    begin_ += size;
   } else {
-    chunk->bytes = std::exchange(buffer_, Buffer(std::max(kChunkBytes, rest.size()) + 1));
+    chunk->bytes = std::exchange(buffer_, Buffer(std::max(kSampleBytes, later.size()) + 1));
+    std::ranges::copy(later, buffer_.data());
+    chunk->bytes.shrink(size + 1);
   }
-  std::memmove(buffer_.data(), rest.data(), rest.size());
-  size_ = rest.size();
+  size_ = later.size();
+  window_ = 0;
   chunk->bytes.data()[size] = '\n';
   framer_->hand_over(*chunk);
   ++chunks_;

@@ -5,17 +5,24 @@
 #include <string_view>
 
 #include "connectors/bytes/text_stream.h"
+#include "connectors/formats/registry/formats.h"
 #include "connectors/formats/text/chunk.h"
+#include "connectors/portion.h"
 
 namespace tenon::io {
 
-/// Cuts one file or pipe into chunks, having first detected its encoding and its layout.
+/// Cuts one file or pipe into chunks, having first detected its encoding and its layout. What is
+/// detected rests on a sample of a fixed size, whatever the size of the chunks.
 class ChunkReader {
  public:
   /// `options` and `declared` (null to infer the columns) must outlive the reader.
   ChunkReader(std::unique_ptr<ByteStream> bytes, const std::string& path,
               const TextOptions& options, const Schema* declared);
 
+  /// Without this, a chunk is as large as the sample.
+  void limit_chunks(Portion portion) { portion_ = std::move(portion); }
+  /// Makes `take_sample` possible.
+  void keep_sample() { keeps_sample_ = true; }
   /// Takes the layout that an earlier reading of the same bytes found.
   void assume(std::shared_ptr<const Layout> layout) { known_ = std::move(layout); }
   /// Lets the file do without a header, if the one that it replaces had one.
@@ -26,6 +33,8 @@ class ChunkReader {
 
   /// Null at the end, or if no whole record is ready.
   std::shared_ptr<Chunk> next();
+  /// The first chunk, as it would have been without a limit; null if it was so, or was taken.
+  std::shared_ptr<const Chunk> take_sample() { return std::move(sample_); }
   /// Ends the reading, and gives the half-written record, if there is one.
   std::shared_ptr<Chunk> abandon();
 
@@ -39,7 +48,11 @@ class ChunkReader {
   std::string describe() const;
 
  private:
-  std::string_view pending() const { return {buffer_.data(), size_}; }
+  std::string_view pending() const { return {buffer_.data() + begin_, size_}; }
+  size_t frame(size_t chunk_bytes);
+  void pass_line_feed();
+  void copy_sample();
+  void rest();
   bool read_more();
   std::shared_ptr<const Layout> find_layout();
   bool begin();
@@ -53,10 +66,15 @@ class ChunkReader {
   TextStream text_;
   const TextOptions& options_;
   const Schema* declared_;
-  std::string format_;
+  /// Null until the text shows it.
+  const Format* format_;
+  Portion portion_;
 
+  /// The pending text lies from `begin_` on. The framer may see the first `window_` bytes of it.
   Buffer buffer_;
+  size_t begin_ = 0;
   size_t size_ = 0;
+  size_t window_ = 0;
   bool ended_ = false;
   bool finished_ = false;
   /// How much text the last attempt at a layout had.
@@ -67,6 +85,8 @@ class ChunkReader {
   std::shared_ptr<const Layout> layout_;
   std::unique_ptr<Framer> framer_;
   std::string header_;
+  bool keeps_sample_ = false;
+  std::shared_ptr<const Chunk> sample_;
 
   /// The place of the first pending byte.
   Mark mark_;

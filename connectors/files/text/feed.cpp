@@ -1,6 +1,7 @@
 #include "connectors/files/text/feed.h"
 
 #include "connectors/filesystems/file_stream.h"
+#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -39,7 +40,12 @@ JobReader::JobReader(std::unique_ptr<ByteStream> bytes, const std::string& path,
                      const ReadPlan& plan, bool rereadable)
     : plan_(plan),
       rereadable_(rereadable),
-      chunks_(std::move(bytes), path, plan.target.options, &plan.target.columns) {}
+      chunks_(std::move(bytes), path, plan.target.options, &plan.target.columns) {
+  chunks_.limit_chunks(plan.chunk);
+  if (plan.target.spellings.empty()) {
+    chunks_.keep_sample();
+  }
+}
 
 Job JobReader::job_for(std::shared_ptr<const Chunk> chunk) {
   if (!decoder_ && !chunk->cut_short) {
@@ -52,19 +58,20 @@ Job JobReader::job_for(std::shared_ptr<const Chunk> chunk) {
   return {std::move(chunk), decoder_};
 }
 
-std::vector<Spelling> JobReader::find_spellings(const Chunk& chunk) const {
+std::vector<Spelling> JobReader::find_spellings(const Chunk& chunk) {
   const Target& target = plan_.target;
   Survey survey(target.options, target.columns, target.wanted);
   // A resumed file must read as it did before, so its start is what counts.
   const bool from_start = chunks_.gave_first_chunk() || !chunk.start.borrowed_header.empty();
-  if (from_start) {
-    chunks_.layout()->survey(&chunk, survey);
+  if (const std::shared_ptr<const Chunk> sample = chunks_.take_sample(); from_start) {
+    chunks_.layout()->survey(sample ? sample.get() : &chunk, survey);
   }
   if (rereadable_ && chunk.start.borrowed_header.empty() && (!from_start || survey.in_doubt())) {
     const std::string& path = chunk.start.path;
     // As a file that grows, it never gives a half-written last line.
-    ChunkReader again(std::make_unique<FileStream>(path, FileStream::kNoLimit, target.live), path,
-                      target.options, &target.columns);
+    auto bytes = std::make_unique<FileStream>(filesystem_of(path).open(path), FileStream::kNoLimit,
+                                              target.live);
+    ChunkReader again(std::move(bytes), path, target.options, &target.columns);
     again.assume(chunks_.layout());
     while (const std::shared_ptr<Chunk> more = again.next()) {
       again.layout()->survey(more.get(), survey);

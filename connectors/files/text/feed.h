@@ -8,6 +8,7 @@
 #include "connectors/files/text/chunk_reader.h"
 #include "connectors/filesystems/local/pipe.h"
 #include "connectors/input.h"
+#include "connectors/portion.h"
 
 namespace tenon::io {
 
@@ -24,6 +25,7 @@ struct ReadPlan {
   /// What inference found for one of the files.
   std::string known_path;
   std::shared_ptr<const Layout> known_layout;
+  Portion chunk;
 };
 
 /// The jobs of one file or pipe.
@@ -37,7 +39,7 @@ class JobReader {
   Job job_for(std::shared_ptr<const Chunk> chunk);
 
  private:
-  std::vector<Spelling> find_spellings(const Chunk& chunk) const;
+  std::vector<Spelling> find_spellings(const Chunk& chunk);
 
   const ReadPlan& plan_;
   bool rereadable_;
@@ -65,8 +67,8 @@ class Feed {
 
 std::unique_ptr<Feed> make_pipe_feed(std::shared_ptr<Pipe> pipe, ReadPlan plan);
 
-/// `paths` are the files that `plan.target.options.path` matches now.
-std::unique_ptr<Feed> make_file_feed(const std::vector<std::string>& paths, ReadPlan plan,
+/// `files` are those that `plan.target.options.path` matched.
+std::unique_ptr<Feed> make_file_feed(const std::vector<ListedFile>& files, ReadPlan plan,
                                      const ReadRequest& request);
 
 }  // namespace tenon::io

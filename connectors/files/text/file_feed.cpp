@@ -6,6 +6,7 @@
 
 #include "connectors/files/text/feed.h"
 #include "connectors/filesystems/file_stream.h"
+#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -41,15 +42,18 @@ struct OpenFile {
 
 class FileFeed final : public Feed {
  public:
-  FileFeed(const std::vector<std::string>& paths, ReadPlan plan, const ReadRequest& request)
-      : plan_(std::move(plan)), follow_(request.follow) {
-    for (const std::string& path : paths) {
-      const std::optional<FileStatus> status = status_of(path);
-      if (!status) {
-        throw_system_error("open", path);
+  FileFeed(const std::vector<ListedFile>& files, ReadPlan plan, const ReadRequest& request)
+      : plan_(std::move(plan)),
+        filesystem_(filesystem_of(plan_.target.options.path)),
+        follow_(request.follow) {
+    for (const ListedFile& file : files) {
+      const std::optional<FileStatus> found = filesystem_.status(file.path);
+      const FileStatus status = found ? *found : filesystem_.open(file.path)->status();
+      if (!follow_) {
+        file.check_whole(status);
       }
-      waiting_.push_back({path, *status});
-      total_bytes_ += status->size;
+      waiting_.push_back({file.path, status});
+      total_bytes_ += status.size;
     }
     if (request.position) {
       take_marks(*request.position);
@@ -103,7 +107,8 @@ class FileFeed final : public Feed {
   }
 
   OpenFile& open(const std::string& path, uint64_t limit) {
-    return files_.emplace_back(std::make_unique<FileStream>(path, limit, follow_), path, plan_);
+    auto bytes = std::make_unique<FileStream>(filesystem_.open(path), limit, follow_);
+    return files_.emplace_back(std::move(bytes), path, plan_);
   }
 
   void open_next_waiting() {
@@ -179,7 +184,7 @@ class FileFeed final : public Feed {
   /// Closes the first file, and opens whatever has its name now, if nothing else reads that.
   bool replace_first_file() {
     OpenFile& old = files_.front();
-    const auto status = status_of(old.path);
+    const auto status = filesystem_.status(old.path);
     const bool has_successor = status && std::ranges::none_of(files_, [&](const OpenFile& file) {
                                  return &file != &old && file.status.identity == status->identity;
                                });
@@ -198,11 +203,9 @@ class FileFeed final : public Feed {
     last_rescan_ = Clock::now();
     std::map<std::string, FileStatus> present;
     std::map<Identity, std::string> unread;
-    for (const std::string& path : expand_glob(plan_.target.options.path)) {
-      if (const auto status = status_of(path)) {
-        present.emplace(path, *status);
-        unread.emplace(status->identity, path);
-      }
+    for (const auto& [path, status] : filesystem_.list(plan_.target.options.path)) {
+      present.emplace(path, status);
+      unread.emplace(status.identity, path);
     }
     std::vector<std::pair<OpenFile*, std::string>> renamed;
     for (OpenFile& file : files_) {
@@ -253,6 +256,7 @@ class FileFeed final : public Feed {
   }
 
   ReadPlan plan_;
+  const FileSystem& filesystem_;
   bool follow_;
   bool skips_history_ = false;
   std::deque<Waiting> waiting_;
@@ -267,9 +271,9 @@ class FileFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> make_file_feed(const std::vector<std::string>& paths, ReadPlan plan,
+std::unique_ptr<Feed> make_file_feed(const std::vector<ListedFile>& files, ReadPlan plan,
                                      const ReadRequest& request) {
-  return std::make_unique<FileFeed>(paths, std::move(plan), request);
+  return std::make_unique<FileFeed>(files, std::move(plan), request);
 }
 
 }  // namespace tenon::io

@@ -27,8 +27,12 @@ Done run_job(Job job, size_t begin) {
   return {std::move(job), std::move(decoded)};
 }
 
-ReadAhead::ReadAhead(Feed& feed, size_t threads)
-    : feed_(feed), depth_(std::min(threads, kMostThreads) + 2) {
+size_t ReadAhead::depth_for(size_t threads) {
+  return threads > 1 ? std::min(threads, kMostThreads) + 2 : 1;
+}
+
+ReadAhead::ReadAhead(Feed& feed, size_t threads, Portion chunk)
+    : feed_(feed), depth_(depth_for(threads)), chunk_(std::move(chunk)) {
   // Signals are for the thread that runs the query; workers inherit this mask.
   sigset_t all;
   sigset_t before;
@@ -62,6 +66,7 @@ std::optional<Done> ReadAhead::take() {
   }
   Slot slot = std::move(slots_.front());
   slots_.pop_front();
+  held_bytes_ -= slot.bytes;
   changed_.notify_all();
   if (slot.failure) {
     std::rethrow_exception(slot.failure);
@@ -69,7 +74,13 @@ std::optional<Done> ReadAhead::take() {
   return std::move(slot.done);
 }
 
+bool ReadAhead::may_read() const {
+  const bool has_room = slots_.size() < depth_ && held_bytes_ / depth_ < chunk_.bytes();
+  return !exhausted_ && !reading_ && has_room;
+}
+
 void ReadAhead::work() {
+  const AccountScope scope(chunk_.account);
   std::unique_lock lock(mutex_);
   while (!exhausted_) {
     may_read() ? fill_next_slot(lock) : changed_.wait(lock);
@@ -93,6 +104,8 @@ void ReadAhead::fill_next_slot(std::unique_lock<std::mutex>& lock) {
   reading_ = false;
   exhausted_ |= !job;
   if (job) {
+    slot.bytes = job->chunk->size;
+    held_bytes_ += slot.bytes;
     changed_.notify_all();
     unlocked([&] { slot.done = run_job(std::move(*job)); });
   }

@@ -24,7 +24,11 @@ Done run_job(Job job, size_t begin = 0);
 /// in order. A failure is thrown in its place in that order.
 class ReadAhead {
  public:
-  ReadAhead(Feed& feed, size_t threads);
+  /// How many chunks a source with so many threads may hold.
+  static size_t depth_for(size_t threads);
+
+  /// `chunk` is the size of the feed's chunks. Fewer are read ahead if long records pass it.
+  ReadAhead(Feed& feed, size_t threads, Portion chunk);
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
   ~ReadAhead();
@@ -35,19 +39,22 @@ class ReadAhead {
  private:
   struct Slot {
     bool ready = false;
+    size_t bytes = 0;
     std::optional<Done> done;
     std::exception_ptr failure;
   };
 
   void work();
   void fill_next_slot(std::unique_lock<std::mutex>& lock);
-  bool may_read() const { return !exhausted_ && !reading_ && slots_.size() < depth_; }
+  bool may_read() const;
 
   Feed& feed_;
   size_t depth_;
+  Portion chunk_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Slot> slots_;
+  size_t held_bytes_ = 0;
   bool reading_ = false;
   bool exhausted_ = false;
   std::vector<std::jthread> workers_;

@@ -1,13 +1,16 @@
 #include "connectors/files/text/text_input.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include <fmt/format.h>
 
 #include "common/error.h"
 #include "common/names.h"
+#include "connectors/files/text/read_ahead.h"
 #include "connectors/files/text/text_source.h"
 #include "connectors/filesystems/file_stream.h"
+#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -19,6 +22,8 @@ constexpr size_t kSampleRows = 20'480;
 constexpr size_t kSampleBytes = size_t{16} << 20;
 /// How long after its first byte a pipe may take to fill the sample.
 constexpr auto kSampleTime = std::chrono::milliseconds(100);
+/// A chunk of short fields takes several times its size as an index and as columns.
+constexpr size_t kChunkCopies = 4;
 
 /// What files and pipes share: inference, and the plan that follows from it.
 class TextInput : public Input {
@@ -75,13 +80,17 @@ class TextInput : public Input {
     }
   }
 
-  ReadPlan plan_for(const ReadRequest& request) const {
+  ReadPlan plan_for(const ReadRequest& request, size_t threads) const {
+    const Thresholds& thresholds = request.host.thresholds;
     ReadPlan plan{.target = {.relation = relation_,
                              .options = options_,
                              .columns = request.columns,
                              .wanted = request.wanted,
                              .inferred = request.inferred,
-                             .live = request.follow || is_live()}};
+                             .live = request.follow || is_live(),
+                             .most_faults = thresholds.notes},
+                  .chunk = {reading_account(request.host, relation_), thresholds.chunk_bytes,
+                            kChunkCopies * ReadAhead::depth_for(threads)}};
     plan.target.wanted.resize(request.columns.size(), true);
     if (request.inferred && survey_) {
       plan.target.spellings = survey_->spellings(request.columns);
@@ -105,26 +114,33 @@ class TextInput : public Input {
 
 class TextFiles final : public TextInput {
  public:
-  TextFiles(std::string relation, TextOptions options, std::vector<std::string> paths)
-      : TextInput(std::move(relation), std::move(options)), paths_(std::move(paths)) {}
+  TextFiles(std::string relation, TextOptions options, std::vector<ListedFile> files)
+      : TextInput(std::move(relation), std::move(options)), files_(std::move(files)) {}
 
   std::unique_ptr<runtime::Source> read(const ReadRequest& request) override {
     if (!request.inferred) {
       declared_ = request.columns;
     }
-    return make_text_source(make_file_feed(paths_, plan_for(request), request), request.threads);
+    const ReadPlan plan = plan_for(request, request.threads);
+    const AccountScope scope(plan.chunk.account);
+    return make_text_source(make_file_feed(files_, plan, request), request.threads, plan.chunk);
   }
 
   bool is_live() const override { return false; }
-  std::vector<std::string> files() const override { return paths_; }
+
+  std::vector<std::string> files() const override {
+    std::vector<std::string> paths(files_.size());
+    std::ranges::transform(files_, paths.begin(), &ListedFile::path);
+    return paths;
+  }
 
   std::string describe() override {
-    const std::string count = paths_.size() > 1 ? fmt::format("{} files, ", paths_.size()) : "";
+    const std::string count = files_.size() > 1 ? fmt::format("{} files, ", files_.size()) : "";
     if (survey_) {
       return count + description_ + survey_->describe();
     }
     try {
-      ChunkReader reader = open(paths_.front(), declared_ ? &*declared_ : nullptr);
+      ChunkReader reader = open(files_.front().path, declared_ ? &*declared_ : nullptr);
       Survey survey(options_);
       if (const std::shared_ptr<Chunk> chunk = reader.next()) {
         reader.layout()->survey(chunk.get(), survey);
@@ -138,20 +154,21 @@ class TextFiles final : public TextInput {
 
  private:
   ChunkReader open(const std::string& path, const Schema* declared) const {
-    return {std::make_unique<FileStream>(path, FileStream::kNoLimit, false), path, options_,
-            declared};
+    auto bytes =
+        std::make_unique<FileStream>(filesystem_of(path).open(path), FileStream::kNoLimit, false);
+    return {std::move(bytes), path, options_, declared};
   }
 
   void run_survey(Survey& survey) override {
-    for (size_t i = 0; i < paths_.size() && wants_more(survey); ++i) {
-      ChunkReader reader = open(paths_[i], nullptr);
+    for (size_t i = 0; i < files_.size() && wants_more(survey); ++i) {
+      ChunkReader reader = open(files_[i].path, nullptr);
       survey_ready(reader, survey);
     }
   }
 
   std::string source_name() const override { return options_.path; }
 
-  std::vector<std::string> paths_;
+  std::vector<ListedFile> files_;
   std::optional<Schema> declared_;
 };
 
@@ -192,7 +209,8 @@ class TextPipe final : public TextInput {
       : TextInput(std::move(relation), std::move(options)), pipe_(std::move(pipe)) {}
 
   std::unique_ptr<runtime::Source> read(const ReadRequest& request) override {
-    return make_text_source(make_pipe_feed(pipe_, plan_for(request)), 1);
+    const ReadPlan plan = plan_for(request, 1);
+    return make_text_source(make_pipe_feed(pipe_, plan), 1, plan.chunk);
   }
 
   bool is_live() const override { return true; }
@@ -224,8 +242,8 @@ class TextPipe final : public TextInput {
 }  // namespace
 
 std::unique_ptr<Input> open_text_files(std::string relation, TextOptions options,
-                                       std::vector<std::string> paths) {
-  return std::make_unique<TextFiles>(std::move(relation), std::move(options), std::move(paths));
+                                       std::vector<ListedFile> files) {
+  return std::make_unique<TextFiles>(std::move(relation), std::move(options), std::move(files));
 }
 
 std::unique_ptr<Input> open_text_pipe(std::string relation, TextOptions options,

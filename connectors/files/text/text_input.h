@@ -10,11 +10,11 @@
 
 namespace tenon::io {
 
-/// CSV or JSON in regular files. `paths` are sorted.
+/// Text in regular files, which are sorted.
 std::unique_ptr<Input> open_text_files(std::string relation, TextOptions options,
-                                       std::vector<std::string> paths);
+                                       std::vector<ListedFile> files);
 
-/// CSV or JSON from standard input or a FIFO.
+/// Text from standard input or a FIFO.
 std::unique_ptr<Input> open_text_pipe(std::string relation, TextOptions options,
                                       std::shared_ptr<Pipe> pipe);
 

@@ -17,7 +17,10 @@ using runtime::EventKind;
 class Records {
  public:
   Records(std::shared_ptr<const Chunk> chunk, std::vector<RecordSpan> spans, size_t end)
-      : chunk_(std::move(chunk)), spans_(std::move(spans)), end_(end) {}
+      : chunk_(std::move(chunk)),
+        spans_(std::move(spans)),
+        reserved_(Account::current(), spans_.capacity() * sizeof(RecordSpan)),
+        end_(end) {}
 
   size_t size() const { return spans_.size(); }
 
@@ -54,6 +57,7 @@ class Records {
 
   std::shared_ptr<const Chunk> chunk_;
   std::vector<RecordSpan> spans_;
+  Reservation reserved_;
   size_t end_;
   mutable std::mutex mutex_;
   mutable size_t counted_ = 0;
@@ -77,10 +81,14 @@ class TextOrigin final : public runtime::Origin {
 
 class TextSource final : public runtime::Source {
  public:
-  TextSource(std::unique_ptr<Feed> feed, size_t threads)
-      : feed_(std::move(feed)), threads_(threads), settled_marks_(feed_->marks()) {}
+  TextSource(std::unique_ptr<Feed> feed, size_t threads, Portion chunk)
+      : feed_(std::move(feed)),
+        threads_(threads),
+        chunk_(std::move(chunk)),
+        settled_marks_(feed_->marks()) {}
 
   std::optional<Event> poll() override {
+    const AccountScope scope(chunk_.account);
     if (phase_ == Phase::Unopened) {
       phase_ = feed_->has_history() ? Phase::History : Phase::Live;
       return Event{.kind = feed_->has_history() ? EventKind::HistoryStart : EventKind::Heartbeat};
@@ -122,8 +130,9 @@ class TextSource final : public runtime::Source {
       return run_job(run_.job, run_.decoded.end);
     }
     // An input of one chunk is not worth a thread.
-    if (phase_ == Phase::History && threads_ > 1 && run_.job.chunk && progress_ < 1 && !ahead_) {
-      ahead_.emplace(*feed_, threads_);
+    const bool has_more = run_.job.chunk && (progress_ < 1 || run_.job.chunk->is_followed);
+    if (phase_ == Phase::History && threads_ > 1 && has_more && !ahead_) {
+      ahead_.emplace(*feed_, threads_, chunk_);
     }
     if (ahead_) {
       return ahead_->take();
@@ -180,6 +189,7 @@ class TextSource final : public runtime::Source {
 
   std::unique_ptr<Feed> feed_;
   size_t threads_;
+  Portion chunk_;
   std::optional<ReadAhead> ahead_;
   Phase phase_ = Phase::Unopened;
   /// The position while no run is under way.
@@ -194,8 +204,9 @@ class TextSource final : public runtime::Source {
 
 }  // namespace
 
-std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads) {
-  return std::make_unique<TextSource>(std::move(feed), threads);
+std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads,
+                                                  Portion chunk) {
+  return std::make_unique<TextSource>(std::move(feed), threads, std::move(chunk));
 }
 
 }  // namespace tenon::io

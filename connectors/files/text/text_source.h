@@ -7,7 +7,9 @@
 
 namespace tenon::io {
 
-/// The events of `feed`. With several `threads` its history is decoded in parallel.
-std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads);
+/// The events of `feed`. With several `threads` its history is decoded in parallel. All
+/// that it holds counts in the account of `chunk`, the size of the feed's chunks.
+std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads,
+                                                  Portion chunk);
 
 }  // namespace tenon::io

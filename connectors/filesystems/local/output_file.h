@@ -4,33 +4,28 @@
 #include <string>
 #include <string_view>
 
+#include "connectors/filesystems/filesystem.h"
 #include "connectors/output.h"
 
 namespace tenon::io {
 
-/// Where an output's bytes go: a file, a device, a FIFO or standard output. It buffers nothing.
-/// Failures are error[io], or OutputClosed if the reader of a pipe has gone.
-class OutputFile {
+/// A file, a device, a FIFO or standard output. It buffers nothing.
+class OutputFile final : public WritableFile {
  public:
   /// Heeds `path`, `atomic` and `resume_at`.
   explicit OutputFile(const WriteRequest& request);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  /// Without `commit`, an atomic output leaves no trace.
-  ~OutputFile();
+  ~OutputFile() override;
 
-  /// Whether it is a regular file that was opened by name.
-  bool is_file() const { return is_file_; }
-  /// Whether it is a regular file that grows in place.
-  bool can_resume() const { return is_file_ && target_.empty(); }
-  bool is_terminal() const;
-  uint64_t length() const { return length_; }
+  bool is_file() const override { return is_file_; }
+  bool can_resume() const override { return is_file_ && target_.empty(); }
+  bool is_terminal() const override;
+  uint64_t length() const override { return length_; }
 
-  void write(std::string_view bytes);
-  /// Makes all that was written durable.
-  void sync();
-  /// Closes the file, and puts an atomic one in its place.
-  void commit();
+  void write(std::string_view bytes) override;
+  void sync() override;
+  void commit() override;
 
  private:
   void open_path(const WriteRequest& request);

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <vector>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/filesystems/file_stream.h"
+#include "connectors/filesystems/local/local_file.h"
 
 namespace tenon::io {
 namespace {
@@ -36,6 +38,9 @@ class Pipe::Reader final : public ByteStream {
       }
     }
     offset_ += got.bytes;
+    if (!keeps_ && offset_ >= pipe_->kept_in_memory_) {
+      std::string().swap(pipe_->kept_first_);
+    }
     return got;
   }
 
@@ -52,6 +57,9 @@ Pipe::Pipe(const std::string& path)
   if (descriptor_ < 0) {
     throw_system_error("open", path);
   }
+  if (struct stat info{}; fstat(descriptor_, &info) == 0 && S_ISREG(info.st_mode)) {
+    file_size_ = info.st_size;
+  }
   // A larger pipe gives larger batches. Where this fails, small ones do as well.
   fcntl(descriptor_, F_SETPIPE_SZ, kPipeCapacity);
 }
@@ -59,9 +67,6 @@ Pipe::Pipe(const std::string& path)
 Pipe::~Pipe() {
   if (owned_) {
     close(descriptor_);
-  }
-  if (kept_rest_ != nullptr) {
-    std::fclose(kept_rest_);
   }
 }
 
@@ -81,21 +86,44 @@ std::unique_ptr<ByteStream> Pipe::consume() {
   return std::make_unique<Reader>(shared_from_this(), false);
 }
 
-std::string Pipe::peek(size_t count) const {
-  std::string bytes(count, '\0');
-  ssize_t size = 0;
-  std::array<int, 2> copy{};
-  if (const off_t offset = lseek(descriptor_, 0, SEEK_CUR); offset >= 0) {
-    size = pread(descriptor_, bytes.data(), count, offset);
-  } else if (pipe2(copy.data(), O_CLOEXEC) == 0) {
-    if (tee(descriptor_, copy[1], count, SPLICE_F_NONBLOCK) > 0) {
-      size = ::read(copy[0], bytes.data(), count);
+size_t Pipe::fill(ByteStream& reader, char* out, size_t count) const {
+  size_t done = 0;
+  while (done < count) {
+    const Got got = reader.read(out + done, count - done);
+    done += got.bytes;
+    if (got.ended) {
+      break;
     }
-    close(copy[0]);
-    close(copy[1]);
+    if (got.bytes == 0) {
+      wait_unless_interrupted();
+    }
   }
-  bytes.resize(std::max<ssize_t>(size, 0));
-  return bytes;
+  return done;
+}
+
+std::shared_ptr<const ReadableFile> Pipe::spool() {
+  const std::unique_ptr<ByteStream> reader = consume();
+  if (file_size_ > 0) {
+    return std::make_shared<LocalFile>(fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), name_);
+  }
+  TemporaryCopy copy(name_);
+  std::vector<char> block(kPipeCapacity);
+  while (const size_t count = fill(*reader, block.data(), block.size())) {
+    copy.append({block.data(), count});
+  }
+  return copy.file();
+}
+
+void Pipe::wait_unless_interrupted() const {
+  std::array<pollfd, 2> waits = {{{descriptor_, POLLIN}, {interrupted_.descriptor(), POLLIN}}};
+  while (poll(waits.data(), waits.size(), -1) < 0) {
+    if (errno != EINTR) {
+      throw_system_error("wait for", name_);
+    }
+  }
+  if (waits[1].revents != 0) {
+    throw Error(ErrorKind::Io, fmt::format("reading {} was interrupted", printable(name_)));
+  }
 }
 
 bool Pipe::wait(int milliseconds) const {
@@ -109,8 +137,10 @@ bool Pipe::wait(int milliseconds) const {
 
 Got Pipe::read_fresh(char* out, size_t room) {
   // Asking first keeps standard input from blocking without changing flags that other processes
-  // share, and keeps a FIFO that has had no writer yet from reading as ended.
-  if (ended_ || !wait(0)) {
+  // share, and keeps a FIFO that has had no writer yet from reading as ended. But `poll` never
+  // reports the end of a FIFO whose writer left before it was opened here.
+  const bool may_read_at_once = owned_ && had_writer_;
+  if (ended_ || (!may_read_at_once && !wait(0))) {
     return {.ended = ended_};
   }
   const ssize_t count = ::read(descriptor_, out, room);
@@ -118,35 +148,31 @@ Got Pipe::read_fresh(char* out, size_t room) {
     throw_system_error("read", name_);
   }
   ended_ = count == 0;
+  had_writer_ |= count > 0;
+  if (ended_ && file_size_ > 0 && lseek(descriptor_, 0, SEEK_CUR) < file_size_) {
+    throw_shortened(name_);
+  }
   return {.bytes = static_cast<size_t>(std::max<ssize_t>(count, 0)), .ended = ended_};
 }
 
 size_t Pipe::read_kept(uint64_t offset, char* out, size_t room) {
-  if (offset < kept_first_.size()) {
+  if (offset < kept_in_memory_) {
     return kept_first_.copy(out, room, offset);
   }
-  const auto place = static_cast<off_t>(offset - kept_first_.size());
-  const ssize_t count = pread(fileno(kept_rest_), out, room, place);
-  if (count <= 0) {
-    throw_system_error("read the temporary copy of", name_);
-  }
-  return count;
+  return kept_rest_->file()->read_at(offset - kept_in_memory_, out, room);
 }
 
 void Pipe::keep(std::string_view bytes) {
   kept_bytes_ += bytes.size();
   if (kept_bytes_ <= kKeptInMemory) {
     kept_first_ += bytes;
+    kept_in_memory_ = kept_bytes_;
     return;
   }
-  if (kept_rest_ == nullptr) {
-    kept_rest_ = std::tmpfile();
+  if (!kept_rest_) {
+    kept_rest_.emplace(name_);
   }
-  if (kept_rest_ == nullptr ||
-      std::fwrite(bytes.data(), 1, bytes.size(), kept_rest_) != bytes.size() ||
-      std::fflush(kept_rest_) != 0) {
-    throw_system_error("write a temporary copy of", name_);
-  }
+  kept_rest_->append(bytes);
 }
 
 }  // namespace tenon::io

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "connectors/bytes/byte_stream.h"
+#include "connectors/filesystems/filesystem.h"
+#include "connectors/filesystems/local/temporary_copy.h"
+#include "connectors/threads/flag.h"
 
 namespace tenon::io {
 
@@ -24,9 +27,12 @@ class Pipe : public std::enable_shared_from_this<Pipe> {
   /// Reads from the first byte, for the last time.
   std::unique_ptr<ByteStream> consume();
 
-  /// Up to `count` of the bytes that wait in the descriptor, which stay there. Empty if there are
-  /// none, or if this kind of descriptor cannot show them.
-  std::string peek(size_t count) const;
+  /// Fills `out` from one of those readers, waiting for the writer. Gives less only at the end.
+  size_t fill(ByteStream& reader, char* out, size_t count) const;
+  /// Consumes all of it, as a file that has no name.
+  std::shared_ptr<const ReadableFile> spool();
+  /// Makes `fill` and `spool` fail, on any thread, instead of waiting.
+  void interrupt() const { interrupted_.raise(); }
 
   /// Whether bytes or the end arrived within the time. A negative time is for ever: only a
   /// signal ends that wait, with error[io].
@@ -38,18 +44,25 @@ class Pipe : public std::enable_shared_from_this<Pipe> {
  private:
   class Reader;
 
+  void wait_unless_interrupted() const;
   Got read_fresh(char* out, size_t room);
   size_t read_kept(uint64_t offset, char* out, size_t room);
   void keep(std::string_view bytes);
 
   std::string name_;
+  Flag interrupted_;
   bool owned_;
   int descriptor_;
+  /// Standard input may be a regular file, and then had this size.
+  int64_t file_size_ = 0;
+  bool had_writer_ = false;
   bool ended_ = false;
   bool consumed_ = false;
   uint64_t kept_bytes_ = 0;
+  /// How many of them `kept_first_` has, until they are consumed.
+  uint64_t kept_in_memory_ = 0;
   std::string kept_first_;
-  std::FILE* kept_rest_ = nullptr;
+  std::optional<TemporaryCopy> kept_rest_;
 };
 
 }  // namespace tenon::io

@@ -2,21 +2,26 @@
 
 #include <arrow/ipc/writer.h>
 
+#include "common/names.h"
+#include "connectors/formats/arrow/arrow_format.h"
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
-#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {
 
 class IpcEncoder final : public RecordEncoder {
  public:
-  IpcEncoder(ByteWriter& bytes, Schema columns, bool as_stream)
-      : output_(bytes, "Arrow IPC"), columns_(std::move(columns)), as_stream_(as_stream) {
+  IpcEncoder(ByteWriter& bytes, const WriteRequest& request, bool as_stream)
+      : output_(bytes, "Arrow IPC", request.host),
+        columns_(request.columns),
+        as_stream_(as_stream) {
     output_.guard([this] {
       schema_ = to_arrow_schema(columns_);
-      writer_ = take(as_stream_ ? arrow::ipc::MakeStreamWriter(&output_, schema_)
-                                : arrow::ipc::MakeFileWriter(&output_, schema_));
+      auto options = arrow::ipc::IpcWriteOptions::Defaults();
+      options.memory_pool = output_.pool();
+      writer_ = take(as_stream_ ? arrow::ipc::MakeStreamWriter(&output_, schema_, options)
+                                : arrow::ipc::MakeFileWriter(&output_, schema_, options));
     });
   }
   ~IpcEncoder() override { output_.abandon(); }
@@ -44,8 +49,9 @@ class IpcEncoder final : public RecordEncoder {
 }  // namespace
 
 std::unique_ptr<Sink> make_arrow_sink(std::unique_ptr<ByteWriter> bytes,
-                                      const WriteRequest& request, bool as_stream) {
-  auto encoder = std::make_unique<IpcEncoder>(*bytes, request.columns, as_stream);
+                                      const WriteRequest& request) {
+  const bool as_stream = !bytes->file().is_file() || lower_ascii(request.path).ends_with(".arrows");
+  auto encoder = std::make_unique<IpcEncoder>(*bytes, request, as_stream);
   return make_record_sink(std::move(bytes), std::move(encoder), request);
 }
 

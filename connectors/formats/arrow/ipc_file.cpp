@@ -1,63 +1,30 @@
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include <arrow/array/array_base.h>
-#include <arrow/buffer.h>
-#include <arrow/io/file.h>
-#include <arrow/io/memory.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
-#include <sys/mman.h>
 
+#include "connectors/formats/arrow/arrow_format.h"
+#include "connectors/formats/columnar/arrow_input.h"
 #include "connectors/formats/columnar/bridge.h"
-#include "connectors/formats/columnar/record_file.h"
 
 namespace tenon::io {
 namespace {
 
 constexpr std::string_view kFileMagic = "ARROW1";
-constexpr int64_t kMostBatchRows = 16'384;
-/// A larger file is mapped, because one of its record batches may be as large as itself.
-constexpr uint64_t kLargestUnmapped = uint64_t{16} << 20;
+constexpr std::string_view kStreamMagic = "\xff\xff\xff\xff";
+/// A slice keeps its whole record batch alive. With room for fewer batches than this, it is copied.
+constexpr uint64_t kRoomForSlices = 16;
 
-class PipeStream final : public arrow::io::InputStream {
- public:
-  explicit PipeStream(std::shared_ptr<RawInput> input) : input_(std::move(input)) {}
-
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-
-  arrow::Result<int64_t> Read(int64_t count, void* out) override {
-    const auto got = static_cast<int64_t>(input_->read(static_cast<char*>(out), count));
-    position_ += got;
-    return got;
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t count) override {
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr buffer,
-                          arrow::AllocateResizableBuffer(count, arrow_memory()));
-    ARROW_ASSIGN_OR_RAISE(const int64_t got, Read(count, buffer->mutable_data()));
-    ARROW_RETURN_NOT_OK(buffer->Resize(got));
-    return buffer;
-  }
-
- private:
-  std::shared_ptr<RawInput> input_;
-  int64_t position_ = 0;
-};
-
-class Mapping final : public arrow::Buffer {
- public:
-  using arrow::Buffer::Buffer;
-  ~Mapping() override { munmap(start(), size_); }
-
-  /// Gives the pages back. One that is still in use is read again from the file.
-  void evict() const { madvise(start(), size_, MADV_DONTNEED); }
-
- private:
-  void* start() const { return const_cast<uint8_t*>(data_); }
-};
+bool is_file_format(const RecordBytes& bytes) {
+  std::string start(kFileMagic.size(), '\0');
+  start.resize(bytes.file ? bytes.file->read_at(0, start.data(), start.size())
+                          : bytes.pipe->fill(*bytes.pipe->look(), start.data(), start.size()));
+  return start == kFileMagic;
+}
 
 /// Whether checking a slice of the column costs no more than the slice.
 bool is_flat(const arrow::Array& column) {
@@ -78,76 +45,98 @@ std::shared_ptr<arrow::Array> without_utf8(const std::shared_ptr<arrow::Array>& 
 
 class IpcFile final : public RecordFile {
  public:
-  explicit IpcFile(const std::shared_ptr<RawInput>& input) {
-    auto options = arrow::ipc::IpcReadOptions::Defaults();
-    options.use_threads = false;
-    options.memory_pool = arrow_memory();
-    if (input->peek(kFileMagic.size()) == kFileMagic) {
-      input->spool();
-      file_ = take(arrow::ipc::RecordBatchFileReader::Open(open_seekable(*input), options));
-      schema_ = file_->schema();
-      return;
-    }
-    if (input->is_seekable()) {
-      bytes_ = open_seekable(*input);
-      size_ = input->size();
-    } else {
-      bytes_ = std::make_shared<PipeStream>(input);
-    }
-    stream_ = take(arrow::ipc::RecordBatchStreamReader::Open(bytes_, options));
-    schema_ = stream_->schema();
+  explicit IpcFile(const RecordBytes& bytes)
+      : spill_(std::make_shared<Spill>(bytes.name())), size_(bytes.size) {
+    options_.use_threads = false;
+    options_.memory_pool = pool_.get();
+    pool_->failure().rethrow_after([&] {
+      if (is_file_format(bytes)) {
+        file_bytes_ = as_arrow_file(bytes, {pool_, spill_});
+        file_ = take(arrow::ipc::RecordBatchFileReader::Open(file_bytes_, options_));
+      } else {
+        stream_bytes_ = as_arrow_stream(bytes, {pool_, spill_});
+        stream_ = take(arrow::ipc::RecordBatchStreamReader::Open(stream_bytes_, options_));
+      }
+    });
+    schema_ = file_ ? file_->schema() : stream_->schema();
   }
 
   arrow_c::Owned<ArrowSchema> schema() const override { return to_c_schema(*schema_); }
 
-  uint64_t select(const std::vector<int>& columns, uint64_t /*skip*/, size_t /*threads*/) override {
+  uint64_t select(const Selection& selection) override {
+    selection_ = selection;
+    pool_->count_in(selection.batch.account);
+    spill_->count_in(selection.batch.account);
     arrow::FieldVector fields;
-    for (const int column : columns) {
+    for (const int column : selection.columns) {
       fields.push_back(schema_->field(column));
     }
+    if (file_ && std::ssize(fields) < schema_->num_fields() && batches_fit_in_memory()) {
+      pool_->failure().rethrow_after([this] { leave_out_other_columns(); });
+    }
     schema_ = arrow::schema(std::move(fields));
-    columns_ = columns;
     return 0;
   }
 
   arrow_c::SharedArray next() override {
-    while (!batch_ || row_ == batch_->num_rows()) {
-      if (!read_batch()) {
-        return nullptr;
-      }
-    }
-    if (mapping_) {
-      mapping_->evict();
-    }
-    const std::shared_ptr<arrow::RecordBatch> slice = batch_->Slice(row_, kMostBatchRows);
-    row_ += slice->num_rows();
-    validate(*slice, true);
-    return to_c_batch(*slice);
+    std::shared_ptr<arrow::RecordBatch> slice;
+    pool_->failure().rethrow_after([&] { slice = next_slice(); });
+    return slice ? to_c_batch(*slice) : nullptr;
   }
 
   double progress() const override {
     if (file_) {
       return static_cast<double>(next_batch_) / std::max(file_->num_record_batches(), 1);
     }
-    return size_ == 0 ? 0 : static_cast<double>(bytes_->Tell().ValueOr(0)) / size_;
+    return size_ == 0 ? 0 : static_cast<double>(stream_bytes_->Tell().ValueOr(0)) / size_;
   }
 
  private:
-  std::shared_ptr<arrow::io::RandomAccessFile> open_seekable(const RawInput& input) {
-    auto file = take(arrow::io::ReadableFile::Open(input.duplicate(), arrow_memory()));
-    if (input.size() > kLargestUnmapped) {
-      void* start = mmap(nullptr, input.size(), PROT_READ, MAP_SHARED, file->file_descriptor(), 0);
-      if (start != MAP_FAILED) {
-        mapping_ = std::make_shared<Mapping>(static_cast<const uint8_t*>(start), input.size());
-        return std::make_shared<arrow::io::BufferReader>(mapping_);
+  /// To leave out columns, libarrow allocates a whole record batch by itself, past the Spill.
+  bool batches_fit_in_memory() const {
+    const int64_t usual = take(file_bytes_->GetSize()) / std::max(file_->num_record_batches(), 1);
+    return !spill_->is_needed_for(2 * usual);
+  }
+
+  int64_t bytes_taken() const { return pool_->total_bytes_allocated() + spill_->total_bytes(); }
+
+  void leave_out_other_columns() {
+    // To libarrow, no columns means all.
+    std::vector<int>& columns = selection_.columns;
+    options_.included_fields = columns.empty() ? std::vector{0} : columns;
+    std::iota(columns.begin(), columns.end(), 0);
+    file_ = take(arrow::ipc::RecordBatchFileReader::Open(file_bytes_, options_));
+  }
+
+  std::shared_ptr<arrow::RecordBatch> next_slice() {
+    while (!batch_ || row_ == batch_->num_rows()) {
+      if (!read_batch()) {
+        return nullptr;
       }
     }
-    return file;
+    spill_->evict();
+    const bool is_tight =
+        selection_.batch.account.room() / kRoomForSlices < static_cast<uint64_t>(batch_bytes_);
+    const int64_t row_bytes = (batch_bytes_ / batch_->num_rows()) + 1;
+    const size_t rows = is_tight ? (selection_.batch.bytes() / row_bytes) + 1 : selection_.rows;
+    const auto slice = batch_->Slice(row_, std::min(rows, selection_.rows));
+    row_ += slice->num_rows();
+    validate(*slice, true);
+    return is_tight ? copy_of(*slice) : slice;
+  }
+
+  std::shared_ptr<arrow::RecordBatch> copy_of(const arrow::RecordBatch& slice) const {
+    arrow::ArrayVector columns;
+    for (const std::shared_ptr<arrow::Array>& column : slice.columns()) {
+      columns.push_back(take(arrow::Concatenate({column}, pool_.get())));
+    }
+    return arrow::RecordBatch::Make(slice.schema(), slice.num_rows(), std::move(columns));
   }
 
   bool read_batch() {
     batch_.reset();
     row_ = 0;
+    const int64_t before = bytes_taken();
     if (stream_) {
       batch_ = take(stream_->Next());
     } else if (next_batch_ < file_->num_record_batches()) {
@@ -156,7 +145,8 @@ class IpcFile final : public RecordFile {
     if (!batch_) {
       return false;
     }
-    batch_ = take(batch_->SelectColumns(columns_));
+    batch_bytes_ = bytes_taken() - before;
+    batch_ = take(batch_->SelectColumns(selection_.columns));
     check(batch_->Validate());
     validate(*batch_, false);
     return true;
@@ -174,25 +164,35 @@ class IpcFile final : public RecordFile {
     }
   }
 
-  std::shared_ptr<Mapping> mapping_;
+  std::shared_ptr<ArrowPool> pool_ = std::make_shared<ArrowPool>(ArrowPool::OnRefusal::Fail);
+  std::shared_ptr<Spill> spill_;
+  arrow::ipc::IpcReadOptions options_ = arrow::ipc::IpcReadOptions::Defaults();
   std::shared_ptr<arrow::Schema> schema_;
-  std::vector<int> columns_;
+  /// Its columns are counted among those that the reader gives.
+  Selection selection_;
 
+  std::shared_ptr<arrow::io::RandomAccessFile> file_bytes_;
   std::shared_ptr<arrow::ipc::RecordBatchFileReader> file_;
   int next_batch_ = 0;
 
-  std::shared_ptr<arrow::io::InputStream> bytes_;
+  std::shared_ptr<arrow::io::InputStream> stream_bytes_;
   std::shared_ptr<arrow::RecordBatchReader> stream_;
-  uint64_t size_ = 0;
+  uint64_t size_;
 
   std::shared_ptr<arrow::RecordBatch> batch_;
+  /// What it took to read that batch.
+  int64_t batch_bytes_ = 0;
   int64_t row_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordFile> open_ipc_file(const std::shared_ptr<RawInput>& input) {
-  return std::make_unique<IpcFile>(input);
+bool begins_as_ipc(std::string_view start) {
+  return has_magic(start, kFileMagic) || start.starts_with(kStreamMagic);
+}
+
+std::unique_ptr<RecordFile> open_ipc_file(const RecordBytes& bytes) {
+  return std::make_unique<IpcFile>(bytes);
 }
 
 }  // namespace tenon::io

@@ -15,25 +15,29 @@
 #include "common/arrow/export.h"
 #include "common/error.h"
 #include "connectors/filesystems/byte_writer.h"
+#include "connectors/formats/columnar/arrow_pool.h"
 #include "connectors/formats/columnar/libarrow.h"
+#include "connectors/portion.h"
 
 /// What the Parquet and the Arrow sink share. Only they include it.
 namespace tenon::io {
 
-/// A ByteWriter as libarrow's stream. No exception of the writer's passes through libarrow.
+/// A ByteWriter as libarrow's stream, and the memory of the writer that fills it.
 class ArrowOutput final : public arrow::io::OutputStream {
  public:
-  ArrowOutput(ByteWriter& bytes, std::string_view format) : bytes_(&bytes), format_(format) {}
+  ArrowOutput(ByteWriter& bytes, std::string_view format, const Host& host)
+      : bytes_(&bytes), format_(format) {
+    pool_->count_in(writing_account(host));
+  }
+
+  ArrowPool* pool() const { return pool_.get(); }
 
   /// Runs `action`, which calls libarrow, and throws what really went wrong.
   template <typename Action>
   void guard(Action action) {
     try {
-      action();
+      pool_->failure().rethrow_after(action);
     } catch (const std::exception& failure) {
-      if (failure_) {
-        std::rethrow_exception(failure_);
-      }
       if (dynamic_cast<const Error*>(&failure) || dynamic_cast<const std::bad_alloc*>(&failure)) {
         throw;
       }
@@ -50,24 +54,25 @@ class ArrowOutput final : public arrow::io::OutputStream {
 
   using arrow::io::OutputStream::Write;
   arrow::Status Write(const void* data, int64_t size) override {
-    try {
-      if (bytes_ != nullptr) {
-        bytes_->write({static_cast<const char*>(data), static_cast<size_t>(size)});
-      }
-      position_ += size;
+    position_ += size;
+    if (bytes_ == nullptr) {
       return arrow::Status::OK();
-    } catch (...) {
-      failure_ = std::current_exception();
-      abandon();
-      return arrow::Status::IOError("the output failed");
     }
+    arrow::Status status = pool_->failure().keep_from(
+        [&] { bytes_->write({static_cast<const char*>(data), static_cast<size_t>(size)}); });
+    if (!status.ok()) {
+      abandon();
+    }
+    return status;
   }
 
  private:
   ByteWriter* bytes_;
   std::string_view format_;
   int64_t position_ = 0;
-  std::exception_ptr failure_;
+  /// libparquet's encoders do not all survive a failed allocation. One call has a bounded batch,
+  /// so its refusal can wait for its end.
+  std::shared_ptr<ArrowPool> pool_ = std::make_shared<ArrowPool>(ArrowPool::OnRefusal::Allocate);
 };
 
 inline std::shared_ptr<arrow::Schema> to_arrow_schema(const Schema& columns) {

@@ -3,15 +3,41 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/arrow/owned.h"
-#include "connectors/filesystems/local/raw_input.h"
+#include "connectors/bytes/byte_scan.h"
+#include "connectors/filesystems/filesystem.h"
+#include "connectors/filesystems/local/pipe.h"
+#include "connectors/portion.h"
 
 namespace tenon::io {
 
-/// One Parquet or Arrow file, as record batches of bounded size. Damage is thrown as any
-/// std::exception, and worded by the caller.
+/// The bytes of one columnar file: either a file, or a pipe.
+struct RecordBytes {
+  std::shared_ptr<const ReadableFile> file;
+  /// Of the file, when it was opened.
+  uint64_t size = 0;
+  std::shared_ptr<Pipe> pipe;
+
+  const std::string& name() const { return file ? file->name() : pipe->name(); }
+};
+
+struct Selection {
+  /// They ascend.
+  std::vector<int> columns;
+  /// Rows that need not be given.
+  uint64_t skip = 0;
+  size_t threads = 1;
+  /// Of one batch. All that the reader holds counts in the portion's account.
+  size_t rows = 0;
+  Portion batch;
+};
+
+/// One columnar file, as record batches of bounded size. Damage is thrown as any std::exception,
+/// and worded by the caller.
 class RecordFile {
  public:
   virtual ~RecordFile() = default;
@@ -19,9 +45,8 @@ class RecordFile {
   /// Of every column before `select`, and of the selected ones after it.
   virtual arrow_c::Owned<ArrowSchema> schema() const = 0;
 
-  /// Call once, before `next`. `columns` ascend. Moves on by at most `skip` rows, as far as that is
-  /// cheaper than reading them, and returns how many.
-  virtual uint64_t select(const std::vector<int>& columns, uint64_t skip, size_t threads) = 0;
+  /// Call once, before `next`. Skips as far as that is cheaper than reading, and returns how far.
+  virtual uint64_t select(const Selection& selection) = 0;
 
   /// Null at the end.
   virtual arrow_c::SharedArray next() = 0;
@@ -30,8 +55,10 @@ class RecordFile {
   virtual double progress() const = 0;
 };
 
-std::unique_ptr<RecordFile> open_parquet_file(const std::shared_ptr<RawInput>& input);
-/// Takes both the file format and the stream format.
-std::unique_ptr<RecordFile> open_ipc_file(const std::shared_ptr<RawInput>& input);
+/// A header may well begin with the letters of `magic`, but it goes on with text.
+inline bool has_magic(std::string_view start, std::string_view magic) {
+  return eat(start, magic) && !start.empty() && static_cast<uint8_t>(start[0]) < ' ' &&
+         !is_space(start[0]);
+}
 
 }  // namespace tenon::io

@@ -5,15 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include "connectors/portion.h"
 #include "connectors/threads/ordered_workers.h"
 
 namespace tenon::io {
 namespace {
 
 constexpr size_t kFewestRows = 8192;
-constexpr size_t kMostRows = 65'536;
-constexpr size_t kMostBytes = size_t{8} << 20;
 constexpr size_t kBatchesAhead = 4;
+/// Those, the one being encoded, and the one being gathered.
+constexpr size_t kBatchCopies = kBatchesAhead + 2;
 
 void append_rows(const Column& column, size_t rows, ColumnBuilder& builder) {
   if (column.storage == Storage::Bytes) {
@@ -39,18 +40,22 @@ class RecordSink final : public Sink {
              const WriteRequest& request)
       : bytes_(std::move(bytes)),
         encoder_(std::move(encoder)),
-        workers_(request.threads > 1 ? 1 : 0, kBatchesAhead) {
+        thresholds_(request.host.thresholds),
+        batch_{writing_account(request.host), thresholds_.batch_bytes, kBatchCopies},
+        workers_(request.threads > 1 ? 1 : 0, kBatchesAhead,
+                 {batch_.account, kBatchCopies * batch_.threshold}) {
     for (const Field& column : request.columns) {
       gathered_.emplace_back(column.type.storage());
     }
   }
 
   void write(const Batch& batch) override {
+    // A batch of the join's may pass its threshold by a frame, and is best left whole.
+    const size_t most_rows = thresholds_.batch_rows + thresholds_.frame_rows;
     for (size_t begin = 0; begin < batch.rows;) {
-      size_t count = std::min(batch.rows - begin, kMostRows);
-      while (count > 1 && value_bytes(batch, begin, count) > kMostBytes) {
-        count /= 2;
-      }
+      const auto bytes_of = [&](size_t rows) { return value_bytes(batch, begin, rows); };
+      const size_t count =
+          rows_within(batch_.bytes(), std::min(batch.rows - begin, most_rows), bytes_of);
       add(batch.slice(begin, count));
       begin += count;
     }
@@ -80,17 +85,23 @@ class RecordSink final : public Sink {
   }
 
  private:
+  bool is_enough(size_t rows, size_t bytes) const {
+    return rows >= std::min(kFewestRows, thresholds_.batch_rows) || bytes >= batch_.bytes();
+  }
+
   void add(Batch batch) {
-    if (batch.rows >= kFewestRows && gathered_rows_ == 0) {
+    const size_t bytes = value_bytes(batch, 0, batch.rows);
+    if (gathered_rows_ == 0 && is_enough(batch.rows, bytes)) {
       submit(std::move(batch));
       return;
     }
+    const AccountScope scope(batch_.account);
     for (size_t i = 0; i < gathered_.size(); ++i) {
       append_rows(batch.columns[i], batch.rows, gathered_[i]);
     }
     gathered_rows_ += batch.rows;
-    gathered_bytes_ += value_bytes(batch, 0, batch.rows);
-    if (gathered_rows_ >= kFewestRows || gathered_bytes_ >= kMostBytes) {
+    gathered_bytes_ += bytes;
+    if (is_enough(gathered_rows_, gathered_bytes_)) {
       submit_gathered();
     }
   }
@@ -108,13 +119,15 @@ class RecordSink final : public Sink {
   }
 
   void submit(Batch batch) {
-    workers_.submit({.in_order = [this, batch = std::move(batch)]() mutable {
-      encoder_->write(std::move(batch));
-    }});
+    const size_t bytes = value_bytes(batch, 0, batch.rows);
+    auto encode = [this, batch = std::move(batch)]() mutable { encoder_->write(std::move(batch)); };
+    workers_.submit({.in_order = std::move(encode), .bytes = bytes});
   }
 
   std::unique_ptr<ByteWriter> bytes_;
   std::unique_ptr<RecordEncoder> encoder_;
+  Thresholds thresholds_;
+  Portion batch_;
   std::vector<ColumnBuilder> gathered_;
   size_t gathered_rows_ = 0;
   size_t gathered_bytes_ = 0;
@@ -127,15 +140,6 @@ std::unique_ptr<Sink> make_record_sink(std::unique_ptr<ByteWriter> bytes,
                                        std::unique_ptr<RecordEncoder> encoder,
                                        const WriteRequest& request) {
   return std::make_unique<RecordSink>(std::move(bytes), std::move(encoder), request);
-}
-
-size_t value_bytes(const Batch& batch, size_t begin, size_t count) {
-  size_t bytes = 0;
-  for (const Column& column : batch.columns) {
-    bytes += column.offsets != nullptr ? column.offsets[begin + count] - column.offsets[begin]
-                                       : count * size_of(column.storage);
-  }
-  return bytes;
 }
 
 }  // namespace tenon::io

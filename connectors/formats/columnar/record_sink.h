@@ -24,7 +24,4 @@ std::unique_ptr<Sink> make_record_sink(std::unique_ptr<ByteWriter> bytes,
                                        std::unique_ptr<RecordEncoder> encoder,
                                        const WriteRequest& request);
 
-/// The size of the values of `count` rows from `begin` on.
-size_t value_bytes(const Batch& batch, size_t begin, size_t count);
-
 }  // namespace tenon::io

@@ -42,14 +42,14 @@ class Run {
         rows_(chunk, begin, plan.dialect) {}
 
   Decoded decode() && {
-    const size_t most_rows = Decoded::kMostCells / std::max<size_t>(plan_.columns.size(), 4);
-    const size_t expected = std::min(rows_.most_left(), most_rows + kBlockRows);
+    const RunBounds most(plan_.target, plan_.columns.size());
+    const size_t expected = std::min(rows_.most_left(), most.rows + kBlockRows);
     std::vector<ColumnBuilder> builders;
     for (const ColumnPlan& column : plan_.columns) {
       builders.emplace_back(column.parser.type().storage()).reserve(expected);
     }
     decoded_.records.reserve(expected);
-    while (decoded_.records.size() < most_rows && decoded_.faults.size() < Decoded::kMostFaults &&
+    while (decoded_.records.size() < most.rows && decoded_.faults.size() < most.faults &&
            gather_block()) {
       for (size_t i = 0; i < builders.size(); ++i) {
         convert(plan_.columns[i], builders[i]);

@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include "connectors/bytes/byte_scan.h"
+#include "connectors/formats/text/json_values.h"
 
 namespace tenon::io {
 namespace {
@@ -102,7 +103,7 @@ size_t check_unwanted(const FieldBlock& block) {
   size_t good = block.rows.size();
   const RowBits left = read_by_vectors(block, plain::IntegerReader<int64_t>{}, ignored.data());
   for_each_row(left, good, [&](size_t row) {
-    if (!is_string(block[row]) && !is_bare_token(block[row])) {
+    if (!is_string(block[row]) && !json::is_bare_token(block[row])) {
       good = std::min(good, row);
     }
   });
@@ -121,15 +122,6 @@ size_t convert_ops(const FieldBlock& block, runtime::Op* ops) {
 }
 
 }  // namespace
-
-bool is_bare_token(std::string_view token) {
-  int64_t integer = 0;
-  double real = 0;
-  return plain::read_integer(token, integer) || token == "null" || token == "true" ||
-         token == "false" || plain::read_double(token, '.', real) || is_non_finite(token) ||
-         (token.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
-          !token.ends_with('-') && read_number(token, '.'));
-}
 
 std::optional<runtime::Op> op_of_token(std::string_view token) {
   if (token == "null" || token == "\"\"") {

@@ -76,9 +76,6 @@ class FlatReader {
   Arena arena_;
 };
 
-/// Whether `token` is a number, `true`, `false` or `null`. Eight bytes after it must be readable.
-bool is_bare_token(std::string_view token);
-
 inline bool has_bare_form(const Type& type) {
   return type.is_numeric() || type.id == TypeId::Boolean;
 }

@@ -95,6 +95,25 @@ std::optional<Form> form_of(std::string_view text, const Sample& sample) {
 
 }  // namespace
 
+std::optional<bool> begins_as_json(std::string_view text, bool ended) {
+  text = trimmed(text);
+  const bool array = eat(text, "[");
+  text = trimmed(text);
+  if (text.empty() && !ended) {
+    return std::nullopt;
+  }
+  const bool object = eat(text, "{");
+  if (array) {
+    return object || text.starts_with(']');
+  }
+  // A line of CSV may begin with a UUID in braces.
+  text = trimmed(text);
+  if (object && text.empty() && !ended) {
+    return std::nullopt;
+  }
+  return object && (text.empty() || text[0] == '"' || text[0] == '}');
+}
+
 std::shared_ptr<const Layout> sniff_json(const Sample& sample) {
   const std::optional<size_t> begin = after_lines(sample, sample.options.skip.value_or(0));
   const std::optional<Form> form =

@@ -93,11 +93,11 @@ class JsonRowDecoder::State {
   }
 
   Decoded decode(const Chunk& chunk, size_t begin) {
-    const size_t most_rows = Decoded::kMostCells / std::max<size_t>(outputs_.size(), 4);
+    const RunBounds most(target_, outputs_.size());
     Decoded decoded;
     JsonRecords records(chunk, begin);
     std::optional<RecordSpan> next = records.next();
-    while (next && rows_ < most_rows && decoded.faults.size() < Decoded::kMostFaults) {
+    while (next && rows_ < most.rows && decoded.faults.size() < most.faults) {
       for (size_t i = 0; next && i < kBlockRows; ++i, next = records.next()) {
         decoded.records.push_back(*next);
       }

@@ -1,11 +1,13 @@
 #include "connectors/formats/lines/line_formatter.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "common/names.h"
 #include "common/text/convert.h"
 #include "connectors/formats/lines/json_rows.h"
+#include "connectors/portion.h"
 
 namespace tenon::io {
 namespace {
@@ -49,6 +51,11 @@ size_t LineFormatter::estimate(const Batch& batch, size_t begin, size_t count) c
                                        : count * kUsualCellBytes;
   }
   return bytes;
+}
+
+size_t LineFormatter::rows_in(size_t bytes, const Batch& batch, size_t begin, size_t most) const {
+  return rows_within(bytes, std::min(batch.rows - begin, most),
+                     [&](size_t rows) { return estimate(batch, begin, rows); });
 }
 
 void LineFormatter::append(const Batch& batch, TextBuffer& out) const {

@@ -30,6 +30,9 @@ class LineFormatter {
   /// About how many bytes `count` rows from `begin` on will take.
   size_t estimate(const Batch& batch, size_t begin, size_t count) const;
 
+  /// How many rows from `begin` on take about `bytes`: at least one, and at most `most`.
+  size_t rows_in(size_t bytes, const Batch& batch, size_t begin, size_t most) const;
+
   void append(const Batch& batch, TextBuffer& out) const;
 
  private:

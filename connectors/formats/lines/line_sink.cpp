@@ -1,9 +1,10 @@
+#include "connectors/formats/lines/line_sink.h"
+
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "connectors/formats/lines/line_formatter.h"
-#include "connectors/formats/registry/formats.h"
 #include "connectors/threads/ordered_workers.h"
 
 namespace tenon::io {
@@ -16,6 +17,10 @@ constexpr size_t kMostPieceRows = 2048;
 constexpr size_t kMostPieces = 32;
 /// More would only wait for their turn to write.
 constexpr size_t kMostWorkers = 8;
+/// Each worker has one, and one waits for it. A chunk may be nearly twice its size.
+constexpr size_t kMostChunks = 4 * kMostWorkers;
+/// A queue holds values and their text, which has room for escapes.
+constexpr size_t kQueueCopies = 2;
 
 /// Cuts the rows into chunks, which any thread formats and writes in its turn.
 class LineSink final : public Sink {
@@ -23,22 +28,24 @@ class LineSink final : public Sink {
   LineSink(std::unique_ptr<ByteWriter> bytes, const WriteRequest& request, LineStyle style)
       : bytes_(std::move(bytes)),
         formatter_(request.columns, style),
-        workers_(request.threads > 1 ? std::min(request.threads, kMostWorkers) : 0, kMostWorkers) {
+        piece_rows_(std::min(kMostPieceRows, request.host.thresholds.batch_rows)),
+        chunk_{writing_account(request.host),
+               std::min(kChunkBytes, request.host.thresholds.batch_bytes), kQueueCopies},
+        workers_(request.threads > 1 ? std::min(request.threads, kMostWorkers) : 0, kMostWorkers,
+                 {chunk_.account, kMostChunks * chunk_.threshold, kQueueCopies}) {
     if (bytes_->file().length() == 0) {
       bytes_->write(formatter_.header());
     }
   }
 
   void write(const Batch& batch) override {
+    const size_t chunk_bytes = chunk_.bytes();
     for (size_t begin = 0; begin < batch.rows;) {
-      size_t count = std::min(batch.rows - begin, kMostPieceRows);
-      while (count > 1 && formatter_.estimate(batch, begin, count) > kChunkBytes) {
-        count /= 2;
-      }
+      const size_t count = formatter_.rows_in(chunk_bytes, batch, begin, piece_rows_);
       pieces_.push_back(batch.slice(begin, count));
       piece_bytes_ += formatter_.estimate(batch, begin, count);
       begin += count;
-      if (piece_bytes_ >= kChunkBytes || pieces_.size() >= kMostPieces) {
+      if (piece_bytes_ >= chunk_bytes || pieces_.size() >= kMostPieces) {
         submit();
       }
     }
@@ -69,8 +76,9 @@ class LineSink final : public Sink {
         formatter_.append(piece, *text);
       }
     };
-    piece_bytes_ = 0;
-    workers_.submit({std::move(format), [this, text] { bytes_->write(text->view()); }});
+    workers_.submit({.in_parallel = std::move(format),
+                     .in_order = [this, text] { bytes_->write(text->view()); },
+                     .bytes = std::exchange(piece_bytes_, 0)});
   }
 
   void drain() {
@@ -82,6 +90,8 @@ class LineSink final : public Sink {
 
   std::unique_ptr<ByteWriter> bytes_;
   LineFormatter formatter_;
+  size_t piece_rows_;
+  Portion chunk_;
   std::vector<Batch> pieces_;
   size_t piece_bytes_ = 0;
   OrderedWorkers workers_;
@@ -91,6 +101,7 @@ class LineSink final : public Sink {
 
 std::unique_ptr<Sink> make_line_sink(std::unique_ptr<ByteWriter> bytes, const WriteRequest& request,
                                      LineStyle style) {
+  style.escape_formulas = request.escape_formulas;
   return std::make_unique<LineSink>(std::move(bytes), request, style);
 }
 

@@ -1,25 +1,24 @@
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/builder_time.h>
-#include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 
+#include "connectors/formats/columnar/arrow_input.h"
 #include "connectors/formats/columnar/bridge.h"
-#include "connectors/formats/columnar/record_file.h"
+#include "connectors/formats/parquet/group_reader.h"
+#include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
 
 namespace tenon::io {
 namespace {
 
-/// A batch stays in the cache while it is joined and written.
-constexpr int64_t kMostBatchRows = 16'384;
-constexpr int64_t kMostBatchBytes = int64_t{8} << 20;
 /// For each column. Without a buffer, libparquet reads a row group's whole column at once.
 constexpr int64_t kReadBuffer = int64_t{64} << 10;
 /// libparquet copies a dictionary into every batch.
@@ -55,15 +54,14 @@ void keep_dictionaries(const parquet::FileMetaData& file, parquet::ArrowReaderPr
   }
 }
 
-std::unique_ptr<parquet::arrow::FileReader> open_reader(RawInput& input) {
-  input.spool();
-  parquet::ReaderProperties pages(arrow_memory());
+std::unique_ptr<parquet::arrow::FileReader> open_reader(const RecordBytes& bytes,
+                                                        const std::shared_ptr<ArrowPool>& pool) {
+  parquet::ReaderProperties pages(pool.get());
   pages.enable_buffered_stream();
   pages.set_buffer_size(kReadBuffer);
   pages.set_page_checksum_verification(true);
   parquet::arrow::FileReaderBuilder builder;
-  check(
-      builder.Open(take(arrow::io::ReadableFile::Open(input.duplicate(), arrow_memory())), pages));
+  check(builder.Open(as_arrow_file(bytes, {.pool = pool}), pages));
 
   parquet::ArrowReaderProperties arrays;
   arrays.set_pre_buffer(false);
@@ -71,7 +69,7 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(RawInput& input) {
   // In nanoseconds, the old INT96 timestamps would wrap outside the years 1678 to 2261.
   arrays.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   keep_dictionaries(*builder.raw_reader()->metadata(), arrays);
-  return take(builder.memory_pool(arrow_memory())->properties(arrays)->Build());
+  return take(builder.memory_pool(pool.get())->properties(arrays)->Build());
 }
 
 void collect_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
@@ -138,8 +136,9 @@ std::shared_ptr<arrow::ArrayData> decode_intervals(const std::shared_ptr<arrow::
 
 class ParquetFile final : public RecordFile {
  public:
-  explicit ParquetFile(RawInput& input)
-      : reader_(open_reader(input)), metadata_(reader_->parquet_reader()->metadata()) {
+  explicit ParquetFile(const RecordBytes& bytes) {
+    pool_->failure().rethrow_after([&] { reader_ = open_reader(bytes, pool_); });
+    metadata_ = reader_->parquet_reader()->metadata();
     arrow::FieldVector fields;
     for (const parquet::arrow::SchemaField& field : reader_->manifest().schema_fields) {
       fields.push_back(with_intervals(field, *metadata_->schema()));
@@ -149,20 +148,22 @@ class ParquetFile final : public RecordFile {
 
   arrow_c::Owned<ArrowSchema> schema() const override { return to_c_schema(*schema_); }
 
-  uint64_t select(const std::vector<int>& columns, uint64_t skip, size_t threads) override {
+  uint64_t select(const Selection& selection) override {
+    selection_ = selection;
+    pool_->count_in(selection.batch.account);
     arrow::FieldVector fields;
-    for (const int column : columns) {
+    for (const int column : selection.columns) {
       fields.push_back(schema_->field(column));
       collect_leaves(reader_->manifest().schema_fields[column], leaves_);
     }
     schema_ = arrow::schema(std::move(fields));
-    if (threads > kThreadsWithoutPool) {
-      check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads)));
+    if (selection.threads > kThreadsWithoutPool) {
+      check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(selection.threads)));
       reader_->set_use_threads(true);
     }
     for (; next_group_ < metadata_->num_row_groups(); ++next_group_) {
       const uint64_t rows = metadata_->RowGroup(next_group_)->num_rows();
-      if (rows > skip - rows_read_) {
+      if (rows > selection.skip - rows_read_) {
         break;
       }
       rows_read_ += rows;
@@ -173,9 +174,9 @@ class ParquetFile final : public RecordFile {
   arrow_c::SharedArray next() override {
     while (group_ || next_group_ < metadata_->num_row_groups()) {
       if (!group_) {
-        open_group();
+        group_.emplace(*reader_, *pool_, selection_, leaves_, next_group_++);
       }
-      if (const std::shared_ptr<arrow::RecordBatch> batch = take(group_->Next())) {
+      if (const std::shared_ptr<arrow::RecordBatch> batch = group_->next()) {
         rows_read_ += batch->num_rows();
         return to_c_batch(*finish_batch(*batch));
       }
@@ -192,14 +193,6 @@ class ParquetFile final : public RecordFile {
   }
 
  private:
-  void open_group() {
-    const auto group = metadata_->RowGroup(next_group_);
-    const int64_t row_bytes = group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1);
-    reader_->set_batch_size(
-        std::clamp<int64_t>(kMostBatchBytes / std::max<int64_t>(row_bytes, 1), 1, kMostBatchRows));
-    group_ = take(reader_->GetRecordBatchReader({next_group_++}, leaves_));
-  }
-
   std::shared_ptr<arrow::RecordBatch> finish_batch(const arrow::RecordBatch& batch) const {
     arrow::ArrayDataVector columns;
     for (int i = 0; i < batch.num_columns(); ++i) {
@@ -211,19 +204,25 @@ class ParquetFile final : public RecordFile {
     return arrow::RecordBatch::Make(schema_, batch.num_rows(), std::move(columns));
   }
 
+  std::shared_ptr<ArrowPool> pool_ = std::make_shared<ArrowPool>(ArrowPool::OnRefusal::Fail);
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<int> leaves_;
-  std::unique_ptr<arrow::RecordBatchReader> group_;
+  Selection selection_;
+  std::optional<GroupReader> group_;
   int next_group_ = 0;
   uint64_t rows_read_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordFile> open_parquet_file(const std::shared_ptr<RawInput>& input) {
-  return std::make_unique<ParquetFile>(*input);
+bool begins_as_parquet(std::string_view start) {
+  return has_magic(start, "PAR1");
+}
+
+std::unique_ptr<RecordFile> open_parquet_file(const RecordBytes& bytes) {
+  return std::make_unique<ParquetFile>(bytes);
 }
 
 }  // namespace tenon::io

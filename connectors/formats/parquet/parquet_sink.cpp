@@ -17,18 +17,17 @@
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
 #include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
 #include "connectors/formats/parquet/parquet_tuning.h"
-#include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
 namespace {
 
 using parquet::schema::GroupNode;
 
-/// A row group is held in memory until it is whole.
-constexpr size_t kGroupRows = size_t{1} << 18;
-constexpr size_t kGroupBytes = size_t{32} << 20;
+/// A row group is held in memory until it is whole, in buffers that double.
+constexpr size_t kGroupCopies = 2;
 /// Values that libparquet encodes between two looks at the size of the page.
 constexpr int64_t kValuesPerStep = 8192;
 
@@ -64,8 +63,7 @@ Column encode_intervals(const std::string& name, const Column& column, size_t ro
 
 parquet::WriterProperties::Builder usual_properties() {
   parquet::WriterProperties::Builder properties;
-  properties.memory_pool(arrow_memory())
-      ->compression(arrow::Compression::SNAPPY)
+  properties.compression(arrow::Compression::SNAPPY)
       ->enable_store_decimal_as_integer()
       ->write_batch_size(kValuesPerStep)
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
@@ -107,10 +105,13 @@ parquet::schema::NodePtr parquet_node(const Field& column,
 class ParquetEncoder final : public RecordEncoder {
  public:
   ParquetEncoder(ByteWriter& bytes, const WriteRequest& request)
-      : output_(std::make_shared<ArrowOutput>(bytes, "Parquet")),
+      : output_(std::make_shared<ArrowOutput>(bytes, "Parquet", request.host)),
         columns_(with_distinct_names(request.columns)),
         stored_(columns_),
-        threads_(request.threads) {
+        threads_(request.threads),
+        most_group_rows_(request.host.thresholds.row_group_rows),
+        group_{writing_account(request.host), request.host.thresholds.row_group_bytes,
+               kGroupCopies} {
     for (Field& column : stored_) {
       if (column.type.id == TypeId::Interval) {
         column.type = interval_bytes_type();
@@ -135,7 +136,7 @@ class ParquetEncoder final : public RecordEncoder {
       if (!writer_) {
         open(batch);
       }
-      if (group_rows_ >= kGroupRows || group_bytes_ >= kGroupBytes) {
+      if (group_rows_ >= most_group_rows_ || group_bytes_ >= group_.bytes()) {
         check(writer_->NewBufferedRowGroup());
         group_rows_ = group_bytes_ = 0;
       }
@@ -160,6 +161,7 @@ class ParquetEncoder final : public RecordEncoder {
   /// The first batch decides how each column is stored.
   void open(const Batch& sample) {
     parquet::WriterProperties::Builder pages = usual_properties();
+    pages.memory_pool(output_->pool());
     for (size_t i = 0; i < sample.columns.size(); ++i) {
       if (!stored_[i].type.nested) {
         apply(tune_column(sample.columns[i], sample.rows), columns_[i].name, pages);
@@ -178,7 +180,7 @@ class ParquetEncoder final : public RecordEncoder {
     const auto root = std::static_pointer_cast<GroupNode>(
         GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes_));
     check(parquet::arrow::FileWriter::Make(
-        arrow_memory(), parquet::ParquetFileWriter::Open(output_, root, pages.build(), metadata),
+        output_->pool(), parquet::ParquetFileWriter::Open(output_, root, pages.build(), metadata),
         schema_, arrays.build(), &writer_));
   }
 
@@ -187,6 +189,8 @@ class ParquetEncoder final : public RecordEncoder {
   /// As `columns_`, with each INTERVAL as its bytes.
   Schema stored_;
   size_t threads_;
+  size_t most_group_rows_;
+  Portion group_;
   std::shared_ptr<arrow::Schema> schema_;
   parquet::schema::NodeVector nodes_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;

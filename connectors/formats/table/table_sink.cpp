@@ -1,3 +1,5 @@
+#include "connectors/formats/table/table_sink.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <string>
@@ -10,12 +12,13 @@
 
 #include "common/names.h"
 #include "common/text/convert.h"
-#include "connectors/formats/registry/formats.h"
+#include "connectors/portion.h"
 
 namespace tenon::io {
 namespace {
 
-/// Rows are held until there are this many, to learn how wide the columns must be.
+/// Rows are held until there are this many, to learn how wide the columns must be. That shows in
+/// the output, so neither number is a threshold.
 constexpr size_t kMostHeldRows = 1000;
 constexpr size_t kMostHeldBytes = size_t{4} << 20;
 /// A wider value is shown whole, and pushes the rest of its own line aside.
@@ -49,7 +52,7 @@ struct Cell {
 
 using Line = std::vector<Cell>;
 
-bool wants_colour(const OutputFile& file) {
+bool wants_colour(const WritableFile& file) {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
   return file.is_terminal() && (no_colour == nullptr || *no_colour == '\0') &&
@@ -59,11 +62,12 @@ bool wants_colour(const OutputFile& file) {
 /// An aligned table. When later rows need wider columns, it ends, and a wider one begins.
 class TableSink final : public Sink {
  public:
-  TableSink(std::unique_ptr<ByteWriter> bytes, Schema columns)
+  TableSink(std::unique_ptr<ByteWriter> bytes, const WriteRequest& request)
       : bytes_(std::move(bytes)),
-        columns_(std::move(columns)),
+        columns_(request.columns),
         has_colour_(wants_colour(bytes_->file())),
-        widths_(columns_.size()) {
+        widths_(columns_.size()),
+        reserved_(writing_account(request.host)) {
     for (const Field& column : columns_) {
       names_.emplace_back(column.name, kBold);
       types_.emplace_back(short_name(column.type), kDim);
@@ -80,6 +84,7 @@ class TableSink final : public Sink {
         line.push_back(value ? Cell(format_value(columns_[i].type, *value)) : Cell("NULL", kDim));
         held_bytes_ += sizeof(Cell) + line.back().text.size();
       }
+      reserved_.resize(held_bytes_);
       ++rows_;
       if (held_.size() >= kMostHeldRows || held_bytes_ >= kMostHeldBytes) {
         print_held();
@@ -141,6 +146,7 @@ class TableSink final : public Sink {
     }
     held_.clear();
     held_bytes_ = 0;
+    reserved_.resize(0);
   }
 
   void print_rule(std::string_view left, std::string_view middle, std::string_view right) {
@@ -174,6 +180,7 @@ class TableSink final : public Sink {
   Line names_;
   Line types_;
   std::vector<size_t> widths_;
+  Reservation reserved_;
   bool has_heading_ = false;
   std::vector<Line> held_;
   size_t held_bytes_ = 0;
@@ -184,7 +191,7 @@ class TableSink final : public Sink {
 
 std::unique_ptr<Sink> make_table_sink(std::unique_ptr<ByteWriter> bytes,
                                       const WriteRequest& request) {
-  return std::make_unique<TableSink>(std::move(bytes), request.columns);
+  return std::make_unique<TableSink>(std::move(bytes), request);
 }
 
 }  // namespace tenon::io

@@ -34,6 +34,8 @@ struct Chunk {
   Marks other_files;
   /// The share of the history that ends with this chunk.
   double progress = 0;
+  /// Text for a further chunk has been read already.
+  bool is_followed = false;
 
   std::string_view text() const { return {bytes.data(), size}; }
   std::span<const uint32_t> index() const { return {index_bytes.data<uint32_t>(), index_size}; }
@@ -52,10 +54,6 @@ struct Fault {
 
 /// A run of records as columns. A record with a fault has a row too, whose values mean nothing.
 struct Decoded {
-  /// A run ends early at these bounds, so that its size does not depend on how odd the text is.
-  static constexpr size_t kMostFaults = 256;
-  static constexpr size_t kMostCells = size_t{1} << 20;
-
   Batch batch;
   std::vector<runtime::Op> ops;
   std::vector<RecordSpan> records;
@@ -63,6 +61,15 @@ struct Decoded {
   std::vector<Fault> faults;
   /// Where the next run begins.
   size_t end = 0;
+};
+
+/// A run ends early at these bounds, so that its size does not depend on how odd the text is.
+struct RunBounds {
+  /// For a run of so many columns, in this thread's account.
+  RunBounds(const Target& target, size_t columns);
+
+  size_t rows;
+  size_t faults;
 };
 
 /// Finds where records end.

@@ -21,6 +21,8 @@ struct Target {
   /// The types are guesses, so a value must look like its type and not merely convert to it.
   bool inferred = false;
   bool live = false;
+  /// Bad records that are held at once.
+  size_t most_faults = SIZE_MAX;
 };
 
 /// Reads one type from text in every spelling. The loops over columns try plain_values.h first.

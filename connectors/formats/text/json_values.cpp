@@ -8,8 +8,8 @@
 #include "common/limits.h"
 #include "common/names.h"
 #include "common/nested_encoding.h"
-#include "connectors/formats/json/flat_reader.h"
 #include "connectors/formats/text/nested_json.h"
+#include "connectors/formats/text/plain_values.h"
 
 namespace tenon::io {
 namespace json {
@@ -140,6 +140,15 @@ void end_document(ondemand::document& document) {
   if (!document.at_end()) {
     throw BadJson{"more follows the closing bracket"};
   }
+}
+
+bool is_bare_token(std::string_view token) {
+  int64_t integer = 0;
+  double real = 0;
+  return plain::read_integer(token, integer) || token == "null" || token == "true" ||
+         token == "false" || plain::read_double(token, '.', real) || is_non_finite(token) ||
+         (token.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
+          !token.ends_with('-') && read_number(token, '.'));
 }
 
 void check_bare_token(std::string_view token) {

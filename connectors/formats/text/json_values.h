@@ -9,8 +9,7 @@
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/text/field_parser.h"
 
-/// The parts of reading JSON that the files of this folder share. simdjson's errors pass as its
-/// exceptions.
+/// JSON values, in a record or in a field of any text. simdjson's errors pass as its exceptions.
 namespace tenon::io::json {
 
 namespace ondemand = simdjson::ondemand;
@@ -63,7 +62,9 @@ inline std::string_view string_of(ondemand::value& value, std::string_view token
   return token.contains('\\') ? value.get_string().value() : token.substr(1, token.size() - 2);
 }
 
-/// Throws unless `token` is a number, `true`, `false` or `null`.
+/// Whether `token` is a number, `true`, `false` or `null`. Eight bytes after it must be readable.
+bool is_bare_token(std::string_view token);
+/// Throws unless it is.
 void check_bare_token(std::string_view token);
 /// Throws at `limits::kNesting` levels.
 void check_depth(size_t depth);

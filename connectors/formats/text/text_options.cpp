@@ -64,14 +64,6 @@ Encoding read_encoding(const std::string& value) {
   throw Expected{"'utf-8', 'utf-16le', 'utf-16be' or 'windows-1252'"};
 }
 
-std::string read_format(const std::string& value) {
-  std::string format = format_of_path("." + value);
-  if (format.empty()) {
-    throw Expected{"'csv', 'tsv', 'ndjson', 'json', 'debezium-json', 'parquet' or 'arrow'"};
-  }
-  return format;
-}
-
 std::string read_pattern(const std::string& value) {
   if (!is_moment_pattern(value)) {
     throw Expected{"a year, a month and a day among %Y %y %m %b %B %d %a %H %I %M %S %f %p %z"};
@@ -102,7 +94,7 @@ void ignore(TextOptions& /*options*/, const std::string& /*value*/) {}
 
 constexpr std::array kSettings = {
     Setting{"path", assign<&TextOptions::path, read_text>},
-    Setting{"format", assign<&TextOptions::format, read_format>},
+    Setting{"format", assign<&TextOptions::format, read_text>},
     Setting{"op_column", assign<&TextOptions::op_column, read_text>},
     Setting{"encoding", assign<&TextOptions::encoding, read_encoding>},
     Setting{"delimiter", assign<&TextOptions::delimiter, read_character>},
@@ -169,36 +161,6 @@ TextOptions parse_text_options(const std::string& relation, const Options& optio
                 fmt::format("the delimiter and the quote of {} must differ", printable(relation)));
   }
   return parsed;
-}
-
-std::string format_of_path(std::string_view path) {
-  constexpr std::array kExtensions = {
-      Alias{".csv", "csv"},      Alias{".tsv", "tsv"},      Alias{".ndjson", "ndjson"},
-      Alias{".jsonl", "ndjson"}, Alias{".json", "json"},    Alias{".parquet", "parquet"},
-      Alias{".arrow", "arrow"},  Alias{".arrows", "arrow"}, Alias{".feather", "arrow"}};
-  std::string name = lower_ascii(path);
-  const bool compressed = name.ends_with(".gz") || name.ends_with(".zst");
-  if (compressed) {
-    name.erase(name.rfind('.'));
-  }
-  for (const auto& [extension, format] : kExtensions) {
-    if (name.ends_with(extension)) {
-      return std::string(format);
-    }
-  }
-  return {};
-}
-
-std::string columnar_format_of(std::string_view start) {
-  // A header may well begin with these letters, but it goes on with text.
-  const auto has_magic = [&](std::string_view magic) {
-    const char next = start.size() > magic.size() ? start[magic.size()] : ' ';
-    return start.starts_with(magic) && static_cast<uint8_t>(next) < ' ' && !is_space(next);
-  };
-  if (has_magic("PAR1")) {
-    return "parquet";
-  }
-  return has_magic("ARROW1") || start.starts_with("\xff\xff\xff\xff") ? "arrow" : "";
 }
 
 }  // namespace tenon::io

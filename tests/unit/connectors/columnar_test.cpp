@@ -4,6 +4,7 @@
 #include <arrow/buffer.h>
 #include <arrow/extension/uuid.h>
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 
 #include "common/arrow/import.h"
 #include "common/nested_type.h"
-#include "connectors/files/columnar/columnar_input.h"
+#include "connectors/input.h"
 #include "connectors/output.h"
 #include "tests/unit/arrow/host_data.h"
 #include "tests/unit/connectors/scratch_files.h"
@@ -74,7 +75,6 @@ HostBatch counting(int64_t first, size_t count) {
 /// The parameter is the extension: `arrows` is Arrow's stream format.
 class Columnar : public ScratchFiles, public testing::WithParamInterface<std::string> {
  protected:
-  static std::string format() { return GetParam() == "parquet" ? "parquet" : "arrow"; }
   static std::string named(const std::string& stem) { return stem + "." + GetParam(); }
 
   void write(const std::string& stem, const HostBatch& host) {
@@ -85,11 +85,9 @@ class Columnar : public ScratchFiles, public testing::WithParamInterface<std::st
   }
 
   std::unique_ptr<Input> open(const Lines& stems = {"a"}, const std::string& op_column = "") {
-    Lines paths;
-    for (const std::string& stem : stems) {
-      paths.push_back(path(named(stem)));
-    }
-    return open_columnar_input("t", paths, format(), op_column);
+    const std::string stem =
+        stems.size() == 1 ? stems[0] : fmt::format("{{{}}}", fmt::join(stems, ","));
+    return open_input("t", {{"path", path(named(stem))}, {"op_column", op_column}});
   }
 
   Lines read(const ReadRequest& request, const Lines& stems = {"a"}) {
@@ -223,6 +221,20 @@ TEST_P(Columnar, ReadsAFifoWhoseWriterHasAlreadyLeft) {
   EXPECT_EQ(input->infer_columns(false), numbers_);
   EXPECT_THAT(drain(*input->read({.columns = numbers_}), numbers_), ElementsAre("5", "6"));
   close(keeps_the_bytes);
+}
+
+TEST_P(Columnar, AFifoWithoutAnExtensionIsKnownByItsFirstBytes) {
+  write("a", counting(5, 2));
+  ASSERT_EQ(mkfifo(path("fifo").c_str(), 0600), 0);
+  const auto source = open_input("t", {{"path", path("fifo")}})->read({.columns = numbers_});
+  EXPECT_EQ(source->poll().value().kind, EventKind::Heartbeat);
+  const std::string bytes = contents(named("a"));
+  std::ofstream writer(path("fifo"), std::ios::binary);
+  writer << bytes.substr(0, 4) << std::flush;
+  EXPECT_FALSE(source->poll());
+  writer << bytes.substr(4);
+  writer.close();
+  EXPECT_THAT(drain(*source, numbers_), ElementsAre("5", "6"));
 }
 
 TEST_P(Columnar, ASilentFifoBlocksNothing) {

@@ -235,7 +235,7 @@ TEST(JsonMessages, ABadMessageHarmsNoOther) {
 }
 
 TEST(JsonMessages, GoOnAfterMoreFaultsThanOneRunHolds) {
-  std::vector<Message> messages(Decoded::kMostFaults * 5);
+  std::vector<Message> messages(RunBounds({}, 1).faults * 5);
   messages.push_back({.value = R"({"id":1})"});
   const Lines lines =
       decode(*make_json_decoder("users", {.columns = kUsers}, ""), kUsers, messages);

@@ -1,0 +1,120 @@
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/error.h"
+#include "common/names.h"
+#include "connectors/files/any_pipe.h"
+#include "connectors/files/columnar/columnar_input.h"
+#include "connectors/files/files.h"
+#include "connectors/files/message_files.h"
+#include "connectors/files/text/text_input.h"
+#include "connectors/filesystems/registry/filesystems.h"
+#include "connectors/formats/registry/formats.h"
+
+namespace tenon::io {
+namespace {
+
+bool is_columnar(const Format* format) {
+  return format != nullptr && format->columnar.open != nullptr;
+}
+
+bool is_read_from_files(const Format& format) {
+  return format.text.sniff != nullptr || is_columnar(&format) ||
+         !format.messages.in_files_as.empty();
+}
+
+/// The option takes a name or an extension.
+const Format& declared_format(const std::string& relation, const std::string& value) {
+  for (const Format* format : {format_named(value), format_of_path("." + value)}) {
+    if (format != nullptr && is_read_from_files(*format)) {
+      return *format;
+    }
+  }
+  throw Error(ErrorKind::Usage,
+              fmt::format("option format of {} takes {}, not '{}'", printable(relation),
+                          format_choices(is_read_from_files), printable(value)));
+}
+
+const Format* columnar_format_of_file(const std::string& path) {
+  std::string start(kMagicBytes, '\0');
+  start.resize(filesystem_of(path).open(path)->read_at(0, start.data(), start.size()));
+  return columnar_format_of(start);
+}
+
+std::vector<ListedFile> find_files(const std::string& pattern) {
+  const FileSystem& filesystem = filesystem_of(pattern);
+  std::vector<ListedFile> files = filesystem.list(pattern);
+  if (!files.empty()) {
+    return files;
+  }
+  if (pattern.find_first_of("*?[{") != std::string::npos) {
+    throw Error(ErrorKind::Io, fmt::format("no file matches {}", printable(pattern)));
+  }
+  // Opening it says what is wrong, unless it has just appeared.
+  return {{pattern, filesystem.open(pattern)->status()}};
+}
+
+std::unique_ptr<Input> open_pipe(const std::string& relation, TextOptions options) {
+  const Format* format = format_of_file(options, options.path);
+  auto pipe = std::make_shared<Pipe>(options.path);
+  if (format == nullptr) {
+    return open_any_pipe(relation, std::move(options), std::move(pipe));
+  }
+  return is_columnar(format) ? open_columnar_pipe(relation, options, *format, std::move(pipe))
+                             : open_text_pipe(relation, std::move(options), std::move(pipe));
+}
+
+std::unique_ptr<Input> open_files(const std::string& relation, TextOptions options) {
+  std::vector<ListedFile> files = find_files(options.path);
+  const Format* format = format_of_file(options, files.front().path);
+  if (format == nullptr) {
+    format = columnar_format_of_file(files.front().path);
+  }
+  return is_columnar(format) ? open_columnar_files(relation, options, *format, std::move(files))
+                             : open_text_files(relation, std::move(options), std::move(files));
+}
+
+std::unique_ptr<Input> open_rows(const std::string& relation, const Options& options) {
+  TextOptions parsed = parse_text_options(relation, options);
+  if (parsed.path.empty()) {
+    throw Error(ErrorKind::Usage, fmt::format("{} has no path to read from", printable(relation)),
+                {}, "give it one: WITH (path = '...')");
+  }
+  const std::optional<FileStatus> status = filesystem_of(parsed.path).status(parsed.path);
+  if (status && status->directory) {
+    throw Error(
+        ErrorKind::Io, fmt::format("{} is a directory", printable(parsed.path)), {},
+        fmt::format("name its files with a glob, as in '{}/*.csv'", printable(parsed.path)));
+  }
+  return status && !status->regular ? open_pipe(relation, std::move(parsed))
+                                    : open_files(relation, std::move(parsed));
+}
+
+std::unique_ptr<Input> open_messages(const std::string& relation, Options options,
+                                     const Format& format) {
+  MakeDecoder make_decoder = format.messages.configure(relation, options);
+  for (const char* name : {"op_column", "null", "date_format", "timestamp_format", "decimal"}) {
+    if (options.contains(name)) {
+      throw Error(ErrorKind::Usage, fmt::format("option {} of {} has no meaning for {}", name,
+                                                printable(relation), format.name));
+    }
+  }
+  options["format"] = format.messages.in_files_as;
+  return as_messages(relation, open_rows(relation, options), format, std::move(make_decoder));
+}
+
+}  // namespace
+
+std::unique_ptr<Input> open_file_input(const std::string& relation, Options options) {
+  if (const auto option = options.find("format"); option != options.end()) {
+    const Format& format = declared_format(relation, option->second);
+    if (!format.messages.in_files_as.empty()) {
+      return open_messages(relation, std::move(options), format);
+    }
+    option->second = format.name;
+  }
+  return open_rows(relation, options);
+}
+
+}  // namespace tenon::io

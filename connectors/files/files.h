@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/input.h"
+#include "connectors/output.h"
+
+namespace tenon::io {
+
+/// Opens `options["path"]`: a file, a glob, a FIFO, or `-`.
+std::unique_ptr<Input> open_file_input(const std::string& relation, Options options);
+
+/// As `output_format`.
+std::string_view file_output_format(const WriteRequest& request);
+
+std::unique_ptr<Sink> open_file_output(const WriteRequest& request);
+
+}  // namespace tenon::io

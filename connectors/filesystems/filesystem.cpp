@@ -1,0 +1,37 @@
+#include "connectors/filesystems/filesystem.h"
+
+#include <fmt/format.h>
+
+#include "common/error.h"
+#include "common/names.h"
+
+namespace tenon::io {
+
+void ListedFile::check_whole(const FileStatus& now) const {
+  if (now.identity == status.identity && now.size < status.size) {
+    throw_shortened(path);
+  }
+}
+
+void ReadableFile::read_known(uint64_t offset, char* out, size_t count) const {
+  for (size_t done = 0; done < count;) {
+    const size_t got = read_at(offset + done, out + done, count - done);
+    if (got == 0) {
+      throw_shortened(name());
+    }
+    done += got;
+  }
+}
+
+void throw_shortened(std::string_view name) {
+  throw Error(ErrorKind::Io,
+              fmt::format("{} became shorter while it was being read", printable(name)));
+}
+
+void throw_rewritten(std::string_view name) {
+  throw Error(ErrorKind::Io,
+              fmt::format("{} was overwritten while it was being read", printable(name)), {},
+              "write the new file under another name, and then rename it");
+}
+
+}  // namespace tenon::io
