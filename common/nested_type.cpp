@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "common/keywords.h"
+#include "common/names.h"
 
 namespace tenon {
 namespace {
@@ -47,6 +48,23 @@ std::string name_of_other(const std::string& format) {
   return fmt::format("ARROW('{}')", format);
 }
 
+/// The same letter case goes first, and then the field's `usual` place, so that like names stay
+/// apart. Gives the number of names if there is none.
+size_t find_field(const std::vector<std::string_view>& names, std::string_view name, size_t usual) {
+  for (const bool exactly : {true, false}) {
+    const auto is_named = [&](std::string_view other) {
+      return exactly ? other == name : same_name(other, name);
+    };
+    if (usual < names.size() && is_named(names[usual])) {
+      return usual;
+    }
+    if (const auto found = std::ranges::find_if(names, is_named); found != names.end()) {
+      return found - names.begin();
+    }
+  }
+  return names.size();
+}
+
 }  // namespace
 
 std::string NestedType::name() const {
@@ -76,6 +94,24 @@ Type list_type(Type element) {
 Type map_type(Type key, Type value) {
   return nested_type(NestedType::Kind::Map, {{"key", std::move(key)}, {"value", std::move(value)}},
                      "+m");
+}
+
+std::optional<std::vector<size_t>> match_children(const NestedType& declared,
+                                                  const std::vector<std::string_view>& found) {
+  using Kind = NestedType::Kind;
+  std::vector<size_t> places;
+  for (const Field& child : declared.children) {
+    const size_t usual = places.size();
+    const size_t place =
+        declared.kind == Kind::Struct ? find_field(found, child.name, usual) : usual;
+    // A value of a UNION names its member by place.
+    if (place >= found.size() ||
+        (declared.kind == Kind::Union && !same_name(found[place], child.name))) {
+      return std::nullopt;
+    }
+    places.push_back(place);
+  }
+  return places;
 }
 
 }  // namespace tenon

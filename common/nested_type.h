@@ -51,6 +51,11 @@ Type struct_type(Schema fields);
 Type list_type(Type element);
 Type map_type(Type key, Type value);
 
+/// For each child of `declared`, its place among the children, named `found`, of other data of
+/// that kind; nothing if one is missing. A STRUCT's fields are found by name, in any order.
+std::optional<std::vector<size_t>> match_children(const NestedType& declared,
+                                                  const std::vector<std::string_view>& found);
+
 /// Field `index` of an encoded STRUCT, or nothing if it is NULL. Bytes point into `encoded`.
 std::optional<Datum> struct_field(const NestedType& type, std::string_view encoded, size_t index);
 

@@ -3,11 +3,22 @@
 #include <optional>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "common/arrow/export_column.h"
+#include "common/error.h"
+#include "common/names.h"
 #include "common/nested_encoding.h"
 
 namespace tenon::arrow_c {
 namespace {
+
+[[noreturn]] void fail_null(std::string_view field) {
+  throw Error(ErrorKind::Input,
+              fmt::format("its field \"{}\" holds a NULL, but is not nullable in the column's type",
+                          printable(field)),
+              {}, kSpellingHint);
+}
 
 /// Takes encoded values apart into one column for each child.
 class ChildColumns {
@@ -22,10 +33,25 @@ class ChildColumns {
   size_t count() const { return builders_.size(); }
   size_t rows_of(size_t child) const { return builders_[child].size(); }
 
-  /// A child that may not be NULL still needs a value under a parent that is.
-  void append(size_t child, std::optional<Datum> item) {
-    builders_[child].append_datum(spellings_[child].nullable ? item : item.value_or(Datum{}));
+  /// Item `index` of `items`, of which a NULL parent has none.
+  void append(size_t child, const NestedView& items, size_t index) {
+    if (index >= items.size()) {
+      append_filler(child);
+      return;
+    }
+    const std::optional<Datum> item = items[index];
+    if (!item && !may_be_null(child)) {
+      fail_null(type_.children[child].name);
+    }
+    builders_[child].append_datum(item);
   }
+
+  /// For a slot that no row refers to. A child that may not be NULL needs a value even there.
+  void append_filler(size_t child) {
+    builders_[child].append_datum(may_be_null(child) ? std::nullopt : std::optional(Datum{}));
+  }
+
+  void append_null(size_t child) { builders_[child].append_null(); }
 
   void export_to(ExportedArray& parent) {
     Siblings& arrays = parent.add_children(count());
@@ -37,6 +63,10 @@ class ChildColumns {
   }
 
  private:
+  bool may_be_null(size_t child) const {
+    return spellings_[child].nullable || spellings_[child].format == "n";
+  }
+
   const NestedType& type_;
   std::vector<ColumnBuilder> builders_;
   std::vector<ArrowSpelling> spellings_;
@@ -52,7 +82,7 @@ void split_evenly(const NestedType& type, size_t items_per_row, const Column& co
   for (size_t row = 0; row < rows; ++row) {
     const NestedView items = items_at(type, column, row);
     for (size_t i = 0; i < items_per_row; ++i) {
-      children.append(i % children.count(), items[i]);
+      children.append(i % children.count(), items, i);
     }
   }
 }
@@ -66,7 +96,7 @@ void split_lists(const NestedType& type, Layout layout, const Column& column, si
     const NestedView items = items_at(type, column, row);
     for (size_t i = 0; i < items.size(); i += children.count()) {
       for (size_t child = 0; child < children.count(); ++child) {
-        children.append(child, items[i + child]);
+        children.append(child, items, i + child);
       }
     }
     offsets[row + 1] = static_cast<Offset>(children.rows_of(0));
@@ -89,11 +119,16 @@ void split_unions(const NestedType& type, const Format& format, const Column& co
     codes[row] = format.codes[member];
     if (is_dense) {
       offsets[row] = static_cast<int32_t>(children.rows_of(member));
-      children.append(member, items[member]);
-      continue;
     }
-    for (size_t child = 0; child < children.count(); ++child) {
-      children.append(child, items[child]);
+    if (items.size() == 0) {
+      children.append_null(member);
+    } else {
+      children.append(member, items, member);
+    }
+    for (size_t child = 0; !is_dense && child < children.count(); ++child) {
+      if (child != member) {
+        children.append_filler(child);
+      }
     }
   }
 }

@@ -11,6 +11,7 @@
 #include "common/arrow/read_scalars.h"
 #include "common/error.h"
 #include "common/names.h"
+#include "common/text/calendar.h"
 #include "common/text/convert.h"
 
 namespace tenon::arrow_c {
@@ -54,28 +55,53 @@ int64_t to_nanos(int64_t micros, const Type& type, Datum value) {
   return nanos;
 }
 
-int64_t timestamp_in(Layout unit, int64_t micros) {
-  if (micros == INT64_MAX || micros == -INT64_MAX) {
-    return micros;
-  }
-  if (unit == Layout::Nanos) {
-    return to_nanos(micros, TypeId::Timestamp, Datum::of(micros));
-  }
-  return micros / (unit == Layout::Seconds ? 1'000'000 : 1000);
+[[noreturn]] void fail_unit(const Type& type, Datum value, std::string_view unit) {
+  throw Error(ErrorKind::Input,
+              fmt::format("'{}' cannot be held in {}, as the column's type has it",
+                          format_value(type, value), unit),
+              {}, kSpellingHint);
 }
 
-/// Coarse units occur only inside nested types, whose values arrived in that unit.
-void export_times(Layout layout, const Column& column, size_t rows, ExportedArray& out) {
-  switch (layout) {
+int64_t timestamp_in(const Format& format, int64_t micros) {
+  if (!is_finite_timestamp(micros)) {
+    return micros;
+  }
+  if (format.layout == Layout::Nanos) {
+    return to_nanos(micros, TypeId::Timestamp, Datum::of(micros));
+  }
+  const bool in_seconds = format.layout == Layout::Seconds;
+  const int64_t unit = in_seconds ? kMicrosPerSecond : kMicrosPerMilli;
+  if (micros % unit != 0) {
+    fail_unit(format.type, Datum::of(micros), in_seconds ? "seconds" : "milliseconds");
+  }
+  return micros / unit;
+}
+
+int32_t in_months(Interval value) {
+  if (value.days != 0 || value.micros != 0) {
+    fail_unit(TypeId::Interval, Datum::of(value), "months");
+  }
+  return value.months;
+}
+
+ArrowDayMillis in_days_and_millis(Interval value) {
+  const int64_t millis = value.micros / kMicrosPerMilli;
+  if (value.months != 0 || value.micros % kMicrosPerMilli != 0 || !std::in_range<int32_t>(millis)) {
+    fail_unit(TypeId::Interval, Datum::of(value), "days and milliseconds");
+  }
+  return {value.days, static_cast<int32_t>(millis)};
+}
+
+/// Coarse units occur only inside nested types.
+void export_times(const Format& format, const Column& column, size_t rows, ExportedArray& out) {
+  switch (format.layout) {
     case Layout::DateMillis:
       return export_converted<int32_t>(column, rows, out,
                                        [](int32_t days) { return days * kMillisPerDay; });
     case Layout::Months:
-      return export_converted<Interval>(column, rows, out, [](Interval v) { return v.months; });
+      return export_converted<Interval>(column, rows, out, in_months);
     case Layout::DayMillis:
-      return export_converted<Interval>(column, rows, out, [](Interval value) {
-        return ArrowDayMillis{value.days, static_cast<int32_t>(value.micros / 1000)};
-      });
+      return export_converted<Interval>(column, rows, out, in_days_and_millis);
     case Layout::MonthDayNano:
       return export_converted<Interval>(column, rows, out, [](Interval value) {
         return ArrowMonthDayNano{value.months, value.days,
@@ -83,7 +109,7 @@ void export_times(Layout layout, const Column& column, size_t rows, ExportedArra
       });
     default:
       return export_converted<int64_t>(
-          column, rows, out, [layout](int64_t micros) { return timestamp_in(layout, micros); });
+          column, rows, out, [&format](int64_t micros) { return timestamp_in(format, micros); });
   }
 }
 
@@ -159,7 +185,7 @@ bool export_values(const Format& format, const Column& column, size_t rows, Expo
       export_converted<UInt128>(column, rows, out, swap_bytes);
       return false;
     default:
-      export_times(format.layout, column, rows, out);
+      export_times(format, column, rows, out);
       return false;
   }
 }
@@ -196,7 +222,8 @@ void export_batch(const Schema& columns, Batch batch, ArrowArray* out) {
       export_column(type, format_of(type), std::move(batch.columns[i]), batch.rows, (*arrays)[i]);
     } catch (const Error& error) {
       throw Error(error.kind(),
-                  fmt::format("column \"{}\": {}", printable(columns[i].name), error.message()));
+                  fmt::format("column \"{}\": {}", printable(columns[i].name), error.message()), {},
+                  error.hint());
     }
   }
   Siblings::export_as_batch(std::move(arrays), batch.rows, out);

@@ -8,7 +8,6 @@
 
 #include "common/error.h"
 #include "common/limits.h"
-#include "common/names.h"
 
 namespace tenon::arrow_c {
 namespace {
@@ -118,28 +117,18 @@ bool bind_child(const ArrowSchema& parent, size_t index, const Type& type, Field
   return child.has_value();
 }
 
-bool bind_in_order(const ArrowSchema& parent, const Schema& declared, FieldLayout& layout) {
-  for (size_t i = 0; i < declared.size(); ++i) {
-    if (!bind_child(parent, i, declared[i].type, layout)) {
+bool bind_children(const ArrowSchema& parent, const NestedType& declared, FieldLayout& layout) {
+  std::vector<std::string_view> names;
+  for (const ArrowSchema* child : children_of(parent)) {
+    names.push_back(name_of(*child));
+  }
+  const std::optional<std::vector<size_t>> places = match_children(declared, names);
+  for (size_t i = 0; places && i < places->size(); ++i) {
+    if (!bind_child(parent, (*places)[i], declared.children[i].type, layout)) {
       return false;
     }
   }
-  return true;
-}
-
-bool bind_by_name(const ArrowSchema& parent, const Schema& declared, FieldLayout& layout) {
-  const auto children = children_of(parent);
-  for (size_t i = 0; i < declared.size(); ++i) {
-    const auto is_named = [&](auto* child) { return same_name(name_of(*child), declared[i].name); };
-    // The field's own place goes first, so that fields of one name stay apart.
-    const size_t index = i < children.size() && is_named(children[i])
-                             ? i
-                             : std::ranges::find_if(children, is_named) - children.begin();
-    if (index == children.size() || !bind_child(parent, index, declared[i].type, layout)) {
-      return false;
-    }
-  }
-  return true;
+  return places.has_value();
 }
 
 bool bind_nested(const ArrowSchema& field, const NestedType& declared, FieldLayout& layout) {
@@ -149,14 +138,11 @@ bool bind_nested(const ArrowSchema& field, const NestedType& declared, FieldLayo
       (format_matters && declared.format != field.format)) {
     return false;
   }
-  if (declared.kind == Kind::Struct) {
-    return bind_by_name(field, declared.children, layout);
-  }
   if (declared.kind == Kind::Map) {
     layout.children.push_back({.format = {.layout = Layout::Struct}, .arrow_children = 2});
-    return bind_in_order(*field.children[0], declared.children, layout.children[0]);
+    return bind_children(*field.children[0], declared, layout.children[0]);
   }
-  return bind_in_order(field, declared.children, layout);
+  return bind_children(field, declared, layout);
 }
 
 bool bind_contents(const ArrowSchema& field, const Type& declared, FieldLayout& layout) {

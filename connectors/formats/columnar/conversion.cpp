@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "common/arrow/read_scalars.h"
-#include "common/names.h"
 #include "common/nested_encoding.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
 #include "common/text/exact.h"
 #include "common/text/numbers.h"
+#include "connectors/bytes/byte_scan.h"
 
 namespace tenon::io {
 namespace {
@@ -29,6 +29,10 @@ bool is_exact(const Type& type) {
 
 bool has_format(const Type& type, std::string_view prefix) {
   return type.nested && type.nested->format.starts_with(prefix);
+}
+
+bool is_binary(const Type& type) {
+  return type.id == TypeId::Blob || has_format(type, "w:");
 }
 
 /// The least and the greatest unscaled value.
@@ -129,6 +133,40 @@ Converted convert_items(const NestedType& from, const NestedType& to,
   return Datum::of_bytes(encode_nested(to, items, arena));
 }
 
+/// Refuses each value that does not come back from `to` as it was.
+Conversion reversible(const Type& from, const Type& to) {
+  Conversion forth = find_conversion(from, to);
+  Conversion back = find_conversion(to, from);
+  if (!forth || !back) {
+    return {};
+  }
+  return [from, forth = std::move(forth), back = std::move(back)](Datum value, Arena& arena) {
+    const Converted result = forth(value, arena);
+    const Converted again = result ? back(*result, arena) : std::nullopt;
+    return again && format_value(from, *again) == format_value(from, value) ? result : std::nullopt;
+  };
+}
+
+Converted bytes_to_text(Datum value, Arena& /*arena*/) {
+  return is_utf8(value.bytes()) ? value : Converted();
+}
+
+/// A declaration asks for rounding, casts and UTC. A type that `is_inferred` from an earlier file
+/// asks for nothing, so its items may not change.
+Conversion between_items(const Type& from, const Type& to, bool is_inferred) {
+  if (is_binary(from) && to.id == TypeId::Varchar) {
+    return bytes_to_text;
+  }
+  if (!is_inferred || from == to || has_format(from, "n")) {
+    return find_conversion(from, to);
+  }
+  if (from.is_timestamp() && to.is_timestamp()) {
+    return {};
+  }
+  const bool may_change = to.is_floating() || (from.id == TypeId::Varchar && !to.is_bytes());
+  return may_change ? reversible(from, to) : find_conversion(from, to);
+}
+
 Conversion between_nested(const Type& from, const Type& to) {
   const NestedType& source = *from.nested;
   const NestedType& target = *to.nested;
@@ -140,17 +178,20 @@ Conversion between_nested(const Type& from, const Type& to) {
   if (target.kind == Kind::Other) {
     return unchanged;
   }
+  std::vector<std::string_view> names;
+  names.reserve(source.children.size());
+  for (const Field& child : source.children) {
+    names.push_back(child.name);
+  }
+  const std::optional<std::vector<size_t>> places = match_children(target, names);
+  if (!places) {
+    return {};
+  }
+  const bool is_inferred = !target.child_spellings.empty();
   std::vector<ChildConversion> children;
-  for (const Field& child : target.children) {
-    const auto is_named = [&](const Field& field) { return same_name(field.name, child.name); };
-    const size_t index =
-        target.kind == Kind::Struct
-            ? std::ranges::find_if(source.children, is_named) - source.children.begin()
-            : children.size();
-    if (index >= source.children.size()) {
-      return {};
-    }
-    children.push_back({index, find_conversion(source.children[index].type, child.type)});
+  for (const size_t place : *places) {
+    const Type& item = target.children[children.size()].type;
+    children.push_back({place, between_items(source.children[place].type, item, is_inferred)});
     if (!children.back().convert) {
       return {};
     }
@@ -177,10 +218,9 @@ Conversion between_numbers(const Type& from, const Type& to) {
 }  // namespace
 
 Conversion find_conversion(const Type& from, const Type& to) {
-  const bool is_binary = from.id == TypeId::Blob || has_format(from, "w:");
   const bool is_string = to.id == TypeId::Varchar || to.id == TypeId::Blob;
   if (from == to || has_format(from, "n") || (from.is_timestamp() && to.is_timestamp()) ||
-      ((is_binary || from.id == TypeId::Varchar) && is_string)) {
+      ((is_binary(from) || from.id == TypeId::Varchar) && is_string)) {
     return unchanged;
   }
   if (to.nested) {
@@ -193,7 +233,7 @@ Conversion find_conversion(const Type& from, const Type& to) {
   if (to.id == TypeId::Varchar || (is_duration && to.id == TypeId::Interval)) {
     return through_text(from, to, false);
   }
-  if (is_binary && to.id == TypeId::Uuid) {
+  if (is_binary(from) && to.id == TypeId::Uuid) {
     return bytes_to_uuid;
   }
   if (from.id == TypeId::Date && to.is_timestamp()) {
