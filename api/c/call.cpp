@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "common/error.h"
+#include "common/invariant.h"
 #include "frontend/parser.h"
 #include "runtime/events/reports.h"
 
@@ -103,6 +104,9 @@ Call::Call(const StopToken& token)
   if (thread_.in_interrupt) {
     throw Error(ErrorKind::Usage, "tenon was called from its own interrupt callback");
   }
+  if (is_query_held()) {
+    throw Error(ErrorKind::Usage, "a query was called from its own checkpoint's writer or reader");
+  }
   if (thread_.slot == nullptr) {
     thread_.slot = &occupancy[threads_seen++ % occupancy.size()];
   }
@@ -113,6 +117,22 @@ Call::Call(const StopToken& token)
 Call::~Call() {
   thread_.innermost = outer_;
   thread_.slot->calls.fetch_sub(1, std::memory_order_release);
+}
+
+/// A query is known by its count of cancels.
+bool Call::is_query_held() const {
+  for (const Call* call = outer_; call != nullptr; call = call->outer_) {
+    if (call->holds_query_ && call->token_.cancels == token_.cancels) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Call::hold_query() {
+  Call* call = this_thread().innermost;
+  invariant(call != nullptr && call->token_.cancels != nullptr, "only a Call on a query holds one");
+  call->holds_query_ = true;
 }
 
 bool Call::should_stop() {

@@ -46,14 +46,20 @@ class Call {
   /// Throws runtime::Cancelled if so.
   static void check();
 
+  /// Says that the innermost Call will hold its query's state while the host's callbacks run. Until
+  /// it ends, this thread's Calls on that query throw error[usage] rather than wait for it.
+  static void hold_query();
+
  private:
   struct Thread;
   static Thread& this_thread();
+  bool is_query_held() const;
 
   StopToken token_;
   Thread& thread_;
   Call* outer_;
   bool stopping_ = false;
+  bool holds_query_ = false;
 };
 
 /// Whether this is a child of `fork` in which no lock may be taken.

@@ -78,9 +78,14 @@ void Query::replace_table(std::string_view name, SharedTable rows) {
   const size_t index = find_table(name);
   // A table that is not loaded now must still be refused now if its columns are wrong.
   const arrow_c::Importer check(rows->schema(), relation(index).columns, relation(index).name);
+  // Letting go of a table runs the host's code, which may call this query. So these two outlive
+  // the lock.
+  const SharedTable given = std::move(rows);
+  std::vector<Supply> before;
   const std::scoped_lock lock(load_mutex_);
-  std::vector<Supply> supplies = supplies_;
-  supplies[index] = {.rows = std::move(rows)};
+  before = supplies_;
+  std::vector<Supply> supplies = before;
+  supplies[index] = {.rows = given};
   load(std::move(supplies), index);
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/arrow/export.h"
+#include "common/error.h"
 
 namespace tenon::host {
 namespace {
@@ -75,8 +76,14 @@ auto Result::remembering_failure(Action action) {
   if (failure_) {
     std::rethrow_exception(failure_);
   }
+  // The host's stream of input is pulled from here, and may call back.
+  if (std::exchange(busy_, true)) {
+    throw Error(ErrorKind::Usage, "the result is already being read");
+  }
   try {
-    return action();
+    auto outcome = action();
+    busy_ = false;
+    return outcome;
   } catch (...) {
     failure_ = std::current_exception();
     taken_before_ = taken();

@@ -45,6 +45,7 @@ class Result {
   std::optional<runtime::Run> run_;
   uint64_t taken_before_ = 0;
   bool done_ = false;
+  bool busy_ = false;
   std::exception_ptr failure_;
 };
 

@@ -245,6 +245,7 @@ tenon_status tenon_set_clock(tenon_query* query, int64_t micros) {
 tenon_status tenon_checkpoint(tenon_query* query, tenon_write_fn write, void* context) {
   return with_query(query, [&](Query& self) {
     required(write, "write");
+    Call::hold_query();
     self.tick();
     const auto sink = [&](std::string_view bytes) {
       if (write(context, bytes.data(), bytes.size()) != 0) {
@@ -258,6 +259,7 @@ tenon_status tenon_checkpoint(tenon_query* query, tenon_write_fn write, void* co
 tenon_status tenon_restore(tenon_query* query, tenon_read_fn read, void* context) {
   return with_query(query, [&](Query& self) {
     required(read, "read");
+    Call::hold_query();
     self.tick();
     self.engine().restore(
         [&](std::span<char> buffer) { return read_fully(read, context, buffer); });

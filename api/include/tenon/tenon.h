@@ -168,8 +168,8 @@ TENON_API tenon_status tenon_gate(tenon_query* query);
 /* Sets a manual clock, which starts at 0 and never moves back. */
 TENON_API tenon_status tenon_set_clock(tenon_query* query, int64_t micros);
 
-/* Checkpoints. A callback that fails makes its call fail with TENON_ERROR_IO, and must not call the
- * same query. */
+/* Checkpoints. A callback that fails makes its call fail with TENON_ERROR_IO. It may cancel
+ * the query but not free it; its other calls on that query fail with TENON_ERROR_USAGE. */
 
 /* Takes all `size` bytes. Returns 0, or nonzero for a failure. */
 typedef int (*tenon_write_fn)(void* context, const void* bytes, size_t size);
