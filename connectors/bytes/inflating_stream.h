@@ -6,9 +6,11 @@
 
 #include "connectors/bytes/byte_stream.h"
 
-namespace tenon::io {
+namespace arrow::util {
+class Decompressor;
+}
 
-class Codec;
+namespace tenon::io {
 
 /// Undoes gzip or zstd, which it knows by their first bytes. Other bytes pass through.
 class InflatingStream final : public ByteStream {
@@ -26,16 +28,20 @@ class InflatingStream final : public ByteStream {
  private:
   bool detect();
   Got inflate(char* out, size_t room);
+  /// Decompresses some of what is held, and returns the size of the output.
+  size_t step(char* out, size_t room);
   [[noreturn]] void fail(std::string_view problem) const;
 
   std::unique_ptr<ByteStream> source_;
   std::string name_;
   bool detected_ = false;
   std::string_view compression_;
-  std::unique_ptr<Codec> codec_;
+  std::shared_ptr<arrow::util::Decompressor> decompressor_;
   std::string held_;
   size_t used_ = 0;
   bool inside_frame_ = false;
+  /// Otherwise the codec is not asked without new input: zstd takes that for an endless loop.
+  bool may_have_output_ = false;
 };
 
 }  // namespace tenon::io

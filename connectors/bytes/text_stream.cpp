@@ -10,7 +10,6 @@ namespace tenon::io {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{64} << 10;
-constexpr char kInvalid = '\xff';
 
 struct ByteOrderMark {
   std::string_view bytes;
@@ -19,62 +18,6 @@ struct ByteOrderMark {
 constexpr std::array kMarks = {ByteOrderMark{"\xef\xbb\xbf", Encoding::Utf8},
                                ByteOrderMark{"\xff\xfe", Encoding::Utf16Little},
                                ByteOrderMark{"\xfe\xff", Encoding::Utf16Big}};
-
-/// The characters of bytes 0x80 to 0x9f; 0 where there is none.
-constexpr std::array<char16_t, 32> kWindows1252 = {
-    0x20ac, 0,      0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0,      0x017d, 0,      0,      0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-    0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0,      0x017e, 0x0178};
-
-void append_utf8(std::string& text, uint32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const int trailing = 1 + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
-  text += static_cast<char>((0xff80 >> trailing) | (code >> (6 * trailing)));
-  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-    text += static_cast<char>(0x80 | ((code >> shift) & 0x3f));
-  }
-}
-
-void convert_windows_1252(std::string_view bytes, std::string& text) {
-  while (true) {
-    const size_t plain = ascii_prefix(bytes);
-    text += bytes.substr(0, plain);
-    if (plain == bytes.size()) {
-      return;
-    }
-    const auto byte = static_cast<uint8_t>(bytes[plain]);
-    const uint32_t code = byte < 0xa0 ? kWindows1252[byte - 0x80] : byte;
-    code == 0 ? text.push_back(kInvalid) : append_utf8(text, code);
-    bytes.remove_prefix(plain + 1);
-  }
-}
-
-/// Returns how many bytes it used: a character may be incomplete.
-size_t convert_utf16(std::string_view bytes, bool big_endian, std::string& text) {
-  const auto unit_at = [&](size_t at) -> uint32_t {
-    const auto first = static_cast<uint8_t>(bytes[at]);
-    const auto second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? (first << 8) | second : (second << 8) | first;
-  };
-  size_t at = 0;
-  for (; at + 2 <= bytes.size(); at += 2) {
-    const uint32_t unit = unit_at(at);
-    if (unit < 0xd800 || unit > 0xdfff) {
-      append_utf8(text, unit);
-    } else if (unit < 0xdc00 && at + 4 > bytes.size()) {
-      break;
-    } else if (unit < 0xdc00 && (unit_at(at + 2) & 0xfc00) == 0xdc00) {
-      at += 2;
-      append_utf8(text, 0x10000 + ((unit & 0x3ff) << 10) + (unit_at(at) & 0x3ff));
-    } else {
-      text += kInvalid;
-    }
-  }
-  return at;
-}
 
 /// The length of the UTF-8 sequence that `lead` begins, or 0 if it begins none.
 size_t sequence_length(char lead) {
@@ -205,16 +148,10 @@ Got TextStream::read_converted(char* out, size_t room) {
   bool ended = false;
   if (converted_.empty()) {
     ended = top_up(source_, held_, kBlockBytes);
-    if (encoding_ == Encoding::Windows1252) {
-      convert_windows_1252(held_, converted_);
-      held_.clear();
-    } else {
-      held_.erase(0, convert_utf16(held_, encoding_ == Encoding::Utf16Big, converted_));
+    if (!transcoder_) {
+      transcoder_.emplace(name_of(encoding_), encoding_ == Encoding::Windows1252 ? 1 : 2);
     }
-    if (ended && !held_.empty()) {
-      converted_ += kInvalid;
-      held_.clear();
-    }
+    held_.erase(0, transcoder_->convert(held_, ended, converted_));
   }
   const size_t count = take_front(converted_, out, room);
   return {.bytes = count, .ended = ended && count == 0};

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "connectors/bytes/inflating_stream.h"
+#include "connectors/bytes/transcoder.h"
 
 namespace tenon::io {
 
@@ -51,6 +52,7 @@ class TextStream final : public ByteStream {
   Encoding encoding_;
   bool started_ = false;
   std::string held_;
+  std::optional<Transcoder> transcoder_;
   std::string converted_;
 };
 
