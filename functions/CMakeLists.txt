@@ -1,5 +1,4 @@
 find_library(TENON_RE2 re2 REQUIRED)
-find_library(TENON_CRYPTO crypto REQUIRED)
 
 tenon_layer(functions tenon_common)
 target_link_libraries(tenon_functions PRIVATE ${TENON_UTF8PROC} ${TENON_RE2} ${TENON_CRYPTO})

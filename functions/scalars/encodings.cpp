@@ -9,6 +9,7 @@
 #include <openssl/md5.h>
 #include <openssl/sha.h>
 
+#include "common/text/base64.h"
 #include "common/text/scanner.h"
 #include "functions/table.h"
 #include "functions/utf8.h"
@@ -20,7 +21,6 @@ using enum TypeId;
 
 constexpr Text kUpperDigits = "0123456789ABCDEF";
 constexpr Text kLowerDigits = "0123456789abcdef";
-constexpr Text kBase64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 Text to_hex(Text bytes, Text digits, Arena& arena) {
   char* const begin = arena.allocate(2 * bytes.size());
@@ -75,45 +75,15 @@ Text digest(const Call& call, Text bytes) {
 }
 
 Text to_base64(const Call& call, Text bytes) {
-  char* const begin = call.arena().allocate((bytes.size() + 2) / 3 * 4);
-  char* out = begin;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const Text group = bytes.substr(at, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < 3; ++i) {
-      bits = (bits << 8) | (i < group.size() ? static_cast<uint8_t>(group[i]) : 0);
-    }
-    for (size_t i = 0; i < 4; ++i) {
-      *out++ = i <= group.size() ? kBase64[(bits >> (18 - (6 * i))) % 64] : '=';
-    }
-  }
-  return {begin, out};
+  return format_base64(bytes, call.arena());
 }
 
 Checked<Text> from_base64(const Call& call, Text text) {
-  if (text.size() % 4 != 0) {
+  const std::optional<Text> bytes = parse_base64(text, call.arena());
+  if (!bytes) {
     return trap("invalid base64");
   }
-  for (int padding = 0; padding < 2 && text.ends_with('='); ++padding) {
-    text.remove_suffix(1);
-  }
-  char* const begin = call.arena().allocate(text.size());
-  char* out = begin;
-  uint32_t bits = 0;
-  int held = 0;
-  for (const char c : text) {
-    const size_t value = kBase64.find(c);
-    if (value == Text::npos) {
-      return trap("invalid base64");
-    }
-    bits = (bits << 6) | value;
-    held += 6;
-    if (held >= 8) {
-      held -= 8;
-      *out++ = static_cast<char>(bits >> held);
-    }
-  }
-  return Text(begin, out);
+  return *bytes;
 }
 
 Checked<Text> decode(Text bytes) {

@@ -4,7 +4,6 @@
 
 #include <arrow/buffer.h>
 #include <arrow/ipc/writer.h>
-#include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/schema.h>
@@ -13,6 +12,7 @@
 
 #include "common/names.h"
 #include "common/nested_type.h"
+#include "common/text/base64.h"
 #include "common/text/convert.h"
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
@@ -173,10 +173,10 @@ class ParquetEncoder final : public RecordEncoder {
       arrays.set_use_threads(true);
     }
     // Parquet's own types would lose a duration, a large list or an extension type.
-    const auto metadata = arrow::key_value_metadata(
-        {"ARROW:schema"},
-        {arrow::util::base64_encode(
-            take(arrow::ipc::SerializeSchema(*schema_, arrow_memory()))->ToString())});
+    Arena arena;
+    const std::string schema(format_base64(
+        take(arrow::ipc::SerializeSchema(*schema_, arrow_memory()))->ToString(), arena));
+    const auto metadata = arrow::key_value_metadata({"ARROW:schema"}, {schema});
     const auto root = std::static_pointer_cast<GroupNode>(
         GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes_));
     check(parquet::arrow::FileWriter::Make(

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/text/base64.h"
 #include "common/text/calendar.h"
 #include "tests/unit/common/edge_values.h"
 
@@ -139,6 +140,24 @@ TEST(Calendar, CountsEveryDayOfFourHundredYearsOnBothSidesOfYearZero) {
     }
   }
   EXPECT_EQ(days_from_civil({1970, 1, 1}), 0);
+}
+
+TEST(Base64, HasOneSpellingForAnyBytes) {
+  Arena arena;
+  for (const auto& [bytes, text] : {std::pair("", ""), std::pair("a", "YQ=="),
+                                    std::pair("ab", "YWI="), std::pair("\xfb\xff\xfe", "+//+")}) {
+    EXPECT_EQ(format_base64(bytes, arena), text);
+    EXPECT_EQ(parse_base64(text, arena), bytes);
+  }
+  for (const char* text : {"YQ", "Y===", "====", "YQ==YQ==", "Y=Q=", " YQ=", "YWI\n", "-__-"}) {
+    EXPECT_EQ(parse_base64(text, arena), std::nullopt) << text;
+  }
+}
+
+TEST(Base64, JoinsThePiecesOfALongValue) {
+  Arena arena;
+  const std::string bytes = std::string(size_t{13} << 20, 'a') + "end";
+  EXPECT_TRUE(parse_base64(format_base64(bytes, arena), arena) == bytes);
 }
 
 }  // namespace
