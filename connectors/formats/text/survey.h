@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/text/moments.h"
 #include "common/type.h"
-#include "connectors/formats/text/moments.h"
 #include "connectors/formats/text/text_options.h"
 
 namespace tenon::io {

@@ -10,8 +10,8 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/text/moments.h"
 #include "connectors/bytes/byte_scan.h"
-#include "connectors/formats/text/moments.h"
 
 namespace tenon::io {
 namespace {

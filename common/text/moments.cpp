@@ -1,4 +1,4 @@
-#include "connectors/formats/text/moments.h"
+#include "common/text/moments.h"
 
 #include <algorithm>
 #include <span>
