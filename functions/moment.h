@@ -88,10 +88,4 @@ constexpr CivilDate first_of_month(int64_t month_number) {
   return {floor_div(month_number, 12), static_cast<int>(floor_mod(month_number, 12)) + 1, 1};
 }
 
-inline constexpr std::array<Text, 7> kDayNames = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                                  "Friday", "Saturday", "Sunday"};
-inline constexpr std::array<Text, 12> kMonthNames = {
-    "January", "February", "March",     "April",   "May",      "June",
-    "July",    "August",   "September", "October", "November", "December"};
-
 }  // namespace tenon::functions

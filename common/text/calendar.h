@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -34,6 +36,14 @@ constexpr int64_t floor_mod(int64_t value, int64_t divisor) {
   return (value % divisor) + (value % divisor < 0 ? divisor : 0);
 }
 
+inline constexpr std::array<std::string_view, 7> kDayNames = {
+    "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
+inline constexpr std::array<std::string_view, 12> kMonthNames = {
+    "January", "February", "March",     "April",   "May",      "June",
+    "July",    "August",   "September", "October", "November", "December"};
+/// The letters of `Mon` or `Jan`.
+inline constexpr size_t kAbbreviatedName = 3;
+
 struct CivilDate {
   int64_t year = 1970;
   int month = 1;
@@ -49,6 +59,12 @@ constexpr int days_in_month(int64_t year, int month) {
     return is_leap_year(year) ? 29 : 28;
   }
   return month == 4 || month == 6 || month == 9 || month == 11 ? 30 : 31;
+}
+
+constexpr bool is_real_day(int64_t year, int64_t month, int64_t day) {
+  // Most days are in every month.
+  return month >= 1 && month <= 12 && day >= 1 &&
+         (day <= 28 || day <= days_in_month(year, static_cast<int>(month)));
 }
 
 // Both directions count years from March, which puts the leap day last, in cycles of 400 years.
@@ -81,8 +97,7 @@ constexpr CivilDate civil_from_days(int64_t days) {
 
 /// Nothing if there is no such day, or a DATE cannot hold it.
 constexpr std::optional<int32_t> checked_date(int64_t year, int64_t month, int64_t day) {
-  if (month < 1 || month > 12 || day < 1 || day > days_in_month(year, static_cast<int>(month)) ||
-      year < -kInfiniteDate || year > kInfiniteDate) {
+  if (!is_real_day(year, month, day) || year < -kInfiniteDate || year > kInfiniteDate) {
     return std::nullopt;
   }
   const int64_t days = days_from_civil({year, static_cast<int>(month), static_cast<int>(day)});

@@ -2,6 +2,7 @@
 
 #include "common/text/calendar.h"
 #include "common/text/numbers.h"
+#include "common/text/time_parser.h"
 #include "common/text/times.h"
 
 namespace tenon {
@@ -94,7 +95,8 @@ bool starts_with_clock(Scanner in) {
 
 /// A clock ends the interval, and its sign applies to all the time before it too.
 std::optional<Interval> finish_with_clock(Sum sum, Scanner in, bool negative) {
-  const std::optional<int64_t> clock = take_clock(in);
+  TimeParser parser(in, TimeDialect::Sql);
+  const std::optional<int64_t> clock = parser.take_clock() ? parser.clock() : std::nullopt;
   if (!clock) {
     return std::nullopt;
   }

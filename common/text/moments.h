@@ -5,7 +5,8 @@
 #include <optional>
 #include <string_view>
 
-namespace tenon::io {
+/// Dates and times as files spell them.
+namespace tenon {
 
 /// A set of the orders in which three numbers may spell a date.
 using DateOrders = uint8_t;
@@ -43,4 +44,4 @@ std::optional<Moment> read_moment(std::string_view text, std::string_view patter
 
 bool is_moment_pattern(std::string_view pattern);
 
-}  // namespace tenon::io
+}  // namespace tenon

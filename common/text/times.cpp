@@ -4,6 +4,7 @@
 
 #include "common/text/calendar.h"
 #include "common/text/numbers.h"
+#include "common/text/time_parser.h"
 
 namespace tenon {
 namespace {
@@ -48,21 +49,24 @@ std::optional<int32_t> take_named_date(Scanner& in, bool negative) {
   return is_digit(in.peek()) ? std::nullopt : checked_date(negative ? -year : year, *month, *day);
 }
 
-/// The offset of whatever names a zone after the time.
-std::optional<int64_t> take_zone(Scanner& in, bool zoned) {
+/// Whatever names a zone after the time.
+bool take_zone(Scanner& in, TimeParser& parser, bool zoned) {
   if (in.done() || in.take('Z')) {
-    return 0;
+    return true;
   }
   if (!in.take(' ')) {
-    return take_utc_offset(in);
+    return parser.take_field('z');
   }
   if (!in.take_word("utc") && zoned && !in.take_word("gmt")) {
     in.take_word("etc/utc");
   }
-  return 0;
+  return true;
 }
 
 std::optional<int64_t> parse_instant(std::string_view text, bool zoned) {
+  if (int64_t micros = 0; read_iso_timestamp(text, micros)) {
+    return micros;
+  }
   Scanner in(text);
   const std::optional<int32_t> days = take_date(in);
   if (!days) {
@@ -75,24 +79,13 @@ std::optional<int64_t> parse_instant(std::string_view text, bool zoned) {
     return checked_timestamp(*days, 0);
   }
   in.take('T');
-  const std::optional<int64_t> clock = take_clock(in);
-  if (!clock || *clock > kMicrosPerDay) {
+  in.skip_spaces();
+  TimeParser parser(in, TimeDialect::Sql);
+  const std::optional<int64_t> clock = parser.take_clock() ? parser.clock() : std::nullopt;
+  if (!clock || *clock > kMicrosPerDay || !take_zone(in, parser, zoned) || !in.only_spaces_left()) {
     return std::nullopt;
   }
-  const std::optional<int64_t> offset = take_zone(in, zoned);
-  if (!offset || !in.only_spaces_left()) {
-    return std::nullopt;
-  }
-  return checked_timestamp(*days, *clock - (zoned ? *offset : 0));
-}
-
-/// `:NN` below 60. The text may end before the digits.
-std::optional<int> take_sexagesimal(Scanner& in) {
-  if (!in.take(':')) {
-    return std::nullopt;
-  }
-  const std::optional<int> value = in.done() ? 0 : in.take_number(1, 2);
-  return value && *value < 60 ? value : std::nullopt;
+  return checked_timestamp(*days, *clock - (zoned ? parser.offset() : 0));
 }
 
 char* format_pair(uint32_t value, char* out) {
@@ -106,35 +99,6 @@ char* format_infinity(bool positive, char* out) {
 }
 
 }  // namespace
-
-std::optional<int64_t> take_clock(Scanner& in) {
-  in.skip_spaces();
-  const std::optional<int> hours = in.take_number(1, 9);
-  const std::optional<int> minutes = hours ? take_sexagesimal(in) : std::nullopt;
-  const std::optional<int> seconds = in.done() ? 0 : take_sexagesimal(in);
-  if (!minutes || !seconds) {
-    return std::nullopt;
-  }
-  return (*hours * kMicrosPerHour) + (*minutes * kMicrosPerMinute) + (*seconds * kMicrosPerSecond) +
-         (in.take('.') ? in.take_millionths() : 0);
-}
-
-std::optional<int64_t> take_utc_offset(Scanner& in) {
-  const bool negative = in.take('-');
-  const std::optional<int> hours = negative || in.take('+') ? in.take_number(2, 2) : std::nullopt;
-  if (!hours) {
-    return std::nullopt;
-  }
-  const bool colon = in.take(':');
-  int64_t micros = *hours * kMicrosPerHour;
-  if (const std::optional<int> minutes = in.take_number(2, 2)) {
-    micros += *minutes * kMicrosPerMinute;
-    if (colon && in.take(':')) {
-      micros += in.take_number(2, 2).value_or(0) * kMicrosPerSecond;
-    }
-  }
-  return negative ? -micros : micros;
-}
 
 std::optional<int32_t> parse_date(std::string_view text) {
   Scanner in(text);

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string_view>
 
-#include "common/text/scanner.h"
 #include "common/value.h"
 
 /// Dates, timestamps and intervals to and from text, by type. Each `format_` function writes at
@@ -24,10 +23,6 @@ char* format_timestamp(int64_t micros, char* out);
 char* format_timestamptz(int64_t micros, char* out);
 char* format_interval(Interval interval, char* out);
 
-/// `H:MM[:SS[.ffffff]]` as microseconds. The hours may pass 24.
-std::optional<int64_t> take_clock(Scanner& in);
-/// `+HH[[:]MM[:SS]]` as microseconds.
-std::optional<int64_t> take_utc_offset(Scanner& in);
 /// `HH:MM:SS[.ffffff]`
 char* format_clock(uint64_t micros, char* out);
 

@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "common/names.h"
 #include "common/text/numbers.h"
+#include "common/text/time_parser.h"
 #include "common/text/times.h"
 #include "functions/moment.h"
 #include "functions/table.h"
@@ -13,30 +14,19 @@
 namespace tenon::functions {
 namespace {
 
-/// A `%` and its letter, or one character of literal text.
-struct Directive {
-  char letter = '\0';
-  bool literal = false;
-  bool padded = true;
-};
-
-using Format = std::vector<Directive>;
+using Format = std::vector<TimeDirective>;
 
 constexpr Text kWritable = "aAbBdfgGhHIjmMpSuUVwWyYzZ";
 constexpr Text kReadable = "aAbBdfghHIjmMpSyYz";
 constexpr Text kMayBeUnpadded = "dHIjmMSy";
 constexpr size_t kLongestDirective = 24;
-constexpr size_t kAbbreviation = 3;
 
 void append_format(Text text, Format& format) {
-  for (Scanner in(text); !in.done(); in.skip()) {
-    if (!in.take('%') || in.peek() == '%') {
-      format.push_back({in.peek(), true});
-      continue;
-    }
-    const bool padded = !in.take('-');
-    const char letter = in.peek();
-    if (padded && (letter == 'c' || letter == 'x' || letter == 'X' || letter == 'T')) {
+  for (Scanner in(text); !in.done();) {
+    const auto [letter, literal, padded] = take_directive(in);
+    if (literal) {
+      format.push_back({letter, true});
+    } else if (padded && (letter == 'c' || letter == 'x' || letter == 'X' || letter == 'T')) {
       append_format(letter == 'c'   ? "%Y-%m-%d %H:%M:%S"
                     : letter == 'x' ? "%Y-%m-%d"
                                     : "%H:%M:%S",
@@ -57,7 +47,7 @@ Format format_of(const Argument& argument, Text allowed) {
   }
   Format format;
   append_format(argument.constant->datum().bytes(), format);
-  for (const Directive directive : format) {
+  for (const TimeDirective directive : format) {
     if (!directive.literal && !allowed.contains(directive.letter)) {
       throw Error(ErrorKind::Unsupported,
                   std::string("the directive %") + directive.letter + " is not supported here");
@@ -116,12 +106,12 @@ std::optional<Text> word_for(char letter, Moment moment, CivilDate date, bool zo
     case 'A':
       return kDayNames[iso_weekday(moment.days) - 1];
     case 'a':
-      return kDayNames[iso_weekday(moment.days) - 1].substr(0, kAbbreviation);
+      return kDayNames[iso_weekday(moment.days) - 1].substr(0, kAbbreviatedName);
     case 'B':
       return kMonthNames[date.month - 1];
     case 'b':
     case 'h':
-      return kMonthNames[date.month - 1].substr(0, kAbbreviation);
+      return kMonthNames[date.month - 1].substr(0, kAbbreviatedName);
     case 'p':
       return moment.time < 12 * kMicrosPerHour ? "AM" : "PM";
     case 'z':
@@ -145,7 +135,7 @@ Text write_moment(const Call& call) {
   const CivilDate date = moment.civil();
   char* const begin = call.arena().allocate(format.size() * kLongestDirective);
   char* out = begin;
-  for (const Directive directive : format) {
+  for (const TimeDirective directive : format) {
     if (directive.literal) {
       *out++ = directive.letter;
     } else if (const std::optional<Text> word = word_for(directive.letter, moment, date, zoned)) {
@@ -164,118 +154,22 @@ void prepare_writing(CallSite& site) {
   site.prepared = std::make_shared<Format>(format_of(site.arguments[1 - At], kWritable));
 }
 
-/// Gathers the fields of one text.
-class Reader {
- public:
-  explicit Reader(Text text) : in_(text) { in_.skip_spaces(); }
-
-  std::optional<int64_t> read(const Format& format) {
-    for (const Directive directive : format) {
-      if (!(directive.literal ? read_literal(directive.letter) : read_field(directive.letter))) {
-        return std::nullopt;
-      }
-    }
-    if (!in_.only_spaces_left() || (half_ != 0 && hour_ > 12)) {
+std::optional<int64_t> read_by_format(Text text, const Format& format) {
+  Scanner in(text);
+  in.skip_spaces();
+  TimeParser parser(in, TimeDialect::Sql);
+  for (const TimeDirective directive : format) {
+    if (!parser.take(directive)) {
       return std::nullopt;
     }
-    const std::optional<int32_t> date = checked_date(year_, month_, day_);
-    if (!date) {
-      return std::nullopt;
-    }
-    const int hour = half_ == 0 ? hour_ : (hour_ % 12) + (12 * (half_ - 1));
-    return checked_timestamp(day_of_year_ == 0 ? *date : days_from_civil({year_, 1, day_of_year_}),
-                             (hour * kMicrosPerHour) + (minute_ * kMicrosPerMinute) +
-                                 (second_ * kMicrosPerSecond) + micros_ - offset_);
   }
-
- private:
-  /// Any run of spaces matches any other.
-  bool read_literal(char wanted) {
-    const bool follows_space = std::exchange(after_space_, is_space(wanted));
-    return is_space(wanted) ? !in_.take_while(is_space).empty() || follows_space : in_.take(wanted);
+  const std::optional<int32_t> date = parser.date();
+  const std::optional<int64_t> clock = parser.clock();
+  if (!in.only_spaces_left() || !date || !clock) {
+    return std::nullopt;
   }
-
-  bool read_number(int& field, size_t digits, int least, int most) {
-    field = in_.take_number(1, digits).value_or(-1);
-    return field >= least && field <= most;
-  }
-
-  bool read_fraction(size_t digits) {
-    const size_t before = in_.rest().size();
-    const std::optional<int> value = in_.take_number(1, digits);
-    const auto places = static_cast<int>(before - in_.rest().size());
-    micros_ = static_cast<int64_t>(*shift_decimal(value.value_or(0), 6 - places));
-    return value.has_value();
-  }
-
-  /// Sets `field` to the name's number, from 1.
-  bool read_name(int& field, std::span<const Text> names, size_t letters) {
-    const auto found = std::ranges::find_if(
-        names, [&](Text name) { return in_.take_word(name.substr(0, letters)); });
-    field = static_cast<int>(found - names.begin()) + 1;
-    return found != names.end();
-  }
-
-  bool read_field(char letter) {
-    constexpr std::array<Text, 2> kHalves = {"AM", "PM"};
-    constexpr int kFirstYearOfLastCentury = 69;
-    after_space_ = false;
-    int unused = 0;
-    switch (letter) {
-      case 'Y':
-        return read_number(year_, 4, 0, 9999);
-      case 'y': {
-        const bool found = read_number(year_, 2, 0, 99);
-        year_ += year_ >= kFirstYearOfLastCentury ? 1900 : 2000;
-        return found;
-      }
-      case 'm':
-        return read_number(month_, 2, 1, 12);
-      case 'd':
-        return read_number(day_, 2, 1, 31);
-      case 'j':
-        return read_number(day_of_year_, 3, 1, 366);
-      case 'H':
-        return read_number(hour_, 2, 0, 23);
-      case 'I':
-        return read_number(hour_, 2, 1, 12);
-      case 'M':
-        return read_number(minute_, 2, 0, 59);
-      case 'S':
-        return read_number(second_, 2, 0, 59);
-      case 'g':
-        return read_fraction(3);
-      case 'f':
-        return read_fraction(6);
-      case 'p':
-        return read_name(half_, kHalves, Text::npos);
-      case 'a':
-      case 'A':
-        return read_name(unused, kDayNames, letter == 'A' ? Text::npos : kAbbreviation);
-      case 'z': {
-        const std::optional<int64_t> offset = take_utc_offset(in_);
-        offset_ = offset.value_or(0);
-        return offset.has_value();
-      }
-      default:
-        return read_name(month_, kMonthNames, letter == 'B' ? Text::npos : kAbbreviation);
-    }
-  }
-
-  Scanner in_;
-  bool after_space_ = true;
-  int year_ = 1900;
-  int month_ = 1;
-  int day_ = 1;
-  int day_of_year_ = 0;
-  int hour_ = 0;
-  /// 1 for AM, 2 for PM.
-  int half_ = 0;
-  int minute_ = 0;
-  int second_ = 0;
-  int64_t micros_ = 0;
-  int64_t offset_ = 0;
-};
+  return checked_timestamp(*date, *clock - parser.offset());
+}
 
 bool names_a_moment(Text text) {
   return same_name(text, "infinity") || same_name(text, "-infinity") || same_name(text, "epoch");
@@ -285,7 +179,7 @@ std::optional<int64_t> try_read_moment(const Call& call, Text text, Text /*forma
   if (names_a_moment(text)) {  // Here DuckDB accepts the word, and leaves every field unset.
     return days_from_civil({1900, 1, 1}) * kMicrosPerDay;
   }
-  return Reader(text).read(*call.prepared<Format>());
+  return read_by_format(text, *call.prepared<Format>());
 }
 
 Checked<int64_t> read_moment(const Call& call, Text text, Text format) {
@@ -298,7 +192,7 @@ Checked<int64_t> read_moment(const Call& call, Text text, Text format) {
 }
 
 void resolve_reading(CallSite& site) {
-  const auto is_offset = [](Directive d) { return !d.literal && d.letter == 'z'; };
+  const auto is_offset = [](TimeDirective d) { return !d.literal && d.letter == 'z'; };
   if (std::ranges::any_of(format_of(site.arguments[1], kReadable), is_offset)) {
     site.result = TypeId::TimestampTz;
   }

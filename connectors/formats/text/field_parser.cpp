@@ -5,14 +5,13 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "common/text/calendar.h"
 #include "common/text/convert.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/text/nested_text.h"
 
 namespace tenon::io {
 namespace {
-
-constexpr int64_t kMicrosInDay = 86'400'000'000;
 
 std::string sql_name(std::string_view name) {
   std::string quoted = "\"";
@@ -139,7 +138,7 @@ std::optional<Datum> FieldParser::parse_moment(std::string_view text, Arena& are
     return std::nullopt;
   }
   return type_.id == TypeId::Date ? Datum::of(*day)
-                                  : Datum::of((*day * kMicrosInDay) + moment->micros);
+                                  : Datum::of((*day * kMicrosPerDay) + moment->micros);
 }
 
 std::optional<Datum> FieldParser::parse_boolean(std::string_view text) const {

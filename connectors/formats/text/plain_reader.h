@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "common/text/time_parser.h"
 #include "connectors/formats/text/field_parser.h"
 #include "connectors/formats/text/plain_values.h"
 
@@ -82,10 +83,10 @@ bool with_plain_reader(const FieldParser& parser, std::optional<char> mark, cons
       return mark && (type.width <= 18 ? use(DecimalReader<int64_t>{*mark, type.width, type.scale})
                                        : use(DecimalReader<Int128>{*mark, type.width, type.scale}));
     case TypeId::Date:
-      return !parser.has_pattern() && use(SimpleReader<int32_t, read_date>{});
+      return !parser.has_pattern() && use(SimpleReader<int32_t, read_iso_date>{});
     case TypeId::Timestamp:
     case TypeId::TimestampTz:
-      return !parser.has_pattern() && use(SimpleReader<int64_t, read_timestamp>{});
+      return !parser.has_pattern() && use(SimpleReader<int64_t, read_iso_timestamp>{});
     default:
       return false;
   }

@@ -154,15 +154,6 @@ bool read_decimal(std::string_view text, char mark, size_t width, size_t scale, 
   return true;
 }
 
-/// Days since 1970. False if there is no such day.
-bool days_of(int year, int month, int day, int32_t& days);
-
-/// `2026-01-31`.
-bool read_date(std::string_view text, int32_t& days);
-
-/// `2026-01-31 12:00:00`, perhaps with `T` and up to six more digits, and `Z` or `+00`.
-bool read_timestamp(std::string_view text, int64_t& micros);
-
 inline bool read_boolean(std::string_view text, uint8_t& value) {
   value = text == "true" ? 1 : 0;
   return value == 1 || text == "false";
