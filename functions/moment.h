@@ -9,7 +9,6 @@
 namespace tenon::functions {
 
 inline constexpr std::array kMomentTypes = {TypeId::Date, TypeId::Timestamp, TypeId::TimestampTz};
-inline constexpr int64_t kEarliestTimestamp = -(kInfiniteTimestamp / kMicrosPerDay) * kMicrosPerDay;
 inline constexpr const char* kUnknownPart = "a part that this value does not have";
 inline constexpr const char* kTimestampOverflow = "overflow of a timestamp";
 

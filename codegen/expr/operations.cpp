@@ -83,9 +83,8 @@ std::optional<Computed> move_timestamp(Inline operation, const CallSite& site, V
   }
   Builder& builder = *timestamp.builder;
   const Val finite = (timestamp != kInfiniteTimestamp) & (timestamp != -kInfiniteTimestamp);
-  const Val outside =
-      emit_outside(timestamp, Sign::Signed, range_of(TypeId::BigInt),
-                   {functions::kEarliestTimestamp - step, kInfiniteTimestamp - 1 - step});
+  const Val outside = emit_outside(timestamp, Sign::Signed, range_of(TypeId::BigInt),
+                                   {kEarliestTimestamp - step, kInfiniteTimestamp - 1 - step});
   return Computed{builder.select(finite, timestamp + builder.constant(Kind::I64, step), timestamp),
                   finite & outside};
 }

@@ -20,6 +20,7 @@ inline constexpr int kDaysPerIntervalMonth = 30;
 /// Their negations are the negative infinities.
 inline constexpr int32_t kInfiniteDate = std::numeric_limits<int32_t>::max();
 inline constexpr int64_t kInfiniteTimestamp = std::numeric_limits<int64_t>::max();
+inline constexpr int64_t kEarliestTimestamp = -(kInfiniteTimestamp / kMicrosPerDay) * kMicrosPerDay;
 
 constexpr bool is_finite_date(int32_t days) {
   return days != kInfiniteDate && days != -kInfiniteDate;

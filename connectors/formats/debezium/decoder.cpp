@@ -40,7 +40,7 @@ class Decoder final : public ChangeDecoder {
       converters_.push_back({columns_[column],
                              own == settings.column_units.end() ? settings.unit : own->second,
                              settings.base64_decimals});
-      if (column >= request.wanted.size() || request.wanted[column]) {
+      if (is_read_[column]) {
         wanted_.push_back(column);
       }
     }
@@ -49,8 +49,14 @@ class Decoder final : public ChangeDecoder {
  private:
   using Forms = std::vector<FieldForm>;
 
-  struct Row {
-    std::string object = "{";
+  /// The `before` or the `after` of an event.
+  struct Image {
+    std::string_view object;
+    JsonMembers members;
+  };
+
+  struct ImageRow {
+    Row cells;
     std::vector<size_t> unavailable;
   };
 
@@ -84,16 +90,16 @@ class Decoder final : public ChangeDecoder {
   }
 
   void read_update(const Unwrapped& envelope, const Forms& forms) {
-    const JsonMembers before = image(envelope, "before");
+    const Image before = image(envelope, "before");
     if (primary_key_.empty()) {
       add(Op::UpdateBefore, old_row(before, forms));
       add(Op::UpdateAfter, new_row(envelope, forms));
       return;
     }
-    Row after = new_row(envelope, forms);
-    if (has_primary_key(before)) {
-      const std::string old_key = row_of(before, forms, primary_key_).object;
-      if (old_key != row_of(image(envelope, "after"), forms, primary_key_).object) {
+    ImageRow after = new_row(envelope, forms);
+    if (has_primary_key(before.members)) {
+      const Row old_key = row_of(before, forms, primary_key_).cells;
+      if (!same_key(old_key, after.cells)) {
         if (!after.unavailable.empty()) {
           fail_unavailable(after, "the row's PRIMARY KEY has changed");
         }
@@ -103,13 +109,21 @@ class Decoder final : public ChangeDecoder {
     add(Op::UpdateAfter, std::move(after));
   }
 
+  bool same_key(const Row& left, const Row& right) const {
+    return std::ranges::all_of(primary_key_, [&](size_t column) {
+      const Type& type = columns_[column].type;
+      const auto value = [&](const Cell& cell) { return cell ? Value(type, *cell) : Value(type); };
+      return value(left[column]) == value(right[column]);
+    });
+  }
+
   void read_delete(const Message& message, const Unwrapped& envelope, const Forms& forms) {
-    const JsonMembers before = image(envelope, "before");
+    const Image before = image(envelope, "before");
     if (primary_key_.empty()) {
       add(Op::Delete, old_row(before, forms));
-    } else if (has_primary_key(before)) {
+    } else if (has_primary_key(before.members)) {
       // The other columns may hold anything: only the replica identity is logged.
-      add_row(Op::Delete, row_of(before, forms, primary_key_).object);
+      add_row(Op::Delete, row_of(before, forms, primary_key_).cells);
     } else if (!delete_by_key(message)) {
       throw BadMessage{"the delete has the PRIMARY KEY neither in \"before\" nor in its key"};
     }
@@ -120,30 +134,34 @@ class Decoder final : public ChangeDecoder {
 
   /// False if the message's key is not the primary key.
   bool delete_by_key(const Message& message) {
-    const Unwrapped key = key_of(message);
-    if (!has_primary_key(key.members)) {
+    const std::optional<Key> key = key_of(message);
+    if (!key) {
       return false;
     }
-    const Forms& forms = key_forms_.of(key.schema, columns_, json_);
-    add_row(Op::Delete, row_of(key.members, forms, primary_key_).object);
+    const Forms& forms = key_forms_.of(key->schema, columns_, json_);
+    ImageRow row{Row(columns_.size())};
+    for (size_t i = 0; i < primary_key_.size(); ++i) {
+      read_cell(key->values[i], forms, {*message.key, primary_key_[i]}, row);
+    }
+    add_row(Op::Delete, row.cells);
     return true;
   }
 
-  JsonMembers image(const Unwrapped& envelope, std::string_view name) {
+  Image image(const Unwrapped& envelope, std::string_view name) {
     const std::string_view object = value_of(envelope.members, name);
-    return object.empty() ? JsonMembers() : json_.members(object);
+    return {object, object.empty() ? JsonMembers() : json_.members(object)};
   }
 
-  Row new_row(const Unwrapped& envelope, const Forms& forms) {
-    const JsonMembers after = image(envelope, "after");
-    if (after.empty()) {
+  ImageRow new_row(const Unwrapped& envelope, const Forms& forms) {
+    const Image after = image(envelope, "after");
+    if (after.members.empty()) {
       throw BadMessage{"the event adds a row, but has no \"after\""};
     }
     return row_of(after, forms, wanted_);
   }
 
-  Row old_row(const JsonMembers& before, const Forms& forms) {
-    if (before.empty()) {
+  ImageRow old_row(const Image& before, const Forms& forms) {
+    if (before.members.empty()) {
       throw BadMessage{
           "the event has no \"before\", so the row that it changes is unknown; declare the "
           "stream's PRIMARY KEY"};
@@ -151,35 +169,36 @@ class Decoder final : public ChangeDecoder {
     return row_of(before, forms, wanted_);
   }
 
-  Row row_of(const JsonMembers& members, const Forms& forms, const std::vector<size_t>& columns) {
-    Row row;
+  ImageRow row_of(const Image& source, const Forms& forms, const std::vector<size_t>& columns) {
+    ImageRow row{Row(columns_.size())};
     for (const size_t column : columns) {
-      const std::string_view value = value_of(members, columns_[column].name);
-      if (value.empty()) {
-        continue;
-      }
-      if (is_unavailable(value)) {
-        row.unavailable.push_back(column);
-        continue;
-      }
-      const auto converted = converters_[column].convert(value, forms[column], json_);
-      add_member(row.object, quoted_names_[column], converted ? *converted : value);
+      const CellPlace place{source.object, column};
+      const std::string_view written = value_of(source.members, columns_[column].name);
+      read_cell(cells_.value(written, place), forms, place, row);
     }
-    row.object += '}';
     return row;
   }
 
-  void add(Op op, Row row) {
-    if (row.unavailable.empty()) {
-      add_row(op, row.object);
-    } else if (primary_key_.empty()) {
-      fail_unavailable(row, "the stream has no PRIMARY KEY by which to find the stored one");
+  void read_cell(JsonValue value, const Forms& forms, CellPlace place, ImageRow& row) {
+    const size_t column = place.column;
+    if (is_unavailable(value)) {
+      row.unavailable.push_back(column);
     } else {
-      add_partial_row(op, row.object, std::move(row.unavailable));
+      row.cells[column] = converters_[column].convert(value, forms[column], place, json_, cells_);
     }
   }
 
-  [[noreturn]] void fail_unavailable(const Row& row, std::string_view reason) const {
+  void add(Op op, ImageRow row) {
+    if (row.unavailable.empty()) {
+      add_row(op, row.cells);
+    } else if (primary_key_.empty()) {
+      fail_unavailable(row, "the stream has no PRIMARY KEY by which to find the stored one");
+    } else {
+      add_partial_row(op, row.cells, std::move(row.unavailable));
+    }
+  }
+
+  [[noreturn]] void fail_unavailable(const ImageRow& row, std::string_view reason) const {
     throw BadMessage{
         fmt::format("column \"{}\": the event leaves its value out, and {}; REPLICA IDENTITY FULL "
                     "makes PostgreSQL send it",

@@ -9,10 +9,11 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
-#include "common/nested_type.h"
-#include "common/text/binary.h"
+#include "common/nested_encoding.h"
+#include "common/text/base64.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
+#include "common/text/numbers.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/messages/messages.h"
 
@@ -26,31 +27,6 @@ constexpr int64_t kPostgresInfinity = 9'223'372'036'825'200'000;
 constexpr int64_t kPostgresNegativeInfinity = -9'223'372'036'832'400'000;
 /// Far beyond any DECIMAL or DOUBLE. It bounds a conversion that takes quadratic time.
 constexpr size_t kMostDecimalBytes = 1024;
-
-std::optional<std::string> from_base64(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  if (text.size() % 4 != 0) {
-    return std::nullopt;
-  }
-  text.remove_suffix(text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0);
-  std::string bytes;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char c : text) {
-    const size_t digit = kDigits.find(c);
-    if (digit == std::string_view::npos) {
-      return std::nullopt;
-    }
-    bits = (bits << 6) | digit;
-    count += 6;
-    if (count >= 8) {
-      count -= 8;
-      bytes += static_cast<char>(bits >> count);
-    }
-  }
-  return bytes;
-}
 
 /// The text of a big-endian two's complement integer, divided by ten to the `scale`.
 std::string decimal_text(std::string_view bytes, int scale) {
@@ -82,6 +58,20 @@ std::string decimal_text(std::string_view bytes, int scale) {
   return digits;
 }
 
+/// The same integer as a value of `type`, if that is a DECIMAL which holds it as it stands.
+Cell exact_decimal(std::string_view bytes, int scale, const Type& type) {
+  if (type.id != TypeId::Decimal || type.scale != scale || bytes.size() > sizeof(Int128)) {
+    return std::nullopt;
+  }
+  UInt128 bits = static_cast<uint8_t>(bytes[0]) >= 0x80 ? ~UInt128{0} : 0;
+  for (const char byte : bytes) {
+    bits = (bits << 8) | static_cast<uint8_t>(byte);
+  }
+  const auto unscaled = static_cast<Int128>(bits);
+  const Int128 bound = kPowersOfTen[type.width];
+  return unscaled > -bound && unscaled < bound ? Datum::of(unscaled) : Cell();
+}
+
 template <typename Number>
 std::optional<Number> number_in(std::string_view text) {
   Number number{};
@@ -92,21 +82,21 @@ std::optional<Number> number_in(std::string_view text) {
 /// The conversion of one value of a column, which may hold further values.
 class Conversion {
  public:
-  Conversion(const FieldConverter& field, JsonParts& json) : field_(field), json_(json) {}
+  Conversion(const FieldConverter& field, CellPlace place, JsonParts& json, CellReader& cells)
+      : field_(field), place_(place), json_(json), cells_(cells) {}
 
-  std::optional<std::string> of(std::string_view value, const Type& type, const FieldForm& form) {
-    if (value == "null") {
-      return std::nullopt;
-    }
-    switch (value[0]) {
-      case '"':
+  Cell of(JsonValue value, const Type& type, const FieldForm& form) {
+    switch (value.kind) {
+      case JsonValue::Kind::String:
         return of_string(value, type, form);
-      case '{':
+      case JsonValue::Kind::Object:
         return of_object(value, type, form);
-      case '[':
+      case JsonValue::Kind::Array:
         return of_array(value, type, form);
-      default:
+      case JsonValue::Kind::Bare:
         return of_number(value, type, form);
+      default:
+        return std::nullopt;
     }
   }
 
@@ -116,32 +106,36 @@ class Conversion {
                                  excerpt(value), problem)};
   }
 
-  std::optional<std::string> of_string(std::string_view value, const Type& type,
-                                       const FieldForm& form) {
+  Cell as_plain_json(JsonValue value, const Type& type) { return cells_.read(value, type, place_); }
+
+  /// For a value whose own type is not the declared one. Its text is read as that of any input is.
+  Cell cast(JsonValue::Kind kind, std::string_view text, const Type& type) {
+    return as_plain_json({kind, cells_.arena().copy(text)}, type);
+  }
+
+  Cell of_string(JsonValue value, const Type& type, const FieldForm& form) {
     const bool is_unknown = form.kind == Kind::Unknown;
     if (form.kind == Kind::Decimal) {
-      return decimal(json_.text(value), form.scale);
+      return of_decimal(value.text, form.scale, type);
     }
-    if (type.id == TypeId::Decimal && is_unknown) {
-      const std::string text = json_.text(value);
-      return is_base64_decimal(text) ? std::optional(decimal(text, type.scale)) : std::nullopt;
+    if (type.id == TypeId::Decimal && is_unknown && is_base64_decimal(value.text)) {
+      return of_decimal(value.text, type.scale, type);
     }
     if (type.id == TypeId::Blob && (is_unknown || form.kind == Kind::Bytes)) {
-      const std::string text = json_.text(value);
-      const std::optional<std::string> bytes = from_base64(text);
+      const std::optional<std::string_view> bytes = parse_base64(value.text, cells_.arena());
       if (!bytes) {
-        fail(text, "is not base64");
+        fail(value.text, "is not base64");
       }
-      return json_quoted(format_blob(*bytes));
+      return Datum::of_bytes(*bytes);
     }
-    return std::nullopt;
+    return as_plain_json(value, type);
   }
 
   bool is_base64_decimal(std::string_view text) const {
     if (field_.base64_decimals) {
       return *field_.base64_decimals;
     }
-    const bool is_base64 = !text.empty() && from_base64(text);
+    const bool is_base64 = !text.empty() && parse_base64(text, cells_.arena());
     if (is_base64 && number_in<double>(text)) {
       fail(text,
            "reads both as digits and as base64, and the message has no schema; say which, as in "
@@ -150,39 +144,39 @@ class Conversion {
     return is_base64;
   }
 
-  std::string decimal(std::string_view text, int scale) const {
-    const std::optional<std::string> bytes = from_base64(text);
+  Cell of_decimal(std::string_view text, int scale, const Type& type) {
+    const std::optional<std::string_view> bytes = parse_base64(text, cells_.arena());
     if (!bytes || bytes->empty() || bytes->size() > kMostDecimalBytes) {
       fail(text, "is not a decimal in base64");
     }
-    return decimal_text(*bytes, scale);
+    const Cell exact = exact_decimal(*bytes, scale, type);
+    return exact ? exact : cast(JsonValue::Kind::Bare, decimal_text(*bytes, scale), type);
   }
 
-  std::optional<std::string> of_object(std::string_view value, const Type& type,
-                                       const FieldForm& form) {
+  Cell of_object(JsonValue value, const Type& type, const FieldForm& form) {
     if (form.kind != Kind::VariableDecimal && !type.is_numeric()) {
-      return std::nullopt;
+      return as_plain_json(value, type);
     }
-    const JsonMembers members = json_.members(value);
+    const JsonMembers members = json_.members(value.text);
     const std::string_view unscaled = value_of(members, "value");
     if (unscaled.empty()) {
-      return std::nullopt;
+      return as_plain_json(value, type);
     }
-    return decimal(json_.text(unscaled), read_scale(value_of(members, "scale")));
+    const int scale = read_scale(value_of(members, "scale"));
+    return of_decimal(json_.text(unscaled), scale, type);
   }
 
-  std::optional<std::string> of_array(std::string_view value, const Type& type,
-                                      const FieldForm& form) {
+  Cell of_array(JsonValue value, const Type& type, const FieldForm& form) {
     if (!type.nested || type.nested->kind != NestedType::Kind::List) {
-      return std::nullopt;
+      return as_plain_json(value, type);
     }
     const FieldForm element_form = form.element.empty() ? FieldForm() : form.element[0];
-    std::vector<std::string> elements;
-    for (const std::string_view element : json_.elements(value)) {
-      elements.push_back(
-          of(element, type.nested->children[0].type, element_form).value_or(std::string(element)));
+    std::vector<Cell> items;
+    for (const std::string_view element : json_.elements(value.text)) {
+      items.push_back(
+          of(cells_.value(element, place_), type.nested->children[0].type, element_form));
     }
-    return fmt::format("[{}]", fmt::join(elements, ","));
+    return Datum::of_bytes(encode_nested(*type.nested, items, cells_.arena()));
   }
 
   /// What a number counts: what the schema says, or else what the declared type suggests.
@@ -201,28 +195,42 @@ class Conversion {
     return type.id == TypeId::Date ? Kind::Days : Kind::Plain;
   }
 
-  std::optional<std::string> of_number(std::string_view value, const Type& type,
-                                       const FieldForm& form) const {
+  Cell of_number(JsonValue value, const Type& type, const FieldForm& form) {
     const Kind meaning = meaning_of_number(type, form);
     if (meaning == Kind::Plain) {
-      return std::nullopt;
+      return as_plain_json(value, type);
     }
-    const std::optional<int64_t> count = number_in<int64_t>(value);
+    const std::optional<int64_t> count = number_in<int64_t>(value.text);
     if (!count) {
-      fail(value, "is not a whole number of days or of a unit of time");
+      fail(value.text, "is not a whole number of days or of a unit of time");
     }
     if (meaning == Kind::Days) {
       if (*count < -kInfiniteDate || *count > kInfiniteDate) {
-        fail(value, "is out of range as a number of days");
+        fail(value.text, "is out of range as a number of days");
       }
-      return quoted(TypeId::Date, static_cast<int32_t>(*count));
+      return of_time(TypeId::Date, Datum::of(static_cast<int32_t>(*count)), type);
     }
     if (*count == kPostgresInfinity || *count == kPostgresNegativeInfinity) {
-      return *count > 0 ? R"("infinity")" : R"("-infinity")";
+      return of_instant(*count > 0 ? kInfiniteTimestamp : -kInfiniteTimestamp, type);
     }
-    const int64_t micros = to_micros(*count, form, value);
-    return meaning == Kind::Instant ? quoted(TypeId::Timestamp, micros)
-                                    : quoted(TypeId::Interval, Interval{.micros = micros});
+    const int64_t micros = to_micros(*count, form, value.text);
+    return meaning == Kind::Instant
+               ? of_instant(micros, type)
+               : of_time(TypeId::Interval, Datum::of(Interval{.micros = micros}), type);
+  }
+
+  Cell of_instant(int64_t micros, const Type& type) {
+    // The first day that 64 bits reach into is no TIMESTAMP's, as the cast will say.
+    const bool is_held = micros >= kEarliestTimestamp || !is_finite_timestamp(micros);
+    if (type.is_timestamp() && is_held) {
+      return Datum::of(micros);
+    }
+    return cast(JsonValue::Kind::String, format_value(TypeId::Timestamp, Datum::of(micros)), type);
+  }
+
+  Cell of_time(TypeId own_type, Datum value, const Type& type) {
+    return type.id == own_type ? value
+                               : cast(JsonValue::Kind::String, format_value(own_type, value), type);
   }
 
   int64_t to_micros(int64_t count, const FieldForm& form, std::string_view value) const {
@@ -242,37 +250,34 @@ class Conversion {
     return micros;
   }
 
-  template <typename T>
-  static std::string quoted(TypeId type, T value) {
-    return '"' + format_value(type, Datum::of(value)) + '"';
-  }
-
   const FieldConverter& field_;
+  CellPlace place_;
   JsonParts& json_;
+  CellReader& cells_;
 };
 
 }  // namespace
 
-std::optional<std::string> FieldConverter::convert(std::string_view value, const FieldForm& form,
-                                                   JsonParts& json) const {
-  return Conversion(*this, json).of(value, column.type, form);
+Cell FieldConverter::convert(JsonValue value, const FieldForm& form, CellPlace place,
+                             JsonParts& json, CellReader& cells) const {
+  return Conversion(*this, place, json, cells).of(value, column.type, form);
 }
 
-bool is_unavailable(std::string_view value) {
-  static constexpr std::string_view kText = R"("__debezium_unavailable_value")";
-  static constexpr std::string_view kBase64 = R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")";
-  // An hstore is a string of JSON, or a map.
+bool is_unavailable(JsonValue value) {
+  static constexpr std::string_view kText = "__debezium_unavailable_value";
+  static constexpr std::string_view kBase64 = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
+  // An hstore is a map, or a string of its JSON.
   static constexpr std::string_view kHstore =
-      R"("{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}")";
-  if (!value.starts_with('[') && !value.starts_with('{')) {
-    return value == kText || value == kBase64 || value == kHstore;
+      R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})";
+  if (value.kind != JsonValue::Kind::Array && value.kind != JsonValue::Kind::Object) {
+    return value.kind == JsonValue::Kind::String &&
+           (value.text == kText || value.text == kBase64 || value.text == kHstore);
   }
   static const std::array<std::string, 5> kContainers = {
-      fmt::format("[{}]", kText), fmt::format("[{}]", kBase64), fmt::format("{{{0}:{0}}}", kText),
+      fmt::format(R"(["{}"])", kText), fmt::format(R"(["{}"])", kBase64), std::string(kHstore),
       // The name-based UUID of the text, and its bytes as numbers.
-      R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])",
-      fmt::format("[{:d}]", fmt::join(kText.substr(1, kText.size() - 2), ","))};
-  std::string compact(value);
+      R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])", fmt::format("[{:d}]", fmt::join(kText, ","))};
+  std::string compact(value.text);
   std::erase_if(compact, is_space);
   return std::ranges::contains(kContainers, compact);
 }

@@ -2,27 +2,26 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "common/type.h"
 #include "connectors/formats/debezium/connect_schema.h"
+#include "connectors/formats/messages/cell_reader.h"
 
 namespace tenon::io::debezium {
 
-/// Rewrites the values of one column from Debezium's forms to those of plain JSON input.
+/// Gives the values of one column, in Debezium's forms or those of plain JSON, the column's type.
 struct FieldConverter {
   Field column;
   /// In nanoseconds, for a time whose schema gives no unit.
   std::optional<int64_t> unit;
   std::optional<bool> base64_decimals;
 
-  /// Nothing if the value may stay as it is. Throws BadMessage.
-  std::optional<std::string> convert(std::string_view value, const FieldForm& form,
-                                     JsonParts& json) const;
+  /// Throws BadMessage.
+  Cell convert(JsonValue value, const FieldForm& form, CellPlace place, JsonParts& json,
+               CellReader& cells) const;
 };
 
 /// Whether a value is `__debezium_unavailable_value`, in the form that any type gives it.
-bool is_unavailable(std::string_view value);
+bool is_unavailable(JsonValue value);
 
 }  // namespace tenon::io::debezium

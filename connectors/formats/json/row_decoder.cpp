@@ -34,26 +34,6 @@ std::vector<JsonOutput> outputs_of(const Target& target) {
   return outputs;
 }
 
-std::string_view words_for(simdjson::error_code error) {
-  switch (error) {
-    case simdjson::UTF8_ERROR:
-      return "it is not valid UTF-8; if the file has another encoding, name it, as in "
-             "WITH (encoding = 'windows-1252')";
-    case simdjson::UNCLOSED_STRING:
-      return "a string is never closed";
-    case simdjson::UNESCAPED_CHARS:
-      return "a string holds a control character that is not escaped";
-    case simdjson::STRING_ERROR:
-      return "a string holds a bad escape";
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-      return "it does not end with its closing bracket";
-    case simdjson::MEMALLOC:
-      throw std::bad_alloc();
-    default:
-      return "a comma, colon, quote or bracket is missing or out of place";
-  }
-}
-
 }  // namespace
 
 class JsonRowDecoder::State {
@@ -77,7 +57,8 @@ class JsonRowDecoder::State {
       end_row();
       return std::nullopt;
     } catch (const simdjson::simdjson_error& error) {
-      fault = fmt::format("{} is not a JSON object: {}", excerpt(object), words_for(error.error()));
+      fault = fmt::format("{} is not a JSON object: {}", excerpt(object),
+                          json::words_for(error.error()));
     } catch (const json::BadJson& bad) {
       fault = fmt::format("{} cannot be read as a row: {}", excerpt(object), bad.problem);
     } catch (const json::BadValue& bad) {

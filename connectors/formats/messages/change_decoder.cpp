@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/names.h"
+#include <fmt/format.h>
+
+#include "common/invariant.h"
 #include "connectors/bytes/byte_scan.h"
 
 namespace tenon::io {
@@ -14,14 +16,22 @@ using runtime::Op;
 ChangeDecoder::ChangeDecoder(const ReadRequest& request)
     : columns_(request.columns),
       primary_key_(request.primary_key),
-      rows_(request.columns, request.wanted) {
-  for (const Field& column : columns_) {
-    quoted_names_.push_back(json_quoted(column.name));
+      is_read_(request.wanted),
+      cells_(request.columns) {
+  is_read_.resize(columns_.size(), true);
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    if (is_read_[column]) {
+      outputs_.push_back({column, ColumnBuilder(columns_[column].type.storage())});
+    }
+  }
+  for (const size_t column : primary_key_) {
+    is_read_[column] = true;
   }
 }
 
 std::vector<Change> ChangeDecoder::decode(const Messages& messages) {
   for (message_ = 0; message_ < messages.size(); ++message_) {
+    cells_.arena().clear();
     try {
       read(messages[message_]);
     } catch (BadMessage& bad) {
@@ -29,37 +39,42 @@ std::vector<Change> ChangeDecoder::decode(const Messages& messages) {
       done_.push_back({{.kind = EventKind::Malformed, .fault = std::move(bad.fault)}, {message_}});
     }
   }
-  cut(rows_.size());
+  cut(open_rows());
   return std::exchange(done_, {});
 }
 
-void ChangeDecoder::add_row(Op op, std::string_view object) {
-  if (std::optional<std::string> fault = rows_.append(object)) {
-    throw BadMessage{std::move(*fault)};
+void ChangeDecoder::add_row(Op op, const Row& row) {
+  invariant(row.size() == columns_.size(), "a row has a cell for each column");
+  for (Output& output : outputs_) {
+    output.builder.append_datum(row[output.column]);
   }
   open_.event.ops.push_back(op);
   open_.messages.push_back(message_);
 }
 
-void ChangeDecoder::add_partial_row(Op op, std::string_view object, std::vector<size_t> unchanged) {
-  cut(rows_.size());
-  add_row(op, object);
+void ChangeDecoder::add_partial_row(Op op, const Row& row, std::vector<size_t> unchanged) {
+  cut(open_rows());
+  add_row(op, row);
   open_.event.unchanged_columns = std::move(unchanged);
   cut(1);
 }
 
 void ChangeDecoder::add_truncation() {
-  cut(rows_.size());
+  cut(open_rows());
   done_.push_back({{.kind = EventKind::Truncate}, {message_}});
 }
 
 void ChangeDecoder::cut(size_t rows) {
-  if (rows_.size() == 0) {
+  if (open_rows() == 0) {
     return;
+  }
+  Batch batch{.rows = open_rows(), .columns = std::vector<Column>(columns_.size())};
+  for (Output& output : outputs_) {
+    batch.columns[output.column] = output.builder.finish();
   }
   Change change = std::exchange(open_, {});
   change.event.kind = EventKind::Rows;
-  change.event.batch = rows_.finish().slice(0, rows);
+  change.event.batch = batch.slice(0, rows);
   change.messages.resize(rows);
   std::vector<Op>& ops = change.event.ops;
   ops.resize(rows);
@@ -89,18 +104,34 @@ ChangeDecoder::Unwrapped ChangeDecoder::unwrap(std::string_view text) {
   return {.members = json_.members(payload), .schema = value_of(members, "schema")};
 }
 
-ChangeDecoder::Unwrapped ChangeDecoder::key_of(const Message& message) {
-  const std::string_view key = message.key.value_or("");
-  if (key.starts_with('{')) {
-    return unwrap(key);
+std::optional<ChangeDecoder::Key> ChangeDecoder::key_of(const Message& message) {
+  if (!message.key) {
+    return std::nullopt;
   }
-  if (!message.key || primary_key_.size() != 1) {
-    return {.is_null = true};
+  // The arena has the slack that a JsonValue needs.
+  const std::string_view text = cells_.arena().copy(*message.key);
+  if (!text.starts_with('{')) {
+    return primary_key_.size() == 1 ? std::optional(Key{{bare_key(text)}}) : std::nullopt;
   }
-  // A string may hold the text of any type.
-  bare_key_ = key.starts_with('"') ? std::string(key) : json_quoted(key);
-  bare_key_ = '{' + quoted_names_[primary_key_[0]] + ':' + bare_key_ + '}';
-  return {.members = json_.members(bare_key_)};
+  const Unwrapped object = unwrap(text);
+  if (!has_primary_key(object.members)) {
+    return std::nullopt;
+  }
+  Key key{.schema = object.schema};
+  for (const size_t column : primary_key_) {
+    const std::string_view written = value_of(object.members, columns_[column].name);
+    key.values.push_back(cells_.value(written, {text, column}));
+  }
+  return key;
+}
+
+/// A string may hold the text of any type.
+JsonValue ChangeDecoder::bare_key(std::string_view key) {
+  if (!is_utf8(key)) {
+    throw BadMessage{fmt::format("the key {} is not valid UTF-8", excerpt(key))};
+  }
+  return {JsonValue::Kind::String,
+          key.starts_with('"') ? cells_.arena().copy(json_.content(key)) : key};
 }
 
 bool ChangeDecoder::has_primary_key(const JsonMembers& members) const {

@@ -64,18 +64,19 @@ std::vector<std::string_view> JsonParts::elements(std::string_view array) {
   return elements;
 }
 
+std::string JsonParts::content(std::string_view string) {
+  std::string found;
+  take_apart(*parser_, string, "string", [&](ondemand::document& document, const auto& /*unused*/) {
+    found = document.get_string().value();
+  });
+  return found;
+}
+
 std::string JsonParts::text(std::string_view value) {
   if (!value.starts_with('"')) {
     return std::string(value);
   }
-  if (!value.contains('\\')) {
-    return std::string(value.substr(1, value.size() - 2));
-  }
-  std::string content;
-  take_apart(*parser_, value, "string", [&](ondemand::document& document, const auto& /*unused*/) {
-    content = document.get_string().value();
-  });
-  return content;
+  return value.contains('\\') ? content(value) : std::string(value.substr(1, value.size() - 2));
 }
 
 std::string_view value_of(std::span<const JsonMember> members, std::string_view name) {
@@ -85,13 +86,6 @@ std::string_view value_of(std::span<const JsonMember> members, std::string_view 
     }
   }
   return {};
-}
-
-void add_member(std::string& object, std::string_view quoted_name, std::string_view value) {
-  object += object.size() > 1 ? "," : "";
-  object += quoted_name;
-  object += ':';
-  object += value;
 }
 
 }  // namespace tenon::io

@@ -28,6 +28,8 @@ class JsonParts {
 
   JsonMembers members(std::string_view object);
   std::vector<std::string_view> elements(std::string_view array);
+  /// The content of what should be one whole string.
+  std::string content(std::string_view string);
   /// The content of a string, or any other value as it is written.
   std::string text(std::string_view value);
 
@@ -37,8 +39,5 @@ class JsonParts {
 
 /// The value of the member with that name in any letter case; empty if it is absent or null.
 std::string_view value_of(std::span<const JsonMember> members, std::string_view name);
-
-/// Adds a member to an object that is under way: `object` is `{` or more, and lacks its `}`.
-void add_member(std::string& object, std::string_view quoted_name, std::string_view value);
 
 }  // namespace tenon::io

@@ -18,36 +18,83 @@ class UpsertDecoder final : public ChangeDecoder {
 
  private:
   void read(const Message& message) override {
+    Row row(columns_.size());
     if (message.value.value_or("null") == "null") {
-      add_row(Op::Delete, with_key_of(message, {}));
+      read_key(message, row);
+      add_row(Op::Delete, row);
       return;
     }
-    // An insert replaces the row of its primary key, and unlike `+U` it may also drive a query.
     const JsonMembers members = json_.members(*message.value);
     if (has_primary_key(members)) {
-      add_row(Op::Insert, *message.value);
+      read_whole_row(*message.value, members, row);
     } else {
-      add_row(Op::Insert, with_key_of(message, members));
+      read_key(message, row);
+      read_other_columns(*message.value, members, row);
     }
+    // An insert replaces the row of its primary key, and unlike `+U` it may also drive a query.
+    add_row(Op::Insert, row);
   }
 
-  /// An object of the message's key and the other columns among `members`.
-  std::string with_key_of(const Message& message, const JsonMembers& members) {
-    const Unwrapped key = key_of(message);
-    if (!has_primary_key(key.members)) {
+  void read_key(const Message& message, Row& row) {
+    const std::optional<Key> key = key_of(message);
+    if (!key) {
       throw BadMessage{message.key ? fmt::format("the key {} does not hold the PRIMARY KEY",
                                                  excerpt(*message.key))
                                    : "the message has no key, nor the PRIMARY KEY in its value"};
     }
-    std::string object = "{";
+    for (size_t i = 0; i < primary_key_.size(); ++i) {
+      const size_t column = primary_key_[i];
+      row[column] = cells_.read(key->values[i], columns_[column].type, {*message.key, column});
+    }
+  }
+
+  void read_other_columns(std::string_view object, const JsonMembers& members, Row& row) {
     for (size_t column = 0; column < columns_.size(); ++column) {
-      const JsonMembers& from = std::ranges::contains(primary_key_, column) ? key.members : members;
-      if (const std::string_view value = value_of(from, columns_[column].name); !value.empty()) {
-        add_member(object, quoted_names_[column], value);
+      if (!std::ranges::contains(primary_key_, column)) {
+        read_member(value_of(members, columns_[column].name), {object, column}, row);
       }
     }
-    return object + '}';
   }
+
+  /// As strict as a record of a JSON file.
+  void read_whole_row(std::string_view object, const JsonMembers& members, Row& row) {
+    is_given_.assign(columns_.size(), false);
+    size_t next = 0;
+    for (const JsonMember& member : members) {
+      const size_t column = column_named(member.name, next);
+      if (column == columns_.size()) {
+        cells_.check(member.value, {object});
+        continue;
+      }
+      if (is_read_[column] && is_given_[column]) {
+        fail_row(object,
+                 fmt::format("the key \"{}\" is given twice", printable(columns_[column].name)));
+      }
+      is_given_[column] = true;
+      read_member(member.value, {object, column}, row);
+      next = column + 1;
+    }
+  }
+
+  void read_member(std::string_view written, CellPlace place, Row& row) {
+    if (is_read_[place.column]) {
+      row[place.column] =
+          cells_.read(cells_.value(written, place), columns_[place.column].type, place);
+    } else {
+      cells_.check(written, place);
+    }
+  }
+
+  /// The number of columns if there is none. Members mostly come in the order of the columns.
+  size_t column_named(std::string_view name, size_t likely) const {
+    const auto is_named = [&](const Field& column) { return same_name(column.name, name); };
+    if (likely < columns_.size() && is_named(columns_[likely])) {
+      return likely;
+    }
+    return std::ranges::find_if(columns_, is_named) - columns_.begin();
+  }
+
+  std::vector<bool> is_given_;
 };
 
 }  // namespace

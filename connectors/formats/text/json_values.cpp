@@ -136,6 +136,26 @@ ondemand::document Parser::document() {
   return parser_.iterate(copy_.data(), size_, size_ + Buffer::kSlack);
 }
 
+std::string_view words_for(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::UTF8_ERROR:
+      return "it is not valid UTF-8; if the file has another encoding, name it, as in "
+             "WITH (encoding = 'windows-1252')";
+    case simdjson::UNCLOSED_STRING:
+      return "a string is never closed";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a control character that is not escaped";
+    case simdjson::STRING_ERROR:
+      return "a string holds a bad escape";
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+      return "it does not end with its closing bracket";
+    case simdjson::MEMALLOC:
+      throw std::bad_alloc();
+    default:
+      return "a comma, colon, quote or bracket is missing or out of place";
+  }
+}
+
 void end_document(ondemand::document& document) {
   if (!document.at_end()) {
     throw BadJson{"more follows the closing bracket"};

@@ -41,6 +41,9 @@ class Parser {
   size_t size_ = 0;
 };
 
+/// What is wrong with the text, for a message. Throws if the fault is a lack of memory.
+std::string_view words_for(simdjson::error_code error);
+
 /// Throws if anything follows the value that was read.
 void end_document(ondemand::document& document);
 

@@ -101,6 +101,11 @@ TEST(Debezium, AChangedKeyRetractsTheOldOneWithTheNewRowOrNotAtAll) {
                   AllOf(StartsWith("1 "), HasSubstr("INTEGER")), R"(2 +I {"id":3,"name":null})"));
 }
 
+TEST(Debezium, KeysAreComparedAsValues) {
+  EXPECT_THAT(changes({{.value = R"({"before":{"id":"1"},"after":{"id":1},"op":"u"})"}}),
+              ElementsAre(R"(0 +U {"id":1,"name":null})"));
+}
+
 TEST(Debezium, ATombstoneDeletesOnlyIfItsDeleteWasNotSeen) {
   const std::string_view key = R"({"schema":{"fields":[]},"payload":{"id":1}})";
   EXPECT_THAT(changes({{.key = key, .value = R"({"before":null,"op":"d"})"},
@@ -188,6 +193,16 @@ TEST(Debezium, ReadsTimesInTheUnitOfTheSchemaOrElseOfAnOption) {
   EXPECT_THAT(converted(type, "9000000000000000000", "", millis), HasSubstr("out of range"));
 }
 
+TEST(Debezium, CastsAValueWhoseOwnTypeIsNotTheDeclaredOne) {
+  EXPECT_EQ(converted(TypeId::Varchar, "1", time_field("Date")), R"("1970-01-02")");
+  EXPECT_EQ(converted(TypeId::Date, "86400001", time_field("Timestamp")), R"("1970-01-02")");
+  EXPECT_EQ(converted(TypeId::Varchar, R"("9tY=")", decimal_field(2)), R"("-23.46")");
+  EXPECT_EQ(converted(Type::decimal(9, 1), R"("CSo=")", decimal_field(2)), "23.5");
+  EXPECT_EQ(converted(TypeId::Varchar, R"({"a": [1, "\n"]})"), R"("{\"a\":[1,\"\\n\"]}")");
+  EXPECT_THAT(converted(TypeId::Uuid, "1", time_field("Date")),
+              HasSubstr(R"(column "v": '1970-01-02' is not a valid UUID)"));
+}
+
 TEST(Debezium, ReadsBytes) {
   EXPECT_EQ(converted(TypeId::Blob, R"("AGE=")"), R"("\\x00a")");
   EXPECT_THAT(converted(TypeId::Blob, R"("A")"), HasSubstr("not base64"));
@@ -219,6 +234,23 @@ TEST(UpsertJson, TakesTheKeyFromWhereverItIs) {
               ElementsAre(R"(0 +I {"id":1,"name":"a"})", R"(1 +I {"id":2,"name":"b"})",
                           R"(2 -D {"id":1,"name":null})", R"(3 -D {"id":2,"name":null})",
                           HasSubstr("has no key"), HasSubstr("does not hold the PRIMARY KEY")));
+}
+
+TEST(UpsertJson, SaysWhatIsWrongWithAMessage) {
+  const auto decoder = make_upsert_decoder("users", {.columns = kUsers, .primary_key = {0}});
+  EXPECT_THAT(
+      decode(*decoder, kUsers,
+             {{.value = R"({"id":1,"ID":2})"},
+              {.value = R"({"id":1,"other":[nil]})"},
+              {.value = R"({"id":1,"name":"\q"})"},
+              {.key = "x", .value = R"({"name":"b"})"},
+              {.key = R"("1","name":"b")"},
+              {.key = "\xff"},
+              {.value = R"({"other":{},"name":"\u00e9","id":"7"})"}}),
+      ElementsAre(HasSubstr(R"(the key "id" is given twice)"), HasSubstr("'nil' is not a value"),
+                  HasSubstr("a string holds a bad escape"), HasSubstr("'x' is not a valid INTEGER"),
+                  HasSubstr("is not a JSON string"), HasSubstr("is not valid UTF-8"),
+                  R"(6 +I {"id":7,"name":"é"})"));
 }
 
 TEST(JsonMessages, ABadMessageHarmsNoOther) {
