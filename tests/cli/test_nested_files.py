@@ -6,11 +6,10 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyarrow import feather
 
 FINE = datetime(2026, 1, 1, 0, 0, 1, 234567)
-WRITERS = {"parquet": pq.write_table, "arrow": feather.write_feather}
-READERS = {"parquet": pq.read_table, "arrow": feather.read_table}
+WRITERS = {"parquet": pq.ParquetWriter, "arrow": pa.ipc.new_file}
+READERS = {"parquet": pq.read_table, "arrow": lambda path: pa.ipc.open_file(path).read_all()}
 SELECT = ["run", "-c", "SELECT * FROM t"]
 
 
@@ -18,7 +17,8 @@ def write_files(tenon, extension, first, later, value):
     """Two files, whose list of structs has the field `first`, and then `later`."""
     for name, field, rows in [("a", first, [None, [None]]), ("b", later, [[{"x": value}]])]:
         table = pa.table({"v": pa.array(rows, pa.list_(pa.struct([field])))})
-        WRITERS[extension](table, tenon / f"in_{name}.{extension}")
+        with WRITERS[extension](tenon / f"in_{name}.{extension}", table.schema) as writer:
+            writer.write_table(table)
     return ["--stream", f"t=in_*.{extension}"]
 
 

@@ -29,6 +29,11 @@ CALLS = {
     "replace_table": lambda query: query.replace_table("d", ROWS),
     "checkpoint": lambda query: query.checkpoint(),
 }
+SENDS = [
+    lambda query, rows: query.run(rows),
+    lambda query, rows: query.push("s", rows),
+    lambda query, rows: query.replace_table("d", rows),
+]
 
 
 def compiled():
@@ -102,35 +107,21 @@ def test_a_writer_may_use_another_query_but_not_come_back_through_it():
     assert each_is(direct.results, "answer") and each_is(inner.results, "usage")
 
 
-@pytest.mark.parametrize(
-    "send",
-    [
-        lambda query, rows: query.run(rows),
-        lambda query, rows: query.push("s", rows),
-        lambda query, rows: query.replace_table("d", rows),
-    ],
-)
+@pytest.mark.parametrize("send", SENDS)
 def test_a_stream_of_input_gets_its_answers(send):
     query, results = loaded(), []
 
     def batches():
-        for _ in range(2):
-            results.append(outcomes(query))
-            yield ROWS.to_batches()[0]
+        results.append(outcomes(query))
+        yield ROWS.to_batches()[0]
+        results.append(outcomes(query))
 
     send(query, pa.RecordBatchReader.from_batches(ROWS.schema, batches()))
     assert each_is(results, "answer")
     assert answer(query) == [20]
 
 
-@pytest.mark.parametrize(
-    "send",
-    [
-        lambda query, rows: query.run(rows),
-        lambda query, rows: query.push("s", rows),
-        lambda query, rows: query.replace_table("d", rows),
-    ],
-)
+@pytest.mark.parametrize("send", SENDS)
 def test_the_release_of_an_input_gets_its_answers(send):
     query, results = loaded(), []
 
