@@ -8,17 +8,6 @@
 namespace tenon {
 namespace {
 
-struct Digits {
-  int value = 0;
-  size_t count = 0;
-};
-
-Digits take_digits(Scanner& in, size_t most) {
-  const size_t before = in.rest().size();
-  const int value = in.take_number(0, most).value_or(0);
-  return {value, before - in.rest().size()};
-}
-
 /// The number of the month whose name stands next, or 0.
 int take_month_name(Scanner& in) {
   TimeParser parser(in, TimeDialect::File);
@@ -77,7 +66,7 @@ bool take_day_and_year(Scanner& in, int month, Moment& moment) {
 }
 
 /// The rest of a date of three parts, such as `2026-01-31`, `31/01/26` or `31 Jan 2026`.
-bool take_other_parts(Scanner& in, Digits first, Moment& moment) {
+bool take_other_parts(Scanner& in, DigitRun first, Moment& moment) {
   const char separator = in.peek();
   if (!std::string_view("-/. ").contains(separator)) {
     return false;
@@ -89,7 +78,7 @@ bool take_other_parts(Scanner& in, Digits first, Moment& moment) {
   if (!second || (!is_named && separator == ' ') || !in.take(separator)) {
     return false;
   }
-  const Digits third = take_digits(in, first.count == 4 ? 2 : 4);
+  const DigitRun third = in.take_digits(first.count == 4 ? 2 : 4);
   if (first.count == 4) {
     moment.doubtful = separator == '.' && (third.count == 1 || first.value < 1900);
     set_date(moment, kAnyOrder, checked_date(first.value, *second, third.value));
@@ -116,7 +105,7 @@ bool take_date(Scanner& in, Moment& moment) {
   if (const int month = take_month_name(in)) {
     return take_day_and_year(in, month, moment);
   }
-  const Digits first = take_digits(in, 8);
+  const DigitRun first = in.take_digits(8);
   if (first.count == 8) {
     moment.doubtful = true;
     set_date(moment, kAnyOrder,
@@ -125,15 +114,6 @@ bool take_date(Scanner& in, Moment& moment) {
   }
   return (first.count == 1 || first.count == 2 || first.count == 4) &&
          take_other_parts(in, first, moment);
-}
-
-/// In a file's pattern, a `%` at the end stands for itself.
-TimeDirective take_file_directive(Scanner& pattern) {
-  if (pattern.rest() == "%") {
-    pattern.skip();
-    return {.letter = '%', .literal = true};
-  }
-  return take_directive(pattern);
 }
 
 }  // namespace
@@ -151,36 +131,37 @@ std::optional<int32_t> Moment::day(DateOrders allowed) const {
   return found;
 }
 
-std::optional<Moment> read_moment(std::string_view text) {
+[[gnu::flatten]] std::optional<Moment> read_moment(std::string_view text) {
   Scanner in(text);
   Moment moment;
   return take_date(in, moment) && read_time(in, moment) ? std::optional(moment) : std::nullopt;
 }
 
-std::optional<Moment> read_moment(std::string_view text, std::string_view pattern) {
+[[gnu::flatten]] std::optional<Moment> read_moment(std::string_view text,
+                                                   std::string_view pattern) {
   Scanner in(text);
   TimeParser parser(in, TimeDialect::File);
-  Moment moment;
-  for (Scanner rest(pattern); !rest.done();) {
-    const TimeDirective directive = take_file_directive(rest);
-    if (!parser.take(directive)) {
-      return std::nullopt;
-    }
-    if (!directive.literal) {
-      moment.has_time |= directive.letter == 'H' || directive.letter == 'I';
-      moment.has_zone |= directive.letter == 'z';
-    }
+  if (!parser.take_pattern(pattern)) {
+    return std::nullopt;
   }
-  set_date(moment, kAnyOrder, parser.date());
+  const std::optional<int32_t> days = parser.date();
+  if (!days) {
+    return std::nullopt;
+  }
+  Moment moment{.orders = kAnyOrder,
+                .days = {*days, *days, *days},
+                .has_time = parser.has_hour(),
+                .has_zone = parser.has_zone()};
   const bool complete =
       moment.has_time ? in.done() && set_time(moment, parser) : read_time(in, moment);
-  return complete && moment.orders != 0 ? std::optional(moment) : std::nullopt;
+  return complete ? std::optional(moment) : std::nullopt;
 }
 
 bool is_moment_pattern(std::string_view pattern) {
   std::string fields;
   for (Scanner rest(pattern); !rest.done();) {
-    if (const TimeDirective directive = take_file_directive(rest); !directive.literal) {
+    const bool is_last = rest.rest().size() == 1;
+    if (const TimeDirective directive = take_directive(rest); !directive.literal && !is_last) {
       fields += directive.letter;
     }
   }

@@ -27,6 +27,11 @@ constexpr int hex_digit_value(char c) {
   return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
+struct DigitRun {
+  int value = 0;
+  size_t count = 0;
+};
+
 /// A cursor over text. Each `take` moves on only if it finds what it looks for.
 class Scanner {
  public:
@@ -66,18 +71,25 @@ class Scanner {
     return taken;
   }
 
-  /// A number of `fewest` to `most` digits, where `most` is at most 9.
-  std::optional<int> take_number(size_t fewest, size_t most) {
-    int value = 0;
-    size_t count = 0;
-    for (; count < most && is_digit(peek(count)); ++count) {
-      value = (value * 10) + (peek(count) - '0');
+  /// Up to `most` digits, which is at most 9.
+  DigitRun take_digits(size_t most) {
+    DigitRun digits;
+    for (; digits.count < most && is_digit(peek(digits.count)); ++digits.count) {
+      digits.value = (digits.value * 10) + (peek(digits.count) - '0');
     }
-    if (count < fewest) {
+    skip(digits.count);
+    return digits;
+  }
+
+  /// A number of `fewest` to `most` digits.
+  std::optional<int> take_number(size_t fewest, size_t most) {
+    Scanner ahead = *this;
+    const DigitRun digits = ahead.take_digits(most);
+    if (digits.count < fewest) {
       return std::nullopt;
     }
-    skip(count);
-    return value;
+    *this = ahead;
+    return digits.value;
   }
 
   /// The digits after a decimal point, as millionths. Further digits are dropped.

@@ -1,19 +1,14 @@
 #include "common/text/time_parser.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
-
-#include "common/text/calendar.h"
 
 namespace tenon {
 namespace {
 
 constexpr std::array<std::string_view, 2> kHalves = {"AM", "PM"};
 constexpr size_t kAllDigits = std::string_view::npos;
-
-constexpr int64_t clock_micros(int hour, int minute, int second) {
-  return (hour * kMicrosPerHour) + (minute * kMicrosPerMinute) + (second * kMicrosPerSecond);
-}
 
 /// Sets `bad` rather than branch.
 [[gnu::always_inline]] inline int digit_value(char c, bool& bad) {
@@ -28,12 +23,18 @@ constexpr int64_t clock_micros(int hour, int minute, int second) {
 
 }  // namespace
 
-TimeDirective take_directive(Scanner& pattern) {
-  const bool literal = !pattern.take('%') || pattern.peek() == '%';
-  const bool padded = literal || !pattern.take('-');
-  const char letter = pattern.peek();
-  pattern.skip(pattern.done() ? 0 : 1);
-  return {letter, literal, padded};
+// These two run for each value of a column, where calls would cost more than the fields do.
+[[gnu::flatten]] bool TimeParser::take_all(std::span<const TimeDirective> directives) {
+  return std::ranges::all_of(directives, [this](TimeDirective one) { return take(one); });
+}
+
+[[gnu::flatten]] bool TimeParser::take_pattern(std::string_view pattern) {
+  for (Scanner rest(pattern); !rest.done();) {
+    if (!take(take_directive(rest))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool TimeParser::take(TimeDirective directive) {
@@ -65,9 +66,10 @@ bool TimeParser::take_field(char letter) {
     case 'A':
       return take_name(weekday, kDayNames, letter == 'A');
     case 'H':
-      return take_between(hour_, 2, 0, 23);
     case 'I':
-      return is_sql_ ? take_between(hour_, 2, 1, 12) : take_field('H');
+      has_hour_ = true;
+      return is_sql_ && letter == 'I' ? take_between(hour_, 2, 1, 12)
+                                      : take_between(hour_, 2, 0, 23);
     case 'p':
       return take_name(half_, kHalves, true);
     case 'M':
@@ -79,13 +81,15 @@ bool TimeParser::take_field(char letter) {
     case 'f':
       return take_fraction(is_sql_ ? 6 : kAllDigits);
     case 'z':
+      has_zone_ = true;
       return take_zone();
     default:
-      return in_.take(letter);
+      // `%-%`, or a `%` that ends a file's pattern.
+      return in_.take('%');
   }
 }
 
-bool TimeParser::take_clock() {
+[[gnu::flatten]] bool TimeParser::take_clock() {
   if (!take_number(hour_, 1, is_sql_ ? 9 : 2) || !take_sixtieths(minute_)) {
     return false;
   }
@@ -100,35 +104,24 @@ bool TimeParser::take_clock() {
   return !has_mark || take_fraction(kAllDigits) || is_sql_;
 }
 
-std::optional<int32_t> TimeParser::date() const {
-  const std::optional<int32_t> days = checked_date(year_, month_, day_);
-  if (days && day_of_year_ != 0) {
-    return static_cast<int32_t>(days_from_civil({year_, 1, day_of_year_}));
-  }
-  return days;
-}
-
-std::optional<int64_t> TimeParser::clock() const {
-  if (half_ != 0 ? hour_ > 12 : !is_sql_ && hour_ > 23) {
-    return std::nullopt;
-  }
-  const int hour = half_ == 0 ? hour_ : (hour_ % 12) + (12 * (half_ - 1));
-  return clock_micros(hour, minute_, second_) + micros_;
-}
-
 /// In SQL, any run of spaces matches any other.
 bool TimeParser::take_literal(char wanted) {
-  const bool follows_space = std::exchange(after_space_, is_space(wanted));
   if (is_sql_ && is_space(wanted)) {
+    const bool follows_space = std::exchange(after_space_, true);
     return !in_.take_while(is_space).empty() || follows_space;
   }
-  return in_.take(wanted);
+  if (!in_.rest().starts_with(wanted)) {
+    return false;
+  }
+  after_space_ = false;
+  in_.skip();
+  return true;
 }
 
 bool TimeParser::take_number(int& field, size_t fewest, size_t most) {
-  const std::optional<int> value = in_.take_number(fewest, most);
-  field = value.value_or(0);
-  return value.has_value();
+  const DigitRun digits = in_.take_digits(most);
+  field = digits.value;
+  return digits.count >= fewest;
 }
 
 bool TimeParser::take_between(int& field, size_t digits, int least, int most) {
@@ -174,18 +167,15 @@ bool TimeParser::take_offset() {
   const bool is_west = in_.peek() == '-';
   in_.skip();
   int hours = 0;
-  int minutes = 0;
-  int seconds = 0;
   if (!take_number(hours, 2, 2)) {
     return false;
   }
   const bool has_colon = in_.take(':');
-  const bool has_minutes = take_number(minutes, 2, 2);
-  if (is_sql_ && has_colon && has_minutes && in_.take(':')) {
-    take_number(seconds, 2, 2);
-  }
-  offset_ = clock_micros(hours, minutes, seconds) * (is_west ? -1 : 1);
-  return is_sql_ || (hours < 24 && minutes < 60 && (has_minutes || !has_colon));
+  const std::optional<int> minutes = in_.take_number(2, 2);
+  const bool has_seconds = is_sql_ && has_colon && minutes && in_.take(':');
+  const int seconds = has_seconds ? in_.take_number(2, 2).value_or(0) : 0;
+  offset_ = clock_micros(hours, minutes.value_or(0), seconds) * (is_west ? -1 : 1);
+  return is_sql_ || (hours < 24 && (minutes ? *minutes < 60 : !has_colon));
 }
 
 bool read_iso_date(std::string_view text, int32_t& days) {

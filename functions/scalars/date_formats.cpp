@@ -158,10 +158,8 @@ std::optional<int64_t> read_by_format(Text text, const Format& format) {
   Scanner in(text);
   in.skip_spaces();
   TimeParser parser(in, TimeDialect::Sql);
-  for (const TimeDirective directive : format) {
-    if (!parser.take(directive)) {
-      return std::nullopt;
-    }
+  if (!parser.take_all(format)) {
+    return std::nullopt;
   }
   const std::optional<int32_t> date = parser.date();
   const std::optional<int64_t> clock = parser.clock();
