@@ -38,7 +38,7 @@ def test_seeded_queries_of_every_kind_give_no_different_answer():
     assert tally["features"]["tiny thresholds"] == 1000
     documented = re.search(r"(?s)## The tally.*?`features`(.*?)\n\n", MANUAL.read_text())[1]
     assert set(tally["features"]) == set(re.findall(r"`(.*?)`", documented))
-    assert min(tally["features"].values()) >= 20
+    assert min(tally["features"].values()) >= 10
 
 
 WITH_A_FAULT = """

@@ -74,7 +74,7 @@ def start_workers(arguments: argparse.Namespace) -> list[Worker]:
 def next_result(worker: Worker, workers: list[Worker]) -> Result:
     """A worker leaves `workers` when it is done, and is replaced if it dies."""
     try:
-        result = worker.results.recv()
+        result: Result = worker.results.recv()
     except EOFError:
         worker.process.join()
         if (worker.process.exitcode or 0) >= 0:  # A fault of the fuzzer, already printed.

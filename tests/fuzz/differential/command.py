@@ -36,7 +36,8 @@ def _rejects(path: Path) -> list[tuple[int, str]]:
 
 def _misses(path: Path) -> list[tuple[int, str]]:
     """A row that an earlier join has multiplied may miss under several keys. They count as one."""
-    misses, last_key = [], None
+    misses: list[tuple[int, str]] = []
+    last_key = None
     for line in _lines(path):
         miss = _row_of(line), line["join"]
         if [miss] != misses[-1:] or line["key"] == last_key:
@@ -89,8 +90,8 @@ class Command:
                 capture_output=True,
                 timeout=SECONDS_UNTIL_HUNG,
             )
-        except subprocess.TimeoutExpired as error:
-            return Failure("hung", str(error))
+        except subprocess.TimeoutExpired as timeout:
+            return Failure("hung", str(timeout))
         if done.returncode != 0:
             error = re.search(r"(?m)^error\[(\w+)\].*", done.stderr.decode(errors="replace"))
             if error is None or done.returncode < 0:

@@ -1,6 +1,7 @@
 """What a query over feeds must give, as DuckDB computes it from their timelines."""
 
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -103,7 +104,7 @@ class Translation:
         return " UNION ALL ".join(f"SELECT _row FROM {name} WHERE _late" for name in names)
 
 
-def _rows_of(oracle: Oracle, case: Case, sql: str) -> list[tuple[object, ...]]:
+def _rows_of(oracle: Oracle, case: Case, sql: str) -> list[tuple[Any, ...]]:
     answer = oracle.run(case, sql)
     if isinstance(answer, Failure):
         raise RuntimeError(f"{sql}\n{answer.message}")
