@@ -32,6 +32,7 @@ add_subdirectory(api)
 
 if(TENON_BUILD_TOOLS)
   add_subdirectory(connectors)
+  add_subdirectory(job)
   add_subdirectory(tools)
 endif()
 if(TENON_BUILD_TESTS)

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "job/spec/script.h"
 #include "tools/cli/arguments.h"
-#include "tools/cli/script.h"
 
 /// Each returns the exit code, or throws an Error.
 namespace tenon::cli {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/names.h"
-#include "tools/cli/files.h"
+#include "job/files/files.h"
 
 namespace tenon::cli {
 namespace {

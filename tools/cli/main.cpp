@@ -3,10 +3,10 @@
 #include "common/error.h"
 #include "connectors/output.h"
 #include "frontend/parser.h"
+#include "job/files/files.h"
 #include "tools/check/check.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
-#include "tools/cli/files.h"
 #include "tools/cli/signals.h"
 
 namespace tenon::cli {

@@ -6,7 +6,7 @@
 
 #include <sys/eventfd.h>
 
-#include "tools/cli/files.h"
+#include "job/files/files.h"
 
 namespace tenon::cli {
 namespace {

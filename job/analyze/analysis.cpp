@@ -1,0 +1,103 @@
+#include "job/analyze/analysis.h"
+
+#include <algorithm>
+
+#include "job/reports/monitor.h"
+#include "planner/lookup.h"
+#include "runtime/scheduler/scheduler.h"
+#include "tools/cli/signals.h"
+
+namespace tenon::cli {
+namespace {
+
+constexpr size_t kKeysShown = 5;
+
+struct Misses {
+  decltype(JoinAnalysis::reasons) reasons;
+  MissedKeys keys;
+};
+
+class Discarder final : public runtime::Listener {
+ public:
+  explicit Discarder(Monitor& monitor) : monitor_(monitor) {}
+
+  void on_output(const Batch& /*batch*/) override {}
+  void on_wait(const std::string& awaited, int64_t waited) override { note_wait(awaited, waited); }
+  std::optional<int64_t> between_events(int64_t now) override { return monitor_.tick(now); }
+  bool wants_stop() override { return stop_signal() != 0; }
+
+ private:
+  Monitor& monitor_;
+};
+
+uint64_t rows_out_of(plan::JoinKind kind, const runtime::JoinMetrics& metrics) {
+  switch (kind) {
+    case plan::JoinKind::Left:
+      return metrics.matches + metrics.unmatched_probes;
+    case plan::JoinKind::Semi:
+      return metrics.probes - metrics.unmatched_probes;
+    case plan::JoinKind::Anti:
+      return metrics.unmatched_probes;
+    default:
+      return metrics.matches;
+  }
+}
+
+JoinAnalysis analyze_join(const driver::Session& session, const runtime::JoinMetrics& metrics,
+                          const Misses& misses) {
+  JoinAnalysis join{.metrics = metrics,
+                    .rows_out = metrics.matches,
+                    .reasons = misses.reasons,
+                    .missed_keys = misses.keys.ranked(),
+                    .is_sampled = !misses.keys.is_complete()};
+  if (const plan::Join* planned = plan::find_join(session.query().plan(), metrics.alias)) {
+    join.rows_out = rows_out_of(plan::eventual_kind(*planned), metrics);
+    join.near_misses =
+        find_near_misses(session.engine(), metrics.alias, *planned, join.missed_keys);
+  }
+  join.missed_keys.resize(std::min(join.missed_keys.size(), kKeysShown));
+  return join;
+}
+
+}  // namespace
+
+Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& arguments,
+                 driver::ExplainFormat format) {
+  inputs.check_ports(query);
+  std::map<std::string, Misses> misses;
+  runtime::Options options{.threads = arguments.threads, .profile = true};
+  options.on_miss = [&](const runtime::Miss& miss) {
+    Misses& of_join = misses[miss.join];
+    ++of_join.reasons[{miss.reason, miss.conjunct}];
+    if (!miss.key.empty()) {
+      of_join.keys.add(miss);
+    }
+  };
+  options.cancelled = [] { return stop_signal() != 0; };
+
+  Analysis analysis;
+  runtime::SystemClock since_start;
+  const Sources sources = inputs.open_ports(query);
+  const driver::Session session(query, inputs.table_opener(query), options);
+  analysis.load_micros = since_start.now();
+
+  runtime::SystemClock clock(catch_stop_signals());
+  Monitor monitor(session.engine(), sources.by_port, {}, true);
+  Discarder discarder(monitor);
+  try {
+    analysis.was_stopped =
+        !runtime::Scheduler(session.engine(), sources.by_port, clock, discarder).run();
+  } catch (const runtime::Cancelled&) {
+    analysis.was_stopped = true;
+  }
+  analysis.run_micros = clock.now();
+
+  analysis.plan = session.explain(format);
+  analysis.metrics = session.engine().metrics();
+  for (const runtime::JoinMetrics& metrics : analysis.metrics.joins) {
+    analysis.joins.push_back(analyze_join(session, metrics, misses[metrics.alias]));
+  }
+  return analysis;
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "driver/query.h"
+#include "job/analyze/missed_keys.h"
+#include "job/analyze/near_misses.h"
+#include "job/inputs/inputs.h"
+
+namespace tenon::cli {
+
+struct JoinAnalysis {
+  runtime::JoinMetrics metrics;
+  uint64_t rows_out = 0;
+  /// How many misses each reason, with its conjunct, caused.
+  std::map<std::pair<runtime::MissReason, std::string>, uint64_t> reasons;
+  /// The few most frequent.
+  std::vector<MissedKey> missed_keys;
+  std::vector<NearMiss> near_misses;
+  /// Some missed keys were forgotten, so the rows of a near miss are a lower bound.
+  bool is_sampled = false;
+};
+
+/// What `explain --analyze` measured.
+struct Analysis {
+  /// With the layouts of the run, in the format asked for.
+  std::string plan;
+  /// A signal ended the run before its input did.
+  bool was_stopped = false;
+  runtime::Metrics metrics;
+  int64_t load_micros = 0;
+  int64_t run_micros = 0;
+  std::vector<JoinAnalysis> joins;
+};
+
+/// Runs the query, and throws its rows away.
+Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& arguments,
+                 driver::ExplainFormat format);
+
+}  // namespace tenon::cli

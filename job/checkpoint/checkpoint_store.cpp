@@ -1,0 +1,92 @@
+#include "job/checkpoint/checkpoint_store.h"
+
+#include <cerrno>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/error.h"
+
+namespace tenon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kCheckpointName = "checkpoint";
+constexpr const char* kTemporaryName = "checkpoint.tmp";
+constexpr const char* kLockName = "lock";
+
+fs::path made_folder(const std::string& folder) {
+  std::error_code failure;
+  if (fs::create_directories(folder, failure)) {
+    sync_folder_of(fs::canonical(folder));
+  }
+  if (failure) {
+    throw Error(ErrorKind::Io,
+                fmt::format("cannot make the folder '{}': {}", folder, failure.message()));
+  }
+  return folder;
+}
+
+}  // namespace
+
+CheckpointStore::CheckpointStore(const std::string& folder)
+    : folder_(folder),
+      path_(fs::path(folder) / kCheckpointName),
+      temporary_path_(fs::path(folder) / kTemporaryName),
+      lock_(made_folder(folder) / kLockName, O_RDWR | O_CREAT) {
+  // The kernel drops this lock however the process ends, so none is ever stale.
+  if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      throw_io_error("lock", lock_.path());
+    }
+    throw Error(ErrorKind::Checkpoint,
+                fmt::format("'{}' is locked: it is in use by another tenon process", folder), {},
+                "stop that process, or give this job a folder of its own");
+  }
+  ::unlink(temporary_path_.c_str());
+}
+
+std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
+  const fs::path base(folder);
+  return {base / kCheckpointName, base / kTemporaryName, base / kLockName};
+}
+
+bool CheckpointStore::has_checkpoint() const {
+  // One that is there but cannot be read must fail the restore, not start the job afresh.
+  std::error_code ignored;
+  return fs::symlink_status(path_, ignored).type() != fs::file_type::not_found;
+}
+
+std::string CheckpointStore::restore(const runtime::Engine& engine) const {
+  File file(path_, O_RDONLY);
+  try {
+    return engine.restore([&](std::span<char> buffer) { return file.read(buffer); });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Checkpoint) {
+      throw;
+    }
+    throw Error(ErrorKind::Checkpoint, fmt::format("'{}': {}", path_, error.message()), {},
+                fmt::format("to start the job again from the beginning, remove '{}'", folder_));
+  }
+}
+
+void CheckpointStore::save(const runtime::Engine& engine, std::string_view note) const {
+  try {
+    File file(temporary_path_, O_WRONLY | O_CREAT | O_TRUNC);
+    engine.save([&](std::string_view bytes) { file.write(bytes); }, note);
+    file.sync();
+    if (::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+      throw_io_error("replace", path_);
+    }
+  } catch (...) {
+    ::unlink(temporary_path_.c_str());
+    throw;
+  }
+  sync_folder_of(path_);
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,165 @@
+#include "job/guards/path_guard.h"
+
+#include <cerrno>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "connectors/filesystems/registry/filesystems.h"
+#include "job/checkpoint/checkpoint_store.h"
+#include "job/files/files.h"
+
+namespace tenon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Inode = std::pair<dev_t, ino_t>;
+
+/// Only regular files have one here: a terminal or /dev/null may well be both read and written.
+std::optional<Inode> inode_of(const std::string& path, int dash_descriptor) {
+  struct stat status{};
+  const int failed = path == "-" ? fstat(dash_descriptor, &status) : stat(path.c_str(), &status);
+  if (failed != 0 || !S_ISREG(status.st_mode)) {
+    return std::nullopt;
+  }
+  return Inode{status.st_dev, status.st_ino};
+}
+
+struct Output {
+  std::string option;
+  std::string path;
+
+  std::optional<Inode> inode() const { return inode_of(path, STDOUT_FILENO); }
+  std::string label() const {
+    return path == "-" ? "standard output" : fmt::format("{} '{}'", option, path);
+  }
+};
+
+std::vector<Output> outputs_of(const Arguments& arguments) {
+  std::vector<Output> outputs;
+  if (!arguments.output_is_url()) {
+    outputs.push_back({"--output", arguments.output_is_stdout() ? "-" : arguments.output});
+  }
+  for (Output& output : std::vector<Output>{{"--metrics", arguments.metrics},
+                                            {"--rejects", arguments.rejects},
+                                            {"--misses", arguments.misses},
+                                            {"--record", arguments.record}}) {
+    if (output.path == "-") {
+      throw Error(ErrorKind::Usage, fmt::format("{} needs a file", output.option), {},
+                  "/dev/stderr shows it on the terminal");
+    }
+    if (!output.path.empty()) {
+      outputs.push_back(std::move(output));
+    }
+  }
+  if (!arguments.checkpoint.empty()) {
+    for (std::string& path : CheckpointStore::files_in(arguments.checkpoint)) {
+      outputs.push_back({"--checkpoint", std::move(path)});
+    }
+  }
+  return outputs;
+}
+
+/// Every path and glob that is given as data, whether or not the query reads it.
+std::vector<std::string> input_patterns(const Arguments& arguments, const driver::Query& query,
+                                        const Inputs& inputs) {
+  std::vector<std::string> patterns = {arguments.script_path, arguments.events};
+  for (const InputArgument& input : arguments.inputs) {
+    patterns.push_back(input.path);
+  }
+  for (const bound::Relation& relation : query.bound().relations) {
+    patterns.push_back(inputs.path_of(relation).value_or(""));
+  }
+  std::erase(patterns, "");
+  return patterns;
+}
+
+fs::path full_path(const std::string& path) {
+  std::error_code failure;
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path), failure);
+  return failure ? fs::absolute(path).lexically_normal() : resolved;
+}
+
+void refuse_overwriting(const std::vector<Output>& outputs, const std::string& file) {
+  const std::optional<Inode> inode = inode_of(file, STDIN_FILENO);
+  for (const Output& output : outputs) {
+    if (inode && output.inode() == inode) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("{} would overwrite the input '{}'", output.label(), file));
+    }
+  }
+}
+
+/// A run that reads its glob again, because it follows it or is restarted, would read itself.
+void refuse_matching(const std::vector<Output>& outputs, const std::string& pattern) {
+  for (const Output& output : outputs) {
+    if (pattern != "-" && output.path != "-" &&
+        fnmatch(full_path(pattern).c_str(), full_path(output.path).c_str(), FNM_PATHNAME) == 0) {
+      throw Error(ErrorKind::Usage, fmt::format("{} would be read as part of the input '{}'",
+                                                output.label(), pattern));
+    }
+  }
+}
+
+bool are_one_file(const Output& one, const Output& other) {
+  if (is_special_file(one.path) || is_special_file(other.path)) {
+    return false;
+  }
+  if (one.inode() || other.inode() || one.path == "-" || other.path == "-") {
+    return one.inode() == other.inode() && one.inode();
+  }
+  return full_path(one.path) == full_path(other.path);
+}
+
+void check_can_create(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    errno = EISDIR;
+    throw_io_error("write", path);
+  }
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (access(exists ? path.c_str() : fs::absolute(path).parent_path().c_str(), W_OK) != 0) {
+    throw_io_error("write", path);
+  }
+}
+
+}  // namespace
+
+void guard_outputs(const Arguments& arguments, const driver::Query& query, const Inputs& inputs) {
+  const std::vector<Output> outputs = outputs_of(arguments);
+  for (const std::string& pattern : input_patterns(arguments, query, inputs)) {
+    refuse_overwriting(outputs, pattern);
+    for (const std::string& file : io::expand_glob(pattern)) {
+      refuse_overwriting(outputs, file);
+    }
+    if (arguments.follow || !arguments.checkpoint.empty()) {
+      refuse_matching(outputs, pattern);
+    }
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      if (are_one_file(outputs[j], outputs[i])) {
+        throw Error(ErrorKind::Usage, fmt::format("{} and {} are the same file", outputs[j].label(),
+                                                  outputs[i].label()));
+      }
+    }
+  }
+}
+
+void check_outputs_can_be_created(const Arguments& arguments) {
+  for (const Output& output : outputs_of(arguments)) {
+    if (output.path != "-") {
+      check_can_create(output.path);
+    }
+  }
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "connectors/input.h"
+#include "driver/query.h"
+#include "job/spec/script.h"
+#include "tools/cli/arguments.h"
+
+namespace tenon::cli {
+
+/// The sources of a query's ports, in their order.
+struct Sources {
+  std::vector<std::unique_ptr<runtime::Source>> owned;
+  std::vector<runtime::Source*> by_port;
+};
+
+/// Finds the data of each relation, on the command line or in the script, and opens it once.
+class Inputs {
+ public:
+  /// The arguments must outlive it, and it must outlive the functions that it hands out.
+  Inputs(const Arguments& arguments, const Script& script);
+
+  /// See io::Host::secure_output. It applies to the ports that are opened from now on.
+  void on_securing_output(std::function<void()> secure) { secure_output_ = std::move(secure); }
+
+  /// For binding.
+  Environment environment();
+
+  /// The path or glob that gives the relation its data, if one does.
+  std::optional<std::string> path_of(const bound::Relation& relation) const;
+  /// Whether a path or a connector gives the relation its data.
+  bool is_external(const bound::Relation& relation) const;
+  /// Null unless the relation `is_external`.
+  io::Input* open(const bound::Relation& relation);
+  bool is_live(const bound::Relation& relation);
+  /// Whether the driving stream is shared with the other members of a group.
+  bool driving_is_shared(const driver::Query& query);
+
+  /// Warns of inputs that the query never reads, or refuses one that looks like a misspelling.
+  void check_use(const driver::Query& query) const;
+  /// Refuses ports that have no data or cannot have it, and warns of a build side that can race.
+  void check_ports(const driver::Query& query);
+  /// Whether every port ends by itself, without waiting for a writer.
+  bool are_bounded(const driver::Query& query);
+
+  driver::TableOpener table_opener(const driver::Query& query);
+  std::unique_ptr<runtime::Source> open_port(const driver::Query& query, size_t port,
+                                             std::optional<std::string> position = {});
+  /// `positions` has one for each port, or none.
+  Sources open_ports(const driver::Query& query,
+                     std::span<const std::optional<std::string>> positions = {});
+
+ private:
+  bool is_piped(const bound::Relation& relation);
+  std::unique_ptr<runtime::Source> read(const bound::Relation& relation,
+                                        const io::ReadRequest& request);
+
+  const Arguments& arguments_;
+  const Script& script_;
+  /// By the name of the relation, as is `spent_`.
+  std::map<std::string, std::unique_ptr<io::Input>> opened_;
+  /// The live inputs that are being read.
+  std::set<std::string> spent_;
+  std::optional<std::string> reader_of_stdin_;
+  std::function<void()> secure_output_;
+};
+
+/// The relations that the query reads, through a port or as a table, each once and in order.
+std::vector<size_t> relations_read(const driver::Query& query);
+
+/// Lets a connector warn, and see that the run was told to stop.
+io::Host connector_host();
+
+/// Whether `seek_to = 'latest'` applies to the port.
+bool skips_history(const driver::Query& query, const runtime::Port& port);
+
+/// The refusal of a stream that the query would have to read twice.
+Error read_twice_error(const bound::Relation& relation);
+
+}  // namespace tenon::cli

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "connectors/formats/lines/json_rows.h"
+#include "job/guards/path_guard.h"
+#include "job/recording/scripted_streams.h"
+#include "job/reports/row_reports.h"
+#include "runtime/scheduler/scheduler.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/console.h"
+
+namespace tenon::cli {
+namespace {
+
+using Kind = ReplayLine::Kind;
+
+constexpr size_t kPrintBytes = size_t{64} << 10;
+
+class Replay final : runtime::Listener {
+ public:
+  Replay(const Arguments& arguments, const Script& script, std::vector<ReplayLine> declarations)
+      : declarations_(std::move(declarations)),
+        inputs_(arguments, script),
+        query_(script.sql, replay_environment(inputs_, declarations_)),
+        streams_(query_, inputs_, declarations_),
+        reports_(arguments),
+        rows_(query_.output()),
+        prints_each_line_(arguments.events == "-") {
+    inputs_.check_use(query_);
+    guard_outputs(arguments, query_, inputs_);
+    reports_.open();
+    session_ = new_session();
+    scheduler_.emplace(session_->engine(), streams_.sources(), clock_,
+                       static_cast<Listener&>(*this));
+  }
+
+  /// `line` is the first that is no declaration.
+  void play(std::optional<ReplayLine> line, ReplayReader& reader) {
+    try {
+      scheduler_->settle();
+      for (; line && line->kind != Kind::Stop; line = reader.next()) {
+        apply(std::move(*line));
+        scheduler_->settle();
+        if (prints_each_line_) {
+          flush();
+        }
+      }
+      if (!line) {
+        end_streams();
+      }
+    } catch (const Error&) {
+      flush();
+      throw;
+    }
+    flush();
+    reports_.finish();
+  }
+
+ private:
+  std::unique_ptr<driver::Session> new_session() {
+    runtime::Options options = reports_.engine_options();
+    if (session_ && options.on_reject) {
+      // The rejects of the tables were written when they were first loaded.
+      options.on_reject = [this, report = options.on_reject](const runtime::Reject& reject) {
+        if (!is_restarting_) {
+          report(reject);
+        }
+      };
+    }
+    return std::make_unique<driver::Session>(query_, inputs_.table_opener(query_), options);
+  }
+
+  void apply(ReplayLine line) {
+    switch (line.kind) {
+      case Kind::Event:
+        return streams_.push(std::move(line));
+      case Kind::Clock:
+        return set_clock(line);
+      case Kind::Echo:
+        return put("echo", line.json);
+      case Kind::Metrics:
+        return put("metrics", runtime::to_json(session_->engine().metrics()));
+      case Kind::Restart:
+        return restart();
+      default:
+        throw line.error("a declaration must come before every other line");
+    }
+  }
+
+  void set_clock(const ReplayLine& line) {
+    const int64_t now = line.clock_ms * runtime::kMillisecond;
+    if (now < clock_.now()) {
+      throw line.error(fmt::format("the clock goes back from {} to {}",
+                                   clock_.now() / runtime::kMillisecond, line.clock_ms));
+    }
+    clock_.set(now);
+  }
+
+  void restart() {
+    std::string saved;
+    session_->engine().save([&](std::string_view bytes) { saved += bytes; }, {});
+
+    is_restarting_ = true;
+    std::unique_ptr<driver::Session> fresh = new_session();
+    is_restarting_ = false;
+    fresh->engine().set_clock(clock_.now());
+    std::string_view rest = saved;
+    fresh->engine().restore([&](std::span<char> buffer) {
+      const size_t count = rest.copy(buffer.data(), buffer.size());
+      rest.remove_prefix(count);
+      return count;
+    });
+    scheduler_->switch_engine(fresh->engine());
+    session_ = std::move(fresh);
+  }
+
+  void end_streams() {
+    using enum runtime::Port::Kind;
+    for (const runtime::Port::Kind kind : {Build, TwoWay, Driving}) {
+      streams_.end(kind);
+      scheduler_->settle();
+    }
+  }
+
+  void put(std::string_view key, std::string_view json) {
+    pending_ += fmt::format("{{\"{}\":{}}}\n", key, json);
+    if (pending_.size() >= kPrintBytes) {
+      flush();
+    }
+  }
+
+  void flush() {
+    print(std::exchange(pending_, {}));
+    reports_.flush();
+  }
+
+  void on_output(const Batch& batch) override {
+    std::string json;
+    for (size_t row = 0; row < batch.rows; ++row) {
+      json.clear();
+      rows_.append(batch, row, json);
+      put("row", json);
+    }
+  }
+
+  void on_wait(const std::string& awaited, int64_t waited) override { note_wait(awaited, waited); }
+
+  std::vector<ReplayLine> declarations_;
+  Inputs inputs_;
+  driver::Query query_;
+  ScriptedStreams streams_;
+  RowReports reports_;
+  io::JsonRows rows_;
+  bool prints_each_line_;
+  bool is_restarting_ = false;
+  runtime::ScriptedClock clock_;
+  std::unique_ptr<driver::Session> session_;
+  std::optional<runtime::Scheduler> scheduler_;
+  std::string pending_;
+};
+
+}  // namespace
+
+int replay(const Arguments& arguments, const Script& script) {
+  ReplayReader reader(arguments.events);
+  std::vector<ReplayLine> declarations;
+  std::optional<ReplayLine> line = reader.next();
+  for (; line && line->kind == Kind::Declare; line = reader.next()) {
+    declarations.push_back(std::move(*line));
+  }
+  Replay(arguments, script, std::move(declarations)).play(std::move(line), reader);
+  return 0;
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "job/files/files.h"
+#include "runtime/events/reports.h"
+#include "tools/cli/arguments.h"
+
+namespace tenon::cli {
+
+/// Tells of the rows that give no output: `--rejects`, `--misses`, and the warnings of late rows.
+class RowReports {
+ public:
+  explicit RowReports(const Arguments& arguments) : arguments_(arguments) {}
+
+  /// Callbacks into this object, and the number of threads.
+  runtime::Options engine_options();
+
+  /// Opens the files and cuts them to these lengths. What is reported earlier is not written: a
+  /// resumed run wrote the rejects of its tables the first time.
+  void open(uint64_t rejects_length = 0, uint64_t misses_length = 0);
+  void flush();
+  /// Flushes, and says how many rows this run has set aside.
+  void finish();
+
+  /// Null unless open.
+  LogFile* rejects() { return rejects_ ? &*rejects_ : nullptr; }
+  LogFile* misses() { return misses_ ? &*misses_ : nullptr; }
+
+ private:
+  void on_late(const runtime::Reject& reject);
+
+  const Arguments& arguments_;
+  std::optional<LogFile> rejects_;
+  std::optional<LogFile> misses_;
+  uint64_t rejected_rows_ = 0;
+  uint64_t late_rows_ = 0;
+  uint64_t next_late_warning_ = 1;
+};
+
+/// A key as a JSON array.
+std::string key_json(std::span<const Value> key);
+
+}  // namespace tenon::cli
