@@ -1,4 +1,6 @@
-#include <algorithm>
+#include "job/explain.h"
+
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,31 +10,14 @@
 #include "common/names.h"
 #include "frontend/dump.h"
 #include "job/analyze/report.h"
-#include "job/inputs/inputs.h"
+#include "job/inputs/bound_job.h"
 #include "planner/explain/bound_text.h"
 #include "planner/explain/outline.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using driver::ExplainFormat;
-
-ExplainFormat format_of(const Arguments& arguments) {
-  const ExplainFormat format = arguments.format == "json"  ? ExplainFormat::Json
-                               : arguments.format == "dot" ? ExplainFormat::Dot
-                                                           : ExplainFormat::Text;
-  if (arguments.stage != "plan" && (format != ExplainFormat::Text || arguments.analyze)) {
-    throw Error(ErrorKind::Usage,
-                fmt::format("--stage {} is plain text: {} goes only with the plan", arguments.stage,
-                            arguments.analyze ? "--analyze" : "--format " + arguments.format));
-  }
-  if (arguments.analyze && format == ExplainFormat::Dot) {
-    throw Error(ErrorKind::Usage, "--analyze takes --format text or json");
-  }
-  return format;
-}
 
 /// The file of a relation, if it is at hand. A script is explained as well where its files are not,
 /// and a pipe or a topic is left alone.
@@ -94,7 +79,8 @@ void add_member(std::string& object, std::string_view name, std::string_view val
   object += fmt::format(",\n  \"{}\": {}\n}}\n", name, value);
 }
 
-void print_json(std::string plan, const std::vector<Detected>& detected, const Analysis* analysis) {
+std::string as_json(std::string plan, const std::vector<Detected>& detected,
+                    const Analysis* analysis) {
   std::vector<std::string> inputs;
   inputs.reserve(detected.size());
   for (const Detected& input : detected) {
@@ -107,62 +93,56 @@ void print_json(std::string plan, const std::vector<Detected>& detected, const A
   if (analysis != nullptr) {
     add_member(plan, "analysis", analysis_json(*analysis));
   }
-  print(plan);
+  return plan;
 }
 
-void print_text(std::string plan, const std::vector<Detected>& detected, const Analysis* analysis) {
+std::string as_text(std::string plan, const std::vector<Detected>& detected,
+                    const Analysis* analysis) {
   for (const Detected& input : detected) {
     plan += plan::outline_text({{"input", input.relation + ": " + input.description}});
   }
-  print_plan(analysis == nullptr ? plan : plan + '\n' + analysis_text(*analysis));
+  return analysis == nullptr ? plan : plan + '\n' + analysis_text(*analysis);
 }
 
-void explain_plan(const driver::Query& query, Inputs& inputs, const Arguments& arguments,
-                  ExplainFormat format) {
-  const std::vector<Detected> detected = detect_inputs(query, inputs);
+std::string explain_plan(BoundJob& job, const ExplainRequest& request) {
+  const std::vector<Detected> detected = detect_inputs(job.query, job.inputs);
   std::optional<Analysis> analysis;
   std::string plan;
-  if (arguments.analyze) {
-    analysis = analyze(query, inputs, arguments, format);
+  if (request.analyze) {
+    analysis = analyze(job, request.format);
     plan = analysis->plan;
-  } else if (has_table_data(query, inputs)) {
-    const runtime::Options options{.threads = arguments.threads};
-    plan = driver::Session(query, inputs.table_opener(query), options).explain(format);
+  } else if (has_table_data(job.query, job.inputs)) {
+    const driver::Session session(job.query, job.inputs.table_opener(job.query),
+                                  job.engine_options());
+    plan = session.explain(request.format);
   } else {
-    plan = query.explain(format);
+    plan = job.query.explain(request.format);
   }
 
-  if (format == ExplainFormat::Dot) {
-    print(plan);
-  } else {
-    const auto print_as = format == ExplainFormat::Json ? print_json : print_text;
-    print_as(std::move(plan), detected, analysis ? &*analysis : nullptr);
+  if (request.format == ExplainFormat::Dot) {
+    return plan;
   }
+  const auto complete = request.format == ExplainFormat::Json ? as_json : as_text;
+  return complete(std::move(plan), detected, analysis ? &*analysis : nullptr);
 }
 
 }  // namespace
 
-int explain(const Arguments& arguments, const Script& script) {
-  const ExplainFormat format = format_of(arguments);
-  if (arguments.stage == "ast") {
-    print(frontend::dump_ast(script.sql));
-    return 0;
+std::string explain(const JobSpec& spec, const ExplainRequest& request, Supervisor& supervisor) {
+  if (request.stage == Stage::Ast) {
+    return frontend::dump_ast(spec.script.sql);
   }
-  Inputs inputs(arguments, script);
-  if (arguments.stage == "bound") {
-    print_plan(plan::bound_text(bind_script(script.sql, inputs.environment())));
-    return 0;
+  if (request.stage == Stage::Bound) {
+    Inputs inputs(spec, supervisor);
+    return plan::bound_text(bind_script(spec.script.sql, inputs.environment()));
   }
-  const driver::Query query(script.sql, inputs.environment());
-  inputs.check_use(query);
-  if (arguments.stage == "plan") {
-    explain_plan(query, inputs, arguments, format);
-    return 0;
+  BoundJob job(spec, supervisor);
+  if (request.stage == Stage::Plan) {
+    return explain_plan(job, request);
   }
-  const driver::Session session(query, tables_at_hand(query, inputs),
-                                {.threads = arguments.threads});
-  print(arguments.stage == "llvm" ? session.llvm_text() : session.assembly_text());
-  return 0;
+  const driver::Session session(job.query, tables_at_hand(job.query, job.inputs),
+                                job.engine_options());
+  return request.stage == Stage::Llvm ? session.llvm_text() : session.assembly_text();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -1,3 +1,5 @@
+#include "job/replay.h"
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -11,10 +13,8 @@
 #include "job/recording/scripted_streams.h"
 #include "job/reports/row_reports.h"
 #include "runtime/scheduler/scheduler.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using Kind = ReplayLine::Kind;
@@ -23,16 +23,17 @@ constexpr size_t kPrintBytes = size_t{64} << 10;
 
 class Replay final : runtime::Listener {
  public:
-  Replay(const Arguments& arguments, const Script& script, std::vector<ReplayLine> declarations)
+  Replay(const JobSpec& spec, Supervisor& supervisor, Printer print,
+         std::vector<ReplayLine> declarations)
       : declarations_(std::move(declarations)),
-        inputs_(arguments, script),
-        query_(script.sql, replay_environment(inputs_, declarations_)),
-        streams_(query_, inputs_, declarations_),
-        reports_(arguments),
-        rows_(query_.output()),
-        prints_each_line_(arguments.events == "-") {
-    inputs_.check_use(query_);
-    guard_outputs(arguments, query_, inputs_);
+        job_(spec, supervisor,
+             [&](Inputs& inputs) { return replay_environment(inputs, declarations_, supervisor); }),
+        streams_(job_.query, job_.inputs, declarations_),
+        reports_(job_),
+        rows_(job_.query.output()),
+        print_(std::move(print)),
+        prints_each_line_(spec.events == "-") {
+    guard_outputs(spec, job_.query, job_.inputs);
     reports_.open();
     session_ = new_session();
     scheduler_.emplace(session_->engine(), streams_.sources(), clock_,
@@ -72,7 +73,8 @@ class Replay final : runtime::Listener {
         }
       };
     }
-    return std::make_unique<driver::Session>(query_, inputs_.table_opener(query_), options);
+    return std::make_unique<driver::Session>(job_.query, job_.inputs.table_opener(job_.query),
+                                             options);
   }
 
   void apply(ReplayLine line) {
@@ -105,6 +107,8 @@ class Replay final : runtime::Listener {
     std::string saved;
     session_->engine().save([&](std::string_view bytes) { saved += bytes; }, {});
 
+    // The old engine lives until the new one has its state, and must not count against it.
+    job_.start_budget();
     is_restarting_ = true;
     std::unique_ptr<driver::Session> fresh = new_session();
     is_restarting_ = false;
@@ -135,7 +139,7 @@ class Replay final : runtime::Listener {
   }
 
   void flush() {
-    print(std::exchange(pending_, {}));
+    print_(std::exchange(pending_, {}));
     reports_.flush();
   }
 
@@ -148,14 +152,16 @@ class Replay final : runtime::Listener {
     }
   }
 
-  void on_wait(const std::string& awaited, int64_t waited) override { note_wait(awaited, waited); }
+  void on_wait(const std::string& awaited, int64_t waited) override {
+    job_.supervisor.on_wait(awaited, waited);
+  }
 
   std::vector<ReplayLine> declarations_;
-  Inputs inputs_;
-  driver::Query query_;
+  BoundJob job_;
   ScriptedStreams streams_;
   RowReports reports_;
   io::JsonRows rows_;
+  Printer print_;
   bool prints_each_line_;
   bool is_restarting_ = false;
   runtime::ScriptedClock clock_;
@@ -166,15 +172,14 @@ class Replay final : runtime::Listener {
 
 }  // namespace
 
-int replay(const Arguments& arguments, const Script& script) {
-  ReplayReader reader(arguments.events);
+void replay(const JobSpec& spec, Supervisor& supervisor, Printer print) {
+  ReplayReader reader(spec.events);
   std::vector<ReplayLine> declarations;
   std::optional<ReplayLine> line = reader.next();
   for (; line && line->kind == Kind::Declare; line = reader.next()) {
     declarations.push_back(std::move(*line));
   }
-  Replay(arguments, script, std::move(declarations)).play(std::move(line), reader);
-  return 0;
+  Replay(spec, supervisor, std::move(print), std::move(declarations)).play(std::move(line), reader);
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

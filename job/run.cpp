@@ -1,25 +1,24 @@
+#include "job/run.h"
+
 #include <algorithm>
 #include <memory>
 #include <optional>
 
+#include <fmt/format.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "connectors/output.h"
 #include "job/checkpoint/checkpointer.h"
 #include "job/guards/path_guard.h"
 #include "job/guards/topic_guard.h"
-#include "job/inputs/inputs.h"
+#include "job/inputs/bound_job.h"
 #include "job/recording/recorder.h"
 #include "job/reports/monitor.h"
 #include "job/reports/row_reports.h"
 #include "runtime/scheduler/scheduler.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/console.h"
-#include "tools/cli/signals.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 bool stdout_has_no_reader() {
@@ -27,29 +26,22 @@ bool stdout_has_no_reader() {
   return ::poll(&watched, 1, 0) > 0 && (watched.revents & POLLERR) != 0;
 }
 
-bool stdout_is_pipe() {
-  struct stat status{};
-  return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
-}
-
-/// One `tenon run`, from the checks before it to its last checkpoint.
-class Job final : runtime::Listener {
+/// One run, from the checks before it to its last checkpoint.
+class Runner final : runtime::Listener {
  public:
-  Job(const Arguments& arguments, const Script& script)
-      : arguments_(arguments),
-        inputs_(arguments, script),
-        query_(script.sql, inputs_.environment()),
-        reports_(arguments) {}
+  explicit Runner(BoundJob& job)
+      : job_(job),
+        spec_(job.spec),
+        supervisor_(job.supervisor),
+        inputs_(job.inputs),
+        query_(job.query),
+        reports_(job) {}
 
-  int run() {
+  Outcome run() {
     check();
-    load();
-    open_outputs();
+    open_outputs(load());
     try {
       return stream();
-    } catch (const runtime::Cancelled&) {
-      wind_up_after_failure();
-      return stopped_exit_code();
     } catch (...) {
       wind_up_after_failure();
       throw;
@@ -62,83 +54,94 @@ class Job final : runtime::Listener {
   bool is_all_or_nothing() const { return is_bounded_ && !checkpointer_; }
 
   void check() {
-    inputs_.check_use(query_);
-    guard_outputs(arguments_, query_, inputs_);
+    guard_outputs(spec_, query_, inputs_);
     inputs_.check_ports(query_);
-    guard_topics(arguments_, query_, inputs_);
+    guard_topics(spec_, query_, inputs_);
     inputs_.on_securing_output([this] { secure_output(); });
     is_bounded_ = inputs_.are_bounded(query_);
-    if (!arguments_.checkpoint.empty()) {
-      checkpointer_.emplace(arguments_);
+    if (!spec_.checkpoint.empty()) {
+      checkpointer_.emplace(job_);
     }
-    check_outputs_can_be_created(arguments_);
-    if (!arguments_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
-      warn("--misses has no lines for the two-way join itself",
-           "under LEFT JOIN its misses are the rows with NULLs");
+    check_outputs_can_be_created(spec_);
+    if (!spec_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
+      supervisor_.warn("--misses has no lines for the two-way join itself",
+                       "under LEFT JOIN its misses are the rows with NULLs");
     }
   }
 
   /// Brings the engine to where the run begins. A restart changes no file until all is known good.
-  void load() {
-    const bool resumes = checkpointer_ && checkpointer_->has_checkpoint();
-    if (!resumes) {
-      // Opened first: a stream's history is what it holds when the job starts.
-      open_sources();
-      reports_.open();
+  KeptLengths load() {
+    if (checkpointer_ && checkpointer_->has_checkpoint()) {
+      return resume();
     }
+    has_news_ = true;
+    // Opened first: a stream's history is what it holds when the job starts.
+    open_sources();
+    if (const auto kept = checkpointer_ ? checkpointer_->kept_since_start() : std::nullopt) {
+      load_tables();
+      reports_.open(kept->rejects, kept->misses);
+      return *kept;
+    }
+    // A group remembers its offsets, so even its first run here may go on from an earlier one.
+    const KeptLengths kept =
+        inputs_.driving_is_shared(query_) ? keep_all_rows(spec_) : KeptLengths{};
+    reports_.open(kept.rejects, kept.misses);
+    load_tables();
+    return kept;
+  }
+
+  KeptLengths resume() {
+    load_tables();
+    const KeptLengths kept = checkpointer_->restore(engine());
+    open_sources(checkpointer_->positions());
+    close_ended_sides(*session_, sources_);
+    reports_.open(kept.rejects, kept.misses);
+    return kept;
+  }
+
+  void load_tables() {
     runtime::Options options = reports_.engine_options();
-    options.cancelled = [this] { return is_all_or_nothing() && stop_signal() != 0; };
+    options.cancelled = [this] { return is_all_or_nothing() && supervisor_.wants_stop(); };
     session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
-    if (resumes) {
-      checkpointer_->restore(engine(), inputs_.driving_is_shared(query_));
-      open_sources(checkpointer_->note().positions);
-      close_ended_sides(*session_, sources_);
-      reports_.open(checkpointer_->note().rejects.length, checkpointer_->note().misses.length);
-    }
-    has_news_ = !resumes;
   }
 
   void open_sources(std::span<const std::optional<std::string>> positions = {}) {
     sources_ = inputs_.open_ports(query_, positions);
     if (checkpointer_) {
-      checkpointer_->check_sources(query_, sources_, inputs_);
+      checkpointer_->check_sources(sources_);
     }
   }
 
-  void open_outputs() {
-    // Until here a signal may simply kill, since there is nothing to flush or to remove.
-    clock_.emplace(catch_stop_signals());
-    erase_progress();
-    sink_ =
-        io::open_output({.path = arguments_.output,
-                         .format = arguments_.format,
-                         .columns = query_.output(),
-                         .atomic = is_all_or_nothing(),
-                         .resume_at = checkpointer_ ? checkpointer_->output_length() : std::nullopt,
-                         .escape_formulas = arguments_.escape_formulas,
-                         .threads = arguments_.threads,
-                         .host = connector_host()});
-    if (!arguments_.record.empty()) {
-      recorder_.emplace(arguments_.record, query_);
+  void open_outputs(const KeptLengths& kept) {
+    clock_.emplace(supervisor_.on_start(is_bounded_));
+    sink_ = io::open_output({.path = spec_.output,
+                             .format = spec_.format,
+                             .columns = query_.output(),
+                             .atomic = is_all_or_nothing(),
+                             .resume_at = writes_to_file(spec_) ? kept.output : std::nullopt,
+                             .escape_formulas = spec_.escape_formulas,
+                             .threads = spec_.threads,
+                             .host = inputs_.host()});
+    if (checkpointer_ && !checkpointer_->has_checkpoint()) {
+      checkpointer_->mark_start(*sink_, reports_);
     }
-    rows_go_to_terminal_ = arguments_.output_is_stdout() && isatty(STDOUT_FILENO) == 1;
-    // Rows that are piped on may well end up on the terminal, where a bar would garble them.
-    const bool shows_progress = !arguments_.output_is_stdout() || !stdout_is_pipe();
-    monitor_.emplace(engine(), sources_.by_port, arguments_.metrics,
-                     shows_progress && (is_bounded_ || !rows_go_to_terminal_));
+    if (!spec_.record.empty()) {
+      recorder_.emplace(spec_.record, query_, job_.patience);
+    }
+    monitor_.emplace(job_, engine(), sources_.by_port);
     scheduler_.emplace(engine(), sources_.by_port, *clock_, static_cast<Listener&>(*this));
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
-    next_checkpoint_ = seeks ? 0 : arguments_.checkpoint_interval;
+    next_checkpoint_ = seeks ? 0 : spec_.checkpoint_interval;
   }
 
-  int stream() {
+  Outcome stream() {
     const bool finished = scheduler_->run();
     if (!finished && is_all_or_nothing()) {
       throw runtime::Cancelled{};
     }
-    monitor_->hide_progress();
+    supervisor_.before_output();
     if (checkpointer_) {
       checkpoint();
     }
@@ -153,8 +156,8 @@ class Job final : runtime::Listener {
     if (const std::optional<std::string> position = scheduler_->position(0)) {
       sources_.by_port[0]->commit(*position);
     }
-    // A signal is the usual end of a live job, but leaves a bounded one unfinished.
-    return finished || !is_bounded_ ? 0 : stopped_exit_code();
+    // A stop is the usual end of a live job, but leaves a bounded one unfinished.
+    return finished || !is_bounded_ ? Outcome::Complete : Outcome::Unfinished;
   }
 
   /// Saves what a person needs to see what happened. The first failure is the one to report, so
@@ -166,7 +169,7 @@ class Job final : runtime::Listener {
       } catch (...) {  // NOLINT(bugprone-empty-catch)
       }
     };
-    monitor_->hide_progress();
+    supervisor_.before_output();
     if (has_output_) {
       attempt([&] { is_all_or_nothing() ? sink_->flush() : sink_->finish(); });
     }
@@ -187,11 +190,7 @@ class Job final : runtime::Listener {
   /// For a consumer group, whose offsets move between checkpoints too.
   void secure_output() {
     sink_->sync();
-    for (LogFile* log : {reports_.rejects(), reports_.misses()}) {
-      if (log != nullptr) {
-        log->sync();
-      }
-    }
+    reports_.sync();
   }
 
   void checkpoint() {
@@ -202,9 +201,7 @@ class Job final : runtime::Listener {
   }
 
   void on_output(const Batch& batch) override {
-    if (rows_go_to_terminal_) {
-      monitor_->hide_progress();
-    }
+    supervisor_.before_output();
     has_output_ = true;
     has_news_ = true;
     sink_->write(batch);
@@ -218,7 +215,9 @@ class Job final : runtime::Listener {
     }
   }
 
-  void on_wait(const std::string& awaited, int64_t waited) override { note_wait(awaited, waited); }
+  void on_wait(const std::string& awaited, int64_t waited) override {
+    supervisor_.on_wait(awaited, waited);
+  }
 
   void on_applied(size_t port, const runtime::Event& event, size_t begin, size_t end) override {
     // A resumed source repeats its signals, and they change nothing that is worth saving.
@@ -242,7 +241,7 @@ class Job final : runtime::Listener {
       next_second_ = now + runtime::kSecond;
       // Input that never pauses must not hold a few rows back for ever.
       on_pause();
-      if (arguments_.output_is_stdout() && stdout_has_no_reader()) {
+      if (spec_.output_is_stdout() && stdout_has_no_reader()) {
         throw io::OutputClosed{};
       }
     }
@@ -253,16 +252,18 @@ class Job final : runtime::Listener {
     // One that falls due during the backfill is taken as soon as that ends.
     if (now >= next_checkpoint_ && engine().can_save()) {
       checkpoint();
-      next_checkpoint_ = clock_->now() + arguments_.checkpoint_interval;
+      next_checkpoint_ = clock_->now() + spec_.checkpoint_interval;
     }
     return next_checkpoint_ > now ? std::min(next, next_checkpoint_) : next;
   }
 
-  bool wants_stop() override { return stop_signal() != 0; }
+  bool wants_stop() override { return supervisor_.wants_stop(); }
 
-  const Arguments& arguments_;
-  Inputs inputs_;
-  driver::Query query_;
+  BoundJob& job_;
+  const JobSpec& spec_;
+  Supervisor& supervisor_;
+  Inputs& inputs_;
+  const driver::Query& query_;
   RowReports reports_;
   std::optional<Checkpointer> checkpointer_;
   std::optional<driver::Session> session_;
@@ -274,7 +275,6 @@ class Job final : runtime::Listener {
   std::optional<runtime::Scheduler> scheduler_;
 
   bool is_bounded_ = false;
-  bool rows_go_to_terminal_ = false;
   bool has_output_ = false;
   /// Something has happened that the last checkpoint does not hold.
   bool has_news_ = false;
@@ -284,8 +284,16 @@ class Job final : runtime::Listener {
 
 }  // namespace
 
-int run(const Arguments& arguments, const Script& script) {
-  return Job(arguments, script).run();
+Outcome run(const JobSpec& spec, Supervisor& supervisor) {
+  BoundJob job(spec, supervisor);
+  try {
+    return Runner(job).run();
+  } catch (const runtime::Cancelled&) {
+    return Outcome::Unfinished;
+  } catch (const io::OutputStalled& stalled) {
+    supervisor.warn(fmt::format("stopped with rows unwritten: nothing reads {}", stalled.name), {});
+    return Outcome::Unfinished;
+  }
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

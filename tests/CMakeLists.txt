@@ -10,7 +10,7 @@ function(tenon_unit_test name layer)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
-foreach(layer common functions frontend binder planner runtime codegen driver connectors)
+foreach(layer common functions frontend binder planner runtime codegen driver connectors job)
   tenon_unit_test(${layer} ${layer})
 endforeach()
 tenon_unit_test(arrow common)

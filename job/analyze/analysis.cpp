@@ -5,9 +5,8 @@
 #include "job/reports/monitor.h"
 #include "planner/lookup.h"
 #include "runtime/scheduler/scheduler.h"
-#include "tools/cli/signals.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 constexpr size_t kKeysShown = 5;
@@ -19,14 +18,18 @@ struct Misses {
 
 class Discarder final : public runtime::Listener {
  public:
-  explicit Discarder(Monitor& monitor) : monitor_(monitor) {}
+  Discarder(Supervisor& supervisor, Monitor& monitor)
+      : supervisor_(supervisor), monitor_(monitor) {}
 
   void on_output(const Batch& /*batch*/) override {}
-  void on_wait(const std::string& awaited, int64_t waited) override { note_wait(awaited, waited); }
+  void on_wait(const std::string& awaited, int64_t waited) override {
+    supervisor_.on_wait(awaited, waited);
+  }
   std::optional<int64_t> between_events(int64_t now) override { return monitor_.tick(now); }
-  bool wants_stop() override { return stop_signal() != 0; }
+  bool wants_stop() override { return supervisor_.wants_stop(); }
 
  private:
+  Supervisor& supervisor_;
   Monitor& monitor_;
 };
 
@@ -61,11 +64,11 @@ JoinAnalysis analyze_join(const driver::Session& session, const runtime::JoinMet
 
 }  // namespace
 
-Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& arguments,
-                 driver::ExplainFormat format) {
-  inputs.check_ports(query);
+Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
+  job.inputs.check_ports(job.query);
   std::map<std::string, Misses> misses;
-  runtime::Options options{.threads = arguments.threads, .profile = true};
+  runtime::Options options = job.engine_options();
+  options.profile = true;
   options.on_miss = [&](const runtime::Miss& miss) {
     Misses& of_join = misses[miss.join];
     ++of_join.reasons[{miss.reason, miss.conjunct}];
@@ -73,17 +76,17 @@ Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& ar
       of_join.keys.add(miss);
     }
   };
-  options.cancelled = [] { return stop_signal() != 0; };
+  options.cancelled = [&] { return job.supervisor.wants_stop(); };
 
   Analysis analysis;
   runtime::SystemClock since_start;
-  const Sources sources = inputs.open_ports(query);
-  const driver::Session session(query, inputs.table_opener(query), options);
+  const Sources sources = job.inputs.open_ports(job.query);
+  const driver::Session session(job.query, job.inputs.table_opener(job.query), options);
   analysis.load_micros = since_start.now();
 
-  runtime::SystemClock clock(catch_stop_signals());
-  Monitor monitor(session.engine(), sources.by_port, {}, true);
-  Discarder discarder(monitor);
+  runtime::SystemClock clock(job.supervisor.on_start(job.inputs.are_bounded(job.query)));
+  Monitor monitor(job, session.engine(), sources.by_port);
+  Discarder discarder(job.supervisor, monitor);
   try {
     analysis.was_stopped =
         !runtime::Scheduler(session.engine(), sources.by_port, clock, discarder).run();
@@ -100,4 +103,4 @@ Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& ar
   return analysis;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -9,9 +9,9 @@
 #include "driver/query.h"
 #include "job/analyze/missed_keys.h"
 #include "job/analyze/near_misses.h"
-#include "job/inputs/inputs.h"
+#include "job/inputs/bound_job.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 struct JoinAnalysis {
   runtime::JoinMetrics metrics;
@@ -29,7 +29,7 @@ struct JoinAnalysis {
 struct Analysis {
   /// With the layouts of the run, in the format asked for.
   std::string plan;
-  /// A signal ended the run before its input did.
+  /// A stop ended the run before its input did.
   bool was_stopped = false;
   runtime::Metrics metrics;
   int64_t load_micros = 0;
@@ -38,7 +38,6 @@ struct Analysis {
 };
 
 /// Runs the query, and throws its rows away.
-Analysis analyze(const driver::Query& query, Inputs& inputs, const Arguments& arguments,
-                 driver::ExplainFormat format);
+Analysis analyze(BoundJob& job, driver::ExplainFormat format);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

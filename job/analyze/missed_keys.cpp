@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-namespace tenon::cli {
+namespace tenon::job {
 
 void append_identity(const Value& value, std::string& out) {
   out += value.is_null() ? '0' : '1';
@@ -66,4 +66,4 @@ std::vector<MissedKey> MissedKeys::ranked() const {
   return keys;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -8,7 +8,7 @@
 
 #include "runtime/events/reports.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 struct MissedKey {
   std::vector<Value> key;
@@ -47,4 +47,4 @@ class MissedKeys {
 /// Appends bytes that tell this value from any other of its type.
 void append_identity(const Value& value, std::string& out);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

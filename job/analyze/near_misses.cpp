@@ -13,7 +13,7 @@
 #include "binder/expr_facts.h"
 #include "common/names.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 /// A set of ways to tidy a text.
@@ -187,4 +187,4 @@ std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, std::strin
   return found;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

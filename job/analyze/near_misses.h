@@ -9,7 +9,7 @@
 #include "planner/plan.h"
 #include "runtime/engine.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// Missed keys that would match a stored one, were their text tidied.
 struct NearMiss {
@@ -28,4 +28,4 @@ struct NearMiss {
 std::vector<NearMiss> find_near_misses(const runtime::Engine& engine, std::string_view alias,
                                        const plan::Join& join, std::span<const MissedKey> missed);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -9,10 +9,10 @@
 #include "common/names.h"
 #include "common/text/convert.h"
 #include "job/reports/row_reports.h"
+#include "job/spec/wording.h"
 #include "planner/explain/outline.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 double hit_rate(const runtime::JoinMetrics& metrics) {
@@ -192,4 +192,4 @@ std::string analysis_json(const Analysis& analysis) {
       json_array(joins, 4));
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -10,7 +10,7 @@
 #include "common/error.h"
 #include "job/files/files.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 constexpr std::string_view kHeading = "tenon run 1\n";
@@ -137,4 +137,4 @@ CheckpointNote CheckpointNote::decode(std::string_view bytes) {
   return note;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// How far a file had been written.
 struct FileMark {
@@ -22,7 +22,7 @@ struct FileMark {
   bool operator==(const FileMark& other) const = default;
 };
 
-/// What the command line keeps in a checkpoint beside the engine's state.
+/// What a job keeps in a checkpoint beside the engine's state.
 struct CheckpointNote {
   /// One for each port; nothing for a source that cannot be rewound.
   std::vector<std::optional<std::string>> positions;
@@ -39,4 +39,4 @@ struct CheckpointNote {
   bool operator==(const CheckpointNote& other) const = default;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -10,13 +10,14 @@
 
 #include "common/error.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr const char* kCheckpointName = "checkpoint";
 constexpr const char* kTemporaryName = "checkpoint.tmp";
+constexpr const char* kStartName = "started";
 constexpr const char* kLockName = "lock";
 
 fs::path made_folder(const std::string& folder) {
@@ -37,6 +38,7 @@ CheckpointStore::CheckpointStore(const std::string& folder)
     : folder_(folder),
       path_(fs::path(folder) / kCheckpointName),
       temporary_path_(fs::path(folder) / kTemporaryName),
+      start_path_(fs::path(folder) / kStartName),
       lock_(made_folder(folder) / kLockName, O_RDWR | O_CREAT) {
   // The kernel drops this lock however the process ends, so none is ever stale.
   if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
@@ -52,7 +54,7 @@ CheckpointStore::CheckpointStore(const std::string& folder)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kLockName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kLockName};
 }
 
 bool CheckpointStore::has_checkpoint() const {
@@ -75,18 +77,42 @@ std::string CheckpointStore::restore(const runtime::Engine& engine) const {
 }
 
 void CheckpointStore::save(const runtime::Engine& engine, std::string_view note) const {
+  replace(path_, [&](File& file) {
+    engine.save([&](std::string_view bytes) { file.write(bytes); }, note);
+  });
+  // So that removing the checkpoint starts the job afresh.
+  ::unlink(start_path_.c_str());
+}
+
+std::optional<std::string> CheckpointStore::start_mark() const {
+  std::error_code missing;
+  const uintmax_t size = fs::file_size(start_path_, missing);
+  if (missing) {
+    return std::nullopt;
+  }
+  std::string text(size, '\0');
+  text.resize(File(start_path_, O_RDONLY).read(text));
+  return text;
+}
+
+void CheckpointStore::mark_start(std::string_view text) const {
+  replace(start_path_, [&](File& file) { file.write(text); });
+}
+
+void CheckpointStore::replace(const std::string& path,
+                              const std::function<void(File&)>& fill) const {
   try {
     File file(temporary_path_, O_WRONLY | O_CREAT | O_TRUNC);
-    engine.save([&](std::string_view bytes) { file.write(bytes); }, note);
+    fill(file);
     file.sync();
-    if (::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
-      throw_io_error("replace", path_);
+    if (::rename(temporary_path_.c_str(), path.c_str()) != 0) {
+      throw_io_error("replace", path);
     }
   } catch (...) {
     ::unlink(temporary_path_.c_str());
     throw;
   }
-  sync_folder_of(path_);
+  sync_folder_of(path);
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,7 +9,7 @@
 #include "job/files/files.h"
 #include "runtime/engine.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// The folder of `--checkpoint`. It holds one checkpoint, which is always whole.
 class CheckpointStore {
@@ -24,11 +26,20 @@ class CheckpointStore {
   /// The new checkpoint is durable on return. A failure leaves the previous one as it was.
   void save(const runtime::Engine& engine, std::string_view note) const;
 
+  /// What `mark_start` wrote, until the first checkpoint takes its place.
+  std::optional<std::string> start_mark() const;
+  /// Durable on return.
+  void mark_start(std::string_view text) const;
+
  private:
+  /// Puts what `fill` writes in the place of `path`, whole and durably.
+  void replace(const std::string& path, const std::function<void(File&)>& fill) const;
+
   std::string folder_;
   std::string path_;
   std::string temporary_path_;
+  std::string start_path_;
   File lock_;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -9,44 +9,51 @@
 #include "driver/query.h"
 #include "job/checkpoint/checkpoint_note.h"
 #include "job/checkpoint/checkpoint_store.h"
-#include "job/inputs/inputs.h"
+#include "job/checkpoint/kept_output.h"
 #include "job/reports/row_reports.h"
 #include "runtime/scheduler/scheduler.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// Keeps the promise of `--checkpoint`: the engine's state, the places in the sources and the
 /// lengths of the outputs are saved together, and a restart goes on from all three.
 class Checkpointer {
  public:
   /// Refuses options with which the promise cannot be kept, then takes the folder.
-  explicit Checkpointer(const Arguments& arguments);
+  explicit Checkpointer(BoundJob& job);
 
   bool has_checkpoint() const { return store_.has_checkpoint(); }
   /// Reads the checkpoint into the engine, and checks that the outputs are as it left them.
-  /// A shared driving stream goes on from its group's offsets, which may lie after the checkpoint.
-  void restore(const runtime::Engine& engine, bool driving_is_shared);
-  /// Of the last checkpoint. Without one it has no positions, and lengths of 0.
-  const CheckpointNote& note() const { return note_; }
-  /// The length to which a resumed run cuts its output, if that is a file.
-  std::optional<uint64_t> output_length() const;
+  KeptLengths restore(const runtime::Engine& engine);
+  /// Those of the last checkpoint.
+  std::span<const std::optional<std::string>> positions() const { return note_.positions; }
+
+  /// For a job without a checkpoint: what to keep, if an earlier run called `mark_start`.
+  std::optional<KeptLengths> kept_since_start() const;
+  /// Before the first row, records that the files are this job's own, if a restart must keep rows
+  /// of them. Without that record they may be left from anything, and are replaced.
+  void mark_start(io::Sink& sink, RowReports& reports) const;
 
   /// Refuses a source that could not be resumed, and warns of what a crash can lose or repeat.
-  void check_sources(const driver::Query& query, const Sources& sources, Inputs& inputs) const;
+  void check_sources(const Sources& sources) const;
 
   /// The parts of a run that a checkpoint ties together.
-  struct Job {
+  struct Parts {
     const runtime::Engine& engine;
     const runtime::Scheduler& scheduler;
     std::span<runtime::Source* const> sources;
     io::Sink& sink;
     RowReports& reports;
   };
-  /// Does nothing while a side is still loading.
-  void save(const Job& job);
+  /// Every side must have loaded.
+  void save(const Parts& parts);
 
  private:
-  const Arguments& arguments_;
+  /// The output's format and the names of its columns.
+  std::string output_shape() const;
+
+  BoundJob& job_;
+  const JobSpec& spec_;
   std::string output_format_;
   CheckpointStore store_;
   CheckpointNote note_;
@@ -56,4 +63,4 @@ class Checkpointer {
 /// after a restore, more rows from that side are an error: they would miss their matches.
 void close_ended_sides(const driver::Session& session, Sources& sources);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

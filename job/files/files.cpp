@@ -12,17 +12,14 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "connectors/output.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
-constexpr size_t kLogBufferBytes = size_t{64} << 10;
-
-/// Whether a failed call should be made again. An inherited descriptor may be non-blocking.
-bool may_retry(int descriptor, short awaited) {
+/// Whether a failed read should be made again. An inherited descriptor may be non-blocking.
+bool may_retry(int descriptor) {
   if (errno == EAGAIN) {
-    pollfd watched{.fd = descriptor, .events = awaited};
+    pollfd watched{.fd = descriptor, .events = POLLIN};
     ::poll(&watched, 1, -1);
     return true;
   }
@@ -42,27 +39,6 @@ void throw_io_error(std::string_view action, std::string_view path) {
   throw Error(ErrorKind::Io, fmt::format("cannot {} '{}': {}", action, path, reason));
 }
 
-void write_all(int descriptor, std::string_view bytes, std::string_view name) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno == EPIPE && descriptor == STDOUT_FILENO) {
-      throw io::OutputClosed{};
-    } else if (!may_retry(descriptor, POLLOUT)) {
-      throw_io_error("write", name);
-    }
-  }
-}
-
-void reserve_standard_descriptors() {
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(descriptor, F_GETFD) < 0) {
-      ::open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    }
-  }
-}
-
 File::File(std::string path, int flags)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
@@ -79,6 +55,14 @@ File File::for_reading(const std::string& path) {
   return {path, O_RDONLY};
 }
 
+File File::for_appending(const std::string& path, io::Patience& patience) {
+  const int descriptor = patience.open(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (descriptor < 0) {
+    throw_io_error("write", path);
+  }
+  return {descriptor, path};
+}
+
 File::~File() {
   ::close(descriptor_);
 }
@@ -89,7 +73,7 @@ size_t File::read_some(std::span<char> buffer) {
     if (count >= 0) {
       return count;
     }
-    if (!may_retry(descriptor_, POLLIN)) {
+    if (!may_retry(descriptor_)) {
       throw_io_error("read", path_);
     }
   }
@@ -105,6 +89,17 @@ size_t File::read(std::span<char> buffer) {
     filled += count;
   }
   return filled;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno != EINTR) {
+      throw_io_error("write", path_);
+    }
+  }
 }
 
 void File::seek(uint64_t offset) {
@@ -130,9 +125,13 @@ bool is_special_file(const std::string& path) {
          (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-void replace_file(const std::string& path, std::string_view contents) {
+void replace_file(const std::string& path, std::string_view contents, io::Patience& patience) {
   if (is_special_file(path)) {
-    File(path, O_WRONLY | O_APPEND).write(contents);
+    const File file = File::for_appending(path, patience);
+    io::Outlet outlet(file.descriptor(), path, patience);
+    if (!outlet.write(contents)) {
+      throw_io_error("write", path);
+    }
     return;
   }
   // A symbolic link stays, and its target is replaced.
@@ -151,32 +150,4 @@ void replace_file(const std::string& path, std::string_view contents) {
   }
 }
 
-LogFile::LogFile(const std::string& path, uint64_t length)
-    : file_(path, O_WRONLY | O_CREAT | O_APPEND), length_(length) {
-  const bool is_longer = !is_special_file(path) && std::filesystem::file_size(path) > length;
-  if (is_longer && ::ftruncate(file_.descriptor(), static_cast<off_t>(length)) != 0) {
-    throw_io_error("write", path);
-  }
-}
-
-void LogFile::append(std::string_view line) {
-  buffer_ += line;
-  buffer_ += '\n';
-  length_ += line.size() + 1;
-  if (buffer_.size() >= kLogBufferBytes) {
-    flush();
-  }
-}
-
-void LogFile::flush() {
-  // Taken out first, so that a write that fails half-way is never repeated.
-  file_.write(std::exchange(buffer_, {}));
-}
-
-uint64_t LogFile::sync() {
-  flush();
-  file_.sync();
-  return length_;
-}
-
-}  // namespace tenon::cli
+}  // namespace tenon::job

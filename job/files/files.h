@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-/// The plain files of the command line. Each failure is error[io], and names the file.
-namespace tenon::cli {
+#include "connectors/filesystems/local/outlet.h"
+
+/// The plain files of a job. Each failure is error[io], and names the file.
+namespace tenon::job {
 
 /// Some editors begin a UTF-8 file with it.
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -16,19 +17,14 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// Throws error[io] for `errno`: `cannot ACTION 'PATH': reason`.
 [[noreturn]] void throw_io_error(std::string_view action, std::string_view path);
 
-/// Throws io::OutputClosed if the descriptor is standard output, and its reader has gone.
-void write_all(int descriptor, std::string_view bytes, std::string_view name);
-
-/// Keeps a file from taking the number of a standard stream that was closed, and so getting its
-/// text. Using such a stream still fails.
-void reserve_standard_descriptors();
-
 class File {
  public:
   /// `flags` are those of open(2).
   File(std::string path, int flags);
   /// `-` is standard input.
   static File for_reading(const std::string& path);
+  /// Makes the file if need be. A FIFO is awaited with `patience`.
+  static File for_appending(const std::string& path, io::Patience& patience);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -40,7 +36,8 @@ class File {
   size_t read_some(std::span<char> buffer);
   /// Fills `buffer`, and returns less only at the end.
   size_t read(std::span<char> buffer);
-  void write(std::string_view bytes) { write_all(descriptor_, bytes, path_); }
+  /// To a regular file. Any other needs an io::Outlet.
+  void write(std::string_view bytes);
   void seek(uint64_t offset);
   void sync();
 
@@ -58,23 +55,6 @@ void sync_folder_of(const std::string& path);
 bool is_special_file(const std::string& path);
 
 /// Gives a file new contents, so that a reader sees either the old or the new.
-void replace_file(const std::string& path, std::string_view contents);
+void replace_file(const std::string& path, std::string_view contents, io::Patience& patience);
 
-/// A file of lines that grows through a buffer.
-class LogFile {
- public:
-  /// Keeps the first `length` bytes of an existing file.
-  explicit LogFile(const std::string& path, uint64_t length = 0);
-
-  void append(std::string_view line);
-  void flush();
-  /// Makes all lines durable, and returns the length of the file.
-  uint64_t sync();
-
- private:
-  File file_;
-  std::string buffer_;
-  uint64_t length_;
-};
-
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -16,7 +16,7 @@
 #include "job/checkpoint/checkpoint_store.h"
 #include "job/files/files.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,15 +43,15 @@ struct Output {
   }
 };
 
-std::vector<Output> outputs_of(const Arguments& arguments) {
+std::vector<Output> outputs_of(const JobSpec& spec) {
   std::vector<Output> outputs;
-  if (!arguments.output_is_url()) {
-    outputs.push_back({"--output", arguments.output_is_stdout() ? "-" : arguments.output});
+  if (!spec.output_is_url()) {
+    outputs.push_back({"--output", spec.output_is_stdout() ? "-" : spec.output});
   }
-  for (Output& output : std::vector<Output>{{"--metrics", arguments.metrics},
-                                            {"--rejects", arguments.rejects},
-                                            {"--misses", arguments.misses},
-                                            {"--record", arguments.record}}) {
+  for (Output& output : std::vector<Output>{{"--metrics", spec.metrics},
+                                            {"--rejects", spec.rejects},
+                                            {"--misses", spec.misses},
+                                            {"--record", spec.record}}) {
     if (output.path == "-") {
       throw Error(ErrorKind::Usage, fmt::format("{} needs a file", output.option), {},
                   "/dev/stderr shows it on the terminal");
@@ -60,8 +60,8 @@ std::vector<Output> outputs_of(const Arguments& arguments) {
       outputs.push_back(std::move(output));
     }
   }
-  if (!arguments.checkpoint.empty()) {
-    for (std::string& path : CheckpointStore::files_in(arguments.checkpoint)) {
+  if (!spec.checkpoint.empty()) {
+    for (std::string& path : CheckpointStore::files_in(spec.checkpoint)) {
       outputs.push_back({"--checkpoint", std::move(path)});
     }
   }
@@ -69,10 +69,10 @@ std::vector<Output> outputs_of(const Arguments& arguments) {
 }
 
 /// Every path and glob that is given as data, whether or not the query reads it.
-std::vector<std::string> input_patterns(const Arguments& arguments, const driver::Query& query,
+std::vector<std::string> input_patterns(const JobSpec& spec, const driver::Query& query,
                                         const Inputs& inputs) {
-  std::vector<std::string> patterns = {arguments.script_path, arguments.events};
-  for (const InputArgument& input : arguments.inputs) {
+  std::vector<std::string> patterns = {spec.script.path, spec.events};
+  for (const InputSpec& input : spec.inputs) {
     patterns.push_back(input.path);
   }
   for (const bound::Relation& relation : query.bound().relations) {
@@ -133,14 +133,14 @@ void check_can_create(const std::string& path) {
 
 }  // namespace
 
-void guard_outputs(const Arguments& arguments, const driver::Query& query, const Inputs& inputs) {
-  const std::vector<Output> outputs = outputs_of(arguments);
-  for (const std::string& pattern : input_patterns(arguments, query, inputs)) {
+void guard_outputs(const JobSpec& spec, const driver::Query& query, const Inputs& inputs) {
+  const std::vector<Output> outputs = outputs_of(spec);
+  for (const std::string& pattern : input_patterns(spec, query, inputs)) {
     refuse_overwriting(outputs, pattern);
     for (const std::string& file : io::expand_glob(pattern)) {
       refuse_overwriting(outputs, file);
     }
-    if (arguments.follow || !arguments.checkpoint.empty()) {
+    if (spec.follow || !spec.checkpoint.empty()) {
       refuse_matching(outputs, pattern);
     }
   }
@@ -154,12 +154,12 @@ void guard_outputs(const Arguments& arguments, const driver::Query& query, const
   }
 }
 
-void check_outputs_can_be_created(const Arguments& arguments) {
-  for (const Output& output : outputs_of(arguments)) {
+void check_outputs_can_be_created(const JobSpec& spec) {
+  for (const Output& output : outputs_of(spec)) {
     if (output.path != "-") {
       check_can_create(output.path);
     }
   }
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -6,11 +6,11 @@
 
 #include "connectors/kafka/kafka.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
-void refuse_feedback(const Arguments& arguments, const driver::Query& query, Inputs& inputs) {
-  const std::string topic = io::kafka::topic_url(arguments.output);
+void refuse_feedback(const JobSpec& spec, const driver::Query& query, Inputs& inputs) {
+  const std::string topic = io::kafka::topic_url(spec.output);
   for (const size_t index : relations_read(query)) {
     const bound::Relation& relation = query.bound().relations[index];
     const io::Input* input = inputs.open(relation);
@@ -23,12 +23,11 @@ void refuse_feedback(const Arguments& arguments, const driver::Query& query, Inp
 
 }  // namespace
 
-void guard_topics(const Arguments& arguments, const driver::Query& query, Inputs& inputs) {
-  if (arguments.output_is_url()) {
-    refuse_feedback(arguments, query, inputs);
+void guard_topics(const JobSpec& spec, const driver::Query& query, Inputs& inputs) {
+  if (spec.output_is_url()) {
+    refuse_feedback(spec, query, inputs);
   } else if (inputs.driving_is_shared(query)) {
-    const std::string format =
-        io::output_format({.path = arguments.output, .format = arguments.format});
+    const std::string format = io::output_format({.path = spec.output, .format = spec.format});
     if (format == "parquet" || format == "arrow") {
       throw Error(ErrorKind::Usage,
                   fmt::format("a stream with a group cannot be written as {}, which is unreadable "
@@ -39,4 +38,4 @@ void guard_topics(const Arguments& arguments, const driver::Query& query, Inputs
   }
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -7,10 +7,8 @@
 
 #include "common/names.h"
 #include "job/inputs/source_adapters.h"
-#include "tools/cli/console.h"
-#include "tools/cli/signals.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using runtime::Port;
@@ -40,11 +38,6 @@ io::Role role_of(const driver::Query& query, const Port& port) {
 }
 
 }  // namespace
-
-io::Host connector_host() {
-  return {.warn = [](std::string_view message) { warn(message); },
-          .wants_stop = [] { return stop_signal() != 0; }};
-}
 
 std::vector<size_t> relations_read(const driver::Query& query) {
   std::vector<size_t> relations = query.tables();
@@ -76,16 +69,22 @@ Error read_twice_error(const bound::Relation& relation) {
           "give it as a file, which can be read again"};
 }
 
-Inputs::Inputs(const Arguments& arguments, const Script& script)
-    : arguments_(arguments), script_(script) {
-  if (script.path == "-" || arguments.events == "-") {
-    reader_of_stdin_ = script.path == "-" ? "the script" : "the events";
+Inputs::Inputs(const JobSpec& spec, Supervisor& supervisor) : spec_(spec), supervisor_(supervisor) {
+  if (spec.script.path == "-" || spec.events == "-") {
+    reader_of_stdin_ = spec.script.path == "-" ? "the script" : "the events";
   }
+}
+
+io::Host Inputs::host() const {
+  Supervisor& supervisor = supervisor_;
+  return {.warn = [&supervisor](std::string_view message) { supervisor.warn(message, {}); },
+          .wants_stop = [&supervisor] { return supervisor.wants_stop(); },
+          .budget = budget_};
 }
 
 Environment Inputs::environment() {
   Environment environment;
-  for (const InputArgument& input : arguments_.inputs) {
+  for (const InputSpec& input : spec_.inputs) {
     environment.inputs.push_back({.name = input.name, .is_stream = input.is_stream});
   }
   environment.infer_columns = [this](const bound::Relation& relation, bool drives) {
@@ -101,7 +100,7 @@ Environment Inputs::environment() {
 }
 
 std::optional<std::string> Inputs::path_of(const bound::Relation& relation) const {
-  for (const InputArgument& input : arguments_.inputs) {
+  for (const InputSpec& input : spec_.inputs) {
     if (relation.input && same_name(*relation.input, input.name)) {
       return input.path;
     }
@@ -110,7 +109,7 @@ std::optional<std::string> Inputs::path_of(const bound::Relation& relation) cons
   if (named == relation.options.end()) {
     return std::nullopt;
   }
-  return script_.resolve(named->second);
+  return spec_.script.resolve(named->second);
 }
 
 bool Inputs::is_external(const bound::Relation& relation) const {
@@ -160,15 +159,16 @@ void Inputs::check_use(const driver::Query& query) const {
   for (const size_t index : read) {
     const bound::Relation& relation = relations[index];
     if (is_external(relation) && !relation.rows.empty()) {
-      warn(
+      supervisor_.warn(
           fmt::format("the rows that the script inserts into \"{}\" are not used, because it has "
                       "an input",
-                      relation.name));
+                      relation.name),
+          {});
     } else if (!is_external(relation) && relation.rows.empty()) {
       without_data.push_back(relation.name);
     }
   }
-  for (const InputArgument& input : arguments_.inputs) {
+  for (const InputSpec& input : spec_.inputs) {
     const auto reads_it = [&](size_t index) {
       return relations[index].input && same_name(*relations[index].input, input.name);
     };
@@ -180,7 +180,7 @@ void Inputs::check_use(const driver::Query& query) const {
     if (!nearest.empty()) {
       throw Error(ErrorKind::Usage, unread, {}, nearest);
     }
-    warn(unread);
+    supervisor_.warn(unread, {});
   }
 }
 
@@ -202,7 +202,7 @@ void Inputs::check_ports(const driver::Query& query) {
     }
     follows_any |= relation.is_stream && !port.history_only && is_external(relation);
   }
-  if (arguments_.follow && !follows_any) {
+  if (spec_.follow && !follows_any) {
     throw Error(ErrorKind::Usage, "--follow needs a stream, but the query reads only tables", {},
                 "pass the file that grows with --stream, or declare it with CREATE STREAM");
   }
@@ -210,17 +210,18 @@ void Inputs::check_ports(const driver::Query& query) {
   for (const Port& port : ports) {
     if (port.kind == Port::Kind::Build && !port.history_only &&
         is_piped(relations[port.relation]) && !is_live(relations[ports[0].relation])) {
-      warn(fmt::format("the stream \"{}\" is a pipe, which has no history to wait for, so rows of "
-                       "\"{}\" may be joined before their matches arrive",
-                       port.name, ports[0].name),
-           fmt::format("to read it to its end first, pass it with --table, or join table({})",
-                       port.name));
+      supervisor_.warn(
+          fmt::format("the stream \"{}\" is a pipe, which has no history to wait for, so rows of "
+                      "\"{}\" may be joined before their matches arrive",
+                      port.name, ports[0].name),
+          fmt::format("to read it to its end first, pass it with --table, or join table({})",
+                      port.name));
     }
   }
 }
 
 bool Inputs::are_bounded(const driver::Query& query) {
-  return !arguments_.follow && std::ranges::all_of(query.ports(), [&](const Port& port) {
+  return !spec_.follow && std::ranges::all_of(query.ports(), [&](const Port& port) {
     return port.history_only || !is_live(query.bound().relations[port.relation]);
   });
 }
@@ -243,10 +244,10 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
     const io::ReadRequest request{.columns = relation.columns,
                                   .inferred = relation.inferred,
                                   .wanted = wanted,
-                                  .threads = arguments_.threads,
+                                  .threads = spec_.threads,
                                   .primary_key = relation.primary_key,
-                                  .host = connector_host()};
-    return as_table(read(relation, request), relation.name);
+                                  .host = host()};
+    return as_table(read(relation, request), relation.name, supervisor_);
   };
 }
 
@@ -260,13 +261,13 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
   io::ReadRequest request{.columns = entry.columns,
                           .inferred = relation.inferred,
                           .wanted = entry.wanted,
-                          .follow = arguments_.follow && relation.is_stream && !entry.history_only,
+                          .follow = spec_.follow && relation.is_stream && !entry.history_only,
                           .skip_history = !position && skips_history(query, entry),
-                          .threads = arguments_.threads,
+                          .threads = spec_.threads,
                           .idle_timeout = relation.idle_timeout,
                           .primary_key = relation.primary_key,
                           .role = role_of(query, entry),
-                          .host = connector_host()};
+                          .host = host()};
   request.position = std::move(position);
   request.host.secure_output = secure_output_;
   if (relation.watermark) {
@@ -288,4 +289,4 @@ Sources Inputs::open_ports(const driver::Query& query,
   return sources;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -12,10 +12,10 @@
 
 #include "connectors/input.h"
 #include "driver/query.h"
-#include "job/spec/script.h"
-#include "tools/cli/arguments.h"
+#include "job/spec/job_spec.h"
+#include "job/spec/supervisor.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// The sources of a query's ports, in their order.
 struct Sources {
@@ -23,14 +23,19 @@ struct Sources {
   std::vector<runtime::Source*> by_port;
 };
 
-/// Finds the data of each relation, on the command line or in the script, and opens it once.
+/// Finds the data of each relation, in the spec or in the script, and opens it once.
 class Inputs {
  public:
   /// The arguments must outlive it, and it must outlive the functions that it hands out.
-  Inputs(const Arguments& arguments, const Script& script);
+  Inputs(const JobSpec& spec, Supervisor& supervisor);
 
   /// See io::Host::secure_output. It applies to the ports that are opened from now on.
   void on_securing_output(std::function<void()> secure) { secure_output_ = std::move(secure); }
+
+  /// What is opened from now on reserves from it.
+  void set_budget(std::shared_ptr<Budget> budget) { budget_ = std::move(budget); }
+  /// What every connector of the job is given.
+  io::Host host() const;
 
   /// For binding.
   Environment environment();
@@ -42,6 +47,8 @@ class Inputs {
   /// Null unless the relation `is_external`.
   io::Input* open(const bound::Relation& relation);
   bool is_live(const bound::Relation& relation);
+  /// Whether it is standard input or a FIFO.
+  bool is_piped(const bound::Relation& relation);
   /// Whether the driving stream is shared with the other members of a group.
   bool driving_is_shared(const driver::Query& query);
 
@@ -60,12 +67,12 @@ class Inputs {
                      std::span<const std::optional<std::string>> positions = {});
 
  private:
-  bool is_piped(const bound::Relation& relation);
   std::unique_ptr<runtime::Source> read(const bound::Relation& relation,
                                         const io::ReadRequest& request);
 
-  const Arguments& arguments_;
-  const Script& script_;
+  const JobSpec& spec_;
+  Supervisor& supervisor_;
+  std::shared_ptr<Budget> budget_;
   /// By the name of the relation, as is `spent_`.
   std::map<std::string, std::unique_ptr<io::Input>> opened_;
   /// The live inputs that are being read.
@@ -77,13 +84,10 @@ class Inputs {
 /// The relations that the query reads, through a port or as a table, each once and in order.
 std::vector<size_t> relations_read(const driver::Query& query);
 
-/// Lets a connector warn, and see that the run was told to stop.
-io::Host connector_host();
-
 /// Whether `seek_to = 'latest'` applies to the port.
 bool skips_history(const driver::Query& query, const runtime::Port& port);
 
 /// The refusal of a stream that the query would have to read twice.
 Error read_twice_error(const bound::Relation& relation);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "job/spec/wording.h"
 #include "runtime/scheduler/clock.h"
 #include "runtime/scheduler/wait_timer.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using runtime::Event;
@@ -65,8 +65,8 @@ class ClosedSource final : public Adapter {
 
 class TableSource final : public Adapter {
  public:
-  TableSource(std::unique_ptr<Source> inner, std::string name)
-      : Adapter(std::move(inner)), name_(std::move(name)) {}
+  TableSource(std::unique_ptr<Source> inner, std::string name, Supervisor& supervisor)
+      : Adapter(std::move(inner)), name_(std::move(name)), supervisor_(supervisor) {}
 
   std::optional<Event> poll() override {
     while (true) {
@@ -92,15 +92,16 @@ class TableSource final : public Adapter {
       return fmt::format("the load of {} ({} so far)", name_, counted(rows_, "row"));
     };
     if (const std::optional<int64_t> waited = timer_.still_waiting(now)) {
-      note_wait(state(), *waited);
+      supervisor_.on_wait(state(), *waited);
     }
-    if (now >= next_progress_) {
+    if (now >= next_progress_ && supervisor_.wants_progress()) {
       next_progress_ = now + kProgressInterval;
-      show_progress("waiting for " + state(), progress());
+      supervisor_.on_progress("waiting for " + state(), progress());
     }
   }
 
   std::string name_;
+  Supervisor& supervisor_;
   uint64_t rows_ = 0;
   runtime::SystemClock clock_;
   runtime::WaitTimer timer_;
@@ -109,8 +110,9 @@ class TableSource final : public Adapter {
 
 }  // namespace
 
-std::unique_ptr<Source> as_table(std::unique_ptr<Source> source, std::string name) {
-  return std::make_unique<TableSource>(std::move(source), std::move(name));
+std::unique_ptr<Source> as_table(std::unique_ptr<Source> source, std::string name,
+                                 Supervisor& supervisor) {
+  return std::make_unique<TableSource>(std::move(source), std::move(name), supervisor);
 }
 
 std::unique_ptr<Source> as_history(std::unique_ptr<Source> source) {
@@ -121,4 +123,4 @@ std::unique_ptr<Source> as_closed(std::unique_ptr<Source> source, Error refusal)
   return std::make_unique<ClosedSource>(std::move(source), std::move(refusal));
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

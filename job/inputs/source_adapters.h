@@ -4,14 +4,15 @@
 #include <string>
 
 #include "common/error.h"
+#include "job/spec/supervisor.h"
 #include "runtime/events/source.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
-/// A source that waits for its data, as the loading of a table needs. It tells the user of a long
-/// load, under `name`.
-std::unique_ptr<runtime::Source> as_table(std::unique_ptr<runtime::Source> source,
-                                          std::string name);
+/// A source that waits for its data, as the loading of a table needs. It tells the supervisor of a
+/// long load, under `name`.
+std::unique_ptr<runtime::Source> as_table(std::unique_ptr<runtime::Source> source, std::string name,
+                                          Supervisor& supervisor);
 
 /// A source whose history, if it has none of its own, is all that it gives: `table(s)` on a pipe.
 std::unique_ptr<runtime::Source> as_history(std::unique_ptr<runtime::Source> source);
@@ -19,4 +20,4 @@ std::unique_ptr<runtime::Source> as_history(std::unique_ptr<runtime::Source> sou
 /// A source that throws `refusal` instead of giving a row.
 std::unique_ptr<runtime::Source> as_closed(std::unique_ptr<runtime::Source> source, Error refusal);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -10,7 +10,7 @@
 #include "job/recording/replay_lines.h"
 #include "runtime/scheduler/clock.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using runtime::EventKind;
@@ -30,7 +30,8 @@ std::string declaration(const Port& port, const bound::Relation& relation) {
 
 }  // namespace
 
-Recorder::Recorder(const std::string& path, const driver::Query& query) : file_(path) {
+Recorder::Recorder(const std::string& path, const driver::Query& query, io::Patience& patience)
+    : file_(path, patience) {
   const std::vector<Port>& ports = query.ports();
   for (const Port& port : ports) {
     std::string opening = R"({"stream":)" + json_quoted(port.name);
@@ -102,4 +103,4 @@ void Recorder::mark_stop() {
   file_.append(R"({"stop":true})");
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -6,14 +6,14 @@
 
 #include "connectors/formats/lines/json_rows.h"
 #include "driver/query.h"
-#include "job/files/files.h"
+#include "job/files/log_file.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// Writes `--record`: the lines from which `tenon replay` gives the same rows again.
 class Recorder {
  public:
-  Recorder(const std::string& path, const driver::Query& query);
+  Recorder(const std::string& path, const driver::Query& query, io::Patience& patience);
 
   /// As Listener::on_clock and Listener::on_applied.
   void set_clock(int64_t now, bool due);
@@ -41,4 +41,4 @@ class Recorder {
   std::string line_;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -11,7 +11,7 @@
 #include "common/text/times.h"
 #include "job/files/files.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using runtime::EventKind;
@@ -256,4 +256,4 @@ std::optional<ReplayLine> ReplayReader::next() {
   return line;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -11,7 +11,7 @@
 #include "common/error.h"
 #include "runtime/events/source.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// `history_start` and the like, for the kinds of event that carry nothing.
 std::string_view signal_name(runtime::EventKind kind);
@@ -60,4 +60,4 @@ class ReplayReader {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

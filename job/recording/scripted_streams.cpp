@@ -7,9 +7,8 @@
 
 #include "common/names.h"
 #include "connectors/formats/json/row_decoder.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 using runtime::EventKind;
@@ -33,13 +32,14 @@ const ReplayLine* find_declaration(std::span<const ReplayLine> declarations,
 }
 
 /// The binder is the one reader of type names.
-Type parse_type(const std::string& column, const std::string& name) {
+Type parse_type(const std::string& column, const std::string& name, Supervisor& supervisor) {
   try {
     const std::string sql = fmt::format("CREATE TABLE t (c {}); SELECT 1 FROM t", name);
     return bind_script(sql).relations.at(0).columns.at(0).type;
   } catch (const Error&) {
-    warn(fmt::format("the column \"{}\" is replayed as text: SQL cannot declare a {}", column,
-                     name));
+    supervisor.warn(
+        fmt::format("the column \"{}\" is replayed as text: SQL cannot declare a {}", column, name),
+        {});
     return TypeId::Varchar;
   }
 }
@@ -59,7 +59,8 @@ std::vector<size_t> unchanged_columns(const ReplayLine& line, const Schema& colu
 
 }  // namespace
 
-Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> declarations) {
+Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> declarations,
+                               Supervisor& supervisor) {
   Environment environment = inputs.environment();
   for (const ReplayLine& line : declarations) {
     const auto is_it = [&](const Input& input) { return same_name(input.name, line.stream); };
@@ -67,7 +68,7 @@ Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> decla
       environment.inputs.push_back({.name = line.stream, .is_stream = line.declares_stream});
     }
   }
-  environment.infer_columns = [declarations, from_files = environment.infer_columns](
+  environment.infer_columns = [declarations, &supervisor, from_files = environment.infer_columns](
                                   const bound::Relation& relation, bool drives) {
     const ReplayLine* line = find_declaration(declarations, relation.name);
     if (line == nullptr) {
@@ -75,7 +76,7 @@ Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> decla
     }
     Schema columns;
     for (const auto& [name, type] : line->columns) {
-      columns.push_back({name, parse_type(name, type)});
+      columns.push_back({name, parse_type(name, type, supervisor)});
     }
     return columns;
   };
@@ -178,4 +179,4 @@ void ScriptedStreams::end(Port::Kind kind) {
   }
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

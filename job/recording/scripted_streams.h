@@ -9,11 +9,12 @@
 #include "job/recording/replay_lines.h"
 #include "runtime/scheduler/queue_source.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// The environment of a replay, in which the `declare` lines of a recording stand for the files
 /// that it was made from. The arguments must outlive it.
-Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> declarations);
+Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> declarations,
+                               Supervisor& supervisor);
 
 /// The sources of a replay: queues that its lines fill, and for a driving table its own rows.
 class ScriptedStreams {
@@ -43,4 +44,4 @@ class ScriptedStreams {
   std::vector<runtime::Source*> sources_;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

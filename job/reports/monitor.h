@@ -1,40 +1,32 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
 
+#include "job/inputs/bound_job.h"
 #include "runtime/engine.h"
-#include "tools/cli/console.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
-/// Shows how a run is going: the `--metrics` file, and the progress bar.
+/// Shows how a run is going: the `--metrics` file, and the supervisor's progress.
 class Monitor {
  public:
-  /// `metrics_path` may be empty. The engine and its sources must outlive the monitor.
-  Monitor(const runtime::Engine& engine, std::span<runtime::Source* const> sources,
-          std::string metrics_path, bool shows_progress);
-  Monitor(const Monitor&) = delete;
-  Monitor& operator=(const Monitor&) = delete;
-  ~Monitor() { erase_progress(); }
+  /// The arguments must outlive the monitor.
+  Monitor(BoundJob& job, const runtime::Engine& engine, std::span<runtime::Source* const> sources)
+      : job_(job), engine_(engine), sources_(sources) {}
 
   /// Does what is due, and returns the time at which something is due next.
   int64_t tick(int64_t now);
   void write_metrics() const;
-  /// For good: rows are about to be written to the same terminal.
-  void hide_progress();
 
  private:
-  void draw_progress() const;
+  void report_progress() const;
 
+  BoundJob& job_;
   const runtime::Engine& engine_;
   std::span<runtime::Source* const> sources_;
-  std::string metrics_path_;
-  bool shows_progress_;
   int64_t next_metrics_ = 0;
   int64_t next_progress_ = kProgressDelay;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -5,9 +5,9 @@
 #include "common/names.h"
 #include "common/text/nested_text.h"
 #include "connectors/formats/lines/json_rows.h"
-#include "tools/cli/console.h"
+#include "job/spec/wording.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 namespace {
 
 std::string place_members(const runtime::Place& place) {
@@ -51,9 +51,9 @@ std::string key_json(std::span<const Value> key) {
 }
 
 runtime::Options RowReports::engine_options() {
-  runtime::Options options{.threads = arguments_.threads};
+  runtime::Options options = job_.engine_options();
   options.on_late = [this](const runtime::Reject& reject) { on_late(reject); };
-  if (!arguments_.rejects.empty()) {
+  if (!job_.spec.rejects.empty()) {
     options.on_reject = [this](const runtime::Reject& reject) {
       if (rejects_) {
         rejects_->append(reject_line(reject));
@@ -61,7 +61,7 @@ runtime::Options RowReports::engine_options() {
       }
     };
   }
-  if (!arguments_.misses.empty()) {
+  if (!job_.spec.misses.empty()) {
     options.on_miss = [this](const runtime::Miss& miss) {
       if (misses_) {
         misses_->append(miss_line(miss));
@@ -72,11 +72,11 @@ runtime::Options RowReports::engine_options() {
 }
 
 void RowReports::open(uint64_t rejects_length, uint64_t misses_length) {
-  if (!arguments_.rejects.empty()) {
-    rejects_.emplace(arguments_.rejects, rejects_length);
+  if (!job_.spec.rejects.empty()) {
+    rejects_.emplace(job_.spec.rejects, job_.patience, rejects_length);
   }
-  if (!arguments_.misses.empty()) {
-    misses_.emplace(arguments_.misses, misses_length);
+  if (!job_.spec.misses.empty()) {
+    misses_.emplace(job_.spec.misses, job_.patience, misses_length);
   }
 }
 
@@ -91,11 +91,13 @@ void RowReports::on_late(const runtime::Reject& reject) {
   const std::string row =
       fmt::format("{}, {}: {}", reject.place.source, reject.place.position, reject.reason);
   if (late_rows_ > 1) {
-    warn(fmt::format("{} late rows so far; the last at {}", grouped(late_rows_), row));
+    job_.supervisor.warn(
+        fmt::format("{} late rows so far; the last at {}", grouped(late_rows_), row), {});
     return;
   }
-  warn(fmt::format("a late row of \"{}\" was not joined: {}", reject.relation, row),
-       rejects_ ? "" : "--rejects PATH keeps late rows; a longer watermark delay admits them");
+  job_.supervisor.warn(
+      fmt::format("a late row of \"{}\" was not joined: {}", reject.relation, row),
+      rejects_ ? "" : "--rejects PATH keeps late rows; a longer watermark delay admits them");
 }
 
 void RowReports::flush() {
@@ -106,15 +108,24 @@ void RowReports::flush() {
   }
 }
 
-void RowReports::finish() {
-  flush();
-  const std::string where = rejects_ ? fmt::format("; see '{}'", arguments_.rejects) : "";
-  if (rejected_rows_ > 0) {
-    warn(fmt::format("{} rejected{}", counted(rejected_rows_, "row"), where));
-  }
-  if (late_rows_ > 0) {
-    warn(fmt::format("{} not joined{}", counted(late_rows_, "late row"), where));
+void RowReports::sync() {
+  for (LogFile* file : {rejects(), misses()}) {
+    if (file != nullptr) {
+      file->sync();
+    }
   }
 }
 
-}  // namespace tenon::cli
+void RowReports::finish() {
+  flush();
+  const std::string where = rejects_ ? fmt::format("; see '{}'", job_.spec.rejects) : "";
+  if (rejected_rows_ > 0) {
+    job_.supervisor.warn(fmt::format("{} rejected{}", counted(rejected_rows_, "row"), where), {});
+  }
+  if (late_rows_ > 0) {
+    job_.supervisor.warn(fmt::format("{} not joined{}", counted(late_rows_, "late row"), where),
+                         {});
+  }
+}
+
+}  // namespace tenon::job

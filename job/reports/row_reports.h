@@ -5,24 +5,26 @@
 #include <span>
 #include <string>
 
-#include "job/files/files.h"
+#include "job/files/log_file.h"
+#include "job/inputs/bound_job.h"
 #include "runtime/events/reports.h"
-#include "tools/cli/arguments.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 /// Tells of the rows that give no output: `--rejects`, `--misses`, and the warnings of late rows.
 class RowReports {
  public:
-  explicit RowReports(const Arguments& arguments) : arguments_(arguments) {}
+  explicit RowReports(BoundJob& job) : job_(job) {}
 
-  /// Callbacks into this object, and the number of threads.
+  /// The job's, with callbacks into this object.
   runtime::Options engine_options();
 
   /// Opens the files and cuts them to these lengths. What is reported earlier is not written: a
   /// resumed run wrote the rejects of its tables the first time.
   void open(uint64_t rejects_length = 0, uint64_t misses_length = 0);
   void flush();
+  /// Makes the lines so far durable.
+  void sync();
   /// Flushes, and says how many rows this run has set aside.
   void finish();
 
@@ -33,7 +35,7 @@ class RowReports {
  private:
   void on_late(const runtime::Reject& reject);
 
-  const Arguments& arguments_;
+  BoundJob& job_;
   std::optional<LogFile> rejects_;
   std::optional<LogFile> misses_;
   uint64_t rejected_rows_ = 0;
@@ -44,4 +46,4 @@ class RowReports {
 /// A key as a JSON array.
 std::string key_json(std::span<const Value> key);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -9,7 +9,7 @@
 #include "common/limits.h"
 #include "job/files/files.h"
 
-namespace tenon::cli {
+namespace tenon::job {
 
 std::string Script::resolve(const std::string& named) const {
   if (named == "-" || named.empty() || is_special_file(path)) {
@@ -18,11 +18,8 @@ std::string Script::resolve(const std::string& named) const {
   return std::filesystem::path(path).parent_path() / named;
 }
 
-Script load_script(const Arguments& arguments) {
-  if (arguments.sql) {
-    return {.sql = *arguments.sql};
-  }
-  Script script{.path = arguments.script_path};
+Script read_script(const std::string& path) {
+  Script script{.path = path};
   File file = File::for_reading(script.path);
   std::array<char, size_t{64} << 10> piece;
   while (const size_t count = file.read_some(piece)) {
@@ -38,4 +35,4 @@ Script load_script(const Arguments& arguments) {
   return script;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

@@ -2,19 +2,18 @@
 
 #include <string>
 
-#include "tools/cli/arguments.h"
-
-namespace tenon::cli {
+namespace tenon::job {
 
 struct Script {
   std::string sql;
-  /// Empty for `-c`.
+  /// Empty if it comes from no file.
   std::string path;
 
   /// Where a path that the script names lies, seen from the working directory.
   std::string resolve(const std::string& named) const;
 };
 
-Script load_script(const Arguments& arguments);
+/// `-` is standard input.
+Script read_script(const std::string& path);
 
-}  // namespace tenon::cli
+}  // namespace tenon::job

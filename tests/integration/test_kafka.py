@@ -292,6 +292,20 @@ def test_no_row_is_lost_when_one_of_two_members_dies(tenon, broker):
     while_running(second, lambda: orders.committed("dying") == len(sent))
 
 
+@pytest.mark.parametrize("state", [[], ["--checkpoint", "state", "--checkpoint-interval", "1h"]])
+def test_a_member_that_dies_without_a_checkpoint_keeps_its_file(tenon, broker, state):
+    group = f"filing{len(state)}"
+    orders = Topic(broker)
+    sql = orders.stream("orders", ORDERS, f"group = '{group}', {QUICK_GROUP}")
+    for count in [1, 2]:
+        orders.send(order(count))
+        job = start_job(tenon, sql + "SELECT id FROM orders", "-o", "out.csv", *state)
+        while_running(job, lambda count=count: orders.committed(group) == count)
+        job.kill()
+        job.wait()
+    assert tenon.read("out.csv") == "id\n1\n2\n"
+
+
 def test_members_that_come_and_go_in_peace_repeat_nothing(tenon, broker):
     orders, output, sql = pipeline(broker, f"group = 'peace', {QUICK_GROUP}")
     with flowing(orders, order) as sent:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <string_view>
 #include <utility>
 
@@ -47,14 +48,14 @@ int64_t parse_duration(std::string_view text) {
               "write a number above 0 and a unit, such as 500ms, 10s, 5m or 1h");
 }
 
-void add_input(const std::string& text, bool is_stream, std::vector<InputArgument>& inputs) {
+void add_input(const std::string& text, bool is_stream, std::vector<job::InputSpec>& inputs) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos || equals + 1 == text.size()) {
     throw Error(ErrorKind::Usage, fmt::format("{} takes NAME=PATH, not '{}'",
                                               is_stream ? "--stream" : "--table", text));
   }
-  InputArgument input{text.substr(0, equals), text.substr(equals + 1), is_stream};
-  for (const InputArgument& other : inputs) {
+  job::InputSpec input{text.substr(0, equals), text.substr(equals + 1), is_stream};
+  for (const job::InputSpec& other : inputs) {
     if (same_name(other.name, input.name)) {
       throw Error(ErrorKind::Usage, fmt::format("the input \"{}\" is given twice", input.name), {},
                   "a glob such as 'part-*.csv' gives one relation several files");
@@ -66,7 +67,7 @@ void add_input(const std::string& text, bool is_stream, std::vector<InputArgumen
 class Parser {
  public:
   Parser() {
-    arguments_.threads = usable_processors();
+    spec_.threads = usable_processors();
     app_.set_version_flag("--version", "tenon " TENON_VERSION, "Print the version and exit");
     app_.require_subcommand(0, 1);
     app_.allow_extras();
@@ -122,56 +123,56 @@ class Parser {
   }
 
   void add_query(CLI::App& app) {
-    add_path(app, "script", arguments_.script_path, "The SQL script");
-    app.add_option("-c", arguments_.sql, "The script as text")->type_name("SQL");
+    add_path(app, "script", spec_.script.path, "The SQL script");
+    app.add_option("-c", sql_, "The script as text")->type_name("SQL");
     add_tables(app);
     app.add_option("--stream", streams_, "Data for a stream, given in the same way")
         ->type_name("NAME=PATH")
         ->allow_extra_args(false);
-    app.add_option("--threads", arguments_.threads, "Threads to use (default: all usable cores)")
+    app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
   }
 
   void add_row_reports(CLI::App& app) {
-    add_path(app, "--rejects", arguments_.rejects, "Set bad and late rows aside here, and go on");
-    add_path(app, "--misses", arguments_.misses, "Write each unmatched row here, with the reason");
+    add_path(app, "--rejects", spec_.rejects, "Set bad and late rows aside here, and go on");
+    add_path(app, "--misses", spec_.misses, "Write each unmatched row here, with the reason");
   }
 
   void add_run() {
     CLI::App& app = add_command(Command::Run, "run", "Run a query over files and streams");
     add_query(app);
-    add_path(app, "-o,--output", arguments_.output, "Where rows go (default: standard output)");
-    add_choice(app, "--format", arguments_.format, "Output format (default: by the extension)",
+    add_path(app, "-o,--output", spec_.output, "Where rows go (default: standard output)");
+    add_choice(app, "--format", spec_.format, "Output format (default: by the extension)",
                {"table", "csv", "tsv", "ndjson", "parquet", "arrow"});
-    app.add_flag("--escape-formulas", arguments_.escape_formulas,
+    app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
-    app.add_flag("--follow", arguments_.follow, "Wait for rows appended to the files of streams");
-    add_path(app, "--metrics", arguments_.metrics, "Rewritten each second: JSON, or .prom");
+    app.add_flag("--follow", spec_.follow, "Wait for rows appended to the files of streams");
+    add_path(app, "--metrics", spec_.metrics, "Rewritten each second: JSON, or .prom");
     add_row_reports(app);
     CLI::Option* checkpoint =
-        add_path(app, "--checkpoint", arguments_.checkpoint, "Save state here, and resume from it");
+        add_path(app, "--checkpoint", spec_.checkpoint, "Save state here, and resume from it");
     checkpoint->type_name("DIR");
     app.add_option("--checkpoint-interval", interval_, "Time between checkpoints (default: 10s)")
         ->option_text("TIME")
         ->needs(checkpoint);
-    add_path(app, "--record", arguments_.record, "Write the events here, for `tenon replay`");
+    add_path(app, "--record", spec_.record, "Write the events here, for `tenon replay`");
   }
 
   void add_explain() {
     CLI::App& app = add_command(Command::Explain, "explain", "Show how a query is run, and why");
     add_query(app);
-    add_choice(app, "--format", arguments_.format, "Form of the plan (default: text)",
+    add_choice(app, "--format", plan_format_, "Form of the plan (default: text)",
                {"text", "json", "dot"});
-    add_choice(app, "--stage", arguments_.stage, "Stage of the compiler to show (default: plan)",
+    add_choice(app, "--stage", stage_, "Stage of the compiler to show (default: plan)",
                {"ast", "bound", "plan", "llvm", "asm"});
-    app.add_flag("--analyze", arguments_.analyze, "Run the query; show what each join did");
+    app.add_flag("--analyze", arguments_.explain.analyze, "Run the query; show what each join did");
   }
 
   void add_replay() {
     CLI::App& app = add_command(Command::Replay, "replay", "Run a query on scripted events");
-    add_path(app, "script", arguments_.script_path, "The SQL script")->required();
-    add_path(app, "events", arguments_.events, "JSON lines, or - for standard input")->required();
+    add_path(app, "script", spec_.script.path, "The SQL script")->required();
+    add_path(app, "events", spec_.events, "JSON lines, or - for standard input")->required();
     add_tables(app);
     add_row_reports(app);
   }
@@ -221,29 +222,54 @@ class Parser {
   }
 
   void finish() {
-    if (arguments_.command != Command::Check && !arguments_.sql && arguments_.script_path.empty()) {
+    if (arguments_.command != Command::Check && !sql_ && spec_.script.path.empty()) {
       throw Error(ErrorKind::Usage, "a query is needed: SCRIPT.sql, or -c SQL", {}, help_hint());
     }
-    if (arguments_.sql && !arguments_.script_path.empty()) {
-      throw Error(
-          ErrorKind::Usage,
-          fmt::format("-c excludes a script, but '{}' is given too", arguments_.script_path), {},
-          help_hint());
+    if (sql_ && !spec_.script.path.empty()) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("-c excludes a script, but '{}' is given too", spec_.script.path), {},
+                  help_hint());
     }
     for (const std::string& table : tables_) {
-      add_input(table, false, arguments_.inputs);
+      add_input(table, false, spec_.inputs);
     }
     for (const std::string& stream : streams_) {
-      add_input(stream, true, arguments_.inputs);
+      add_input(stream, true, spec_.inputs);
     }
     if (interval_) {
-      arguments_.checkpoint_interval = parse_duration(*interval_);
+      spec_.checkpoint_interval = parse_duration(*interval_);
+    }
+    spec_.script.sql = sql_.value_or("");
+    finish_explain();
+  }
+
+  void finish_explain() {
+    using enum job::Stage;
+    using enum driver::ExplainFormat;
+    const std::map<std::string, job::Stage> stages = {
+        {"ast", Ast}, {"bound", Bound}, {"plan", Plan}, {"llvm", Llvm}, {"asm", Assembly}};
+    const std::map<std::string, driver::ExplainFormat> formats = {
+        {"text", Text}, {"json", Json}, {"dot", Dot}};
+    job::ExplainRequest& request = arguments_.explain;
+    request.stage = stages.at(stage_);
+    request.format = formats.at(plan_format_);
+    if (request.stage != Plan && (request.format != Text || request.analyze)) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("--stage {} is plain text: {} goes only with the plan", stage_,
+                              request.analyze ? "--analyze" : "--format " + plan_format_));
+    }
+    if (request.analyze && request.format == Dot) {
+      throw Error(ErrorKind::Usage, "--analyze takes --format text or json");
     }
   }
 
   CLI::App app_{"tenon compiles SQL joins to machine code, and runs them on files and streams.",
                 "tenon"};
   Arguments arguments_;
+  job::JobSpec& spec_ = arguments_.spec;
+  std::optional<std::string> sql_;
+  std::string stage_ = "plan";
+  std::string plan_format_ = "text";
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;
   std::optional<std::string> interval_;

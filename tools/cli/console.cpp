@@ -1,17 +1,24 @@
 #include "tools/cli/console.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <cerrno>
 #include <cstdlib>
+#include <mutex>
 #include <ranges>
+#include <string>
+#include <tuple>
 #include <utility>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/names.h"
+#include "connectors/filesystems/local/outlet.h"
+#include "connectors/output.h"
 #include "job/files/files.h"
+#include "tools/cli/signals.h"
 
 namespace tenon::cli {
 namespace {
@@ -74,9 +81,20 @@ std::string painted_lines(std::string_view text, bool headings) {
   return result;
 }
 
+bool was_signalled() {
+  return stop_signal() != 0;
+}
+
 /// A message that cannot be shown has nowhere else to go, so failure is ignored.
 void write_stderr(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  static std::mutex mutex;
+  static io::Patience patience(was_signalled);
+  static io::Outlet outlet(STDERR_FILENO, "standard error", patience);
+  const std::scoped_lock lock(mutex);
+  try {
+    std::ignore = outlet.write(text);
+  } catch (const io::OutputStalled&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 void show_message(std::string_view text) {
@@ -91,9 +109,25 @@ size_t terminal_width() {
 
 }  // namespace
 
+void reserve_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(descriptor, F_GETFD) < 0) {
+      ::open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+  }
+}
+
 void print(std::string_view text) {
   erase_progress();
-  write_all(STDOUT_FILENO, text, "standard output");
+  static io::Patience patience(was_signalled);
+  static io::Outlet outlet(STDOUT_FILENO, "standard output", patience);
+  if (outlet.write(text)) {
+    return;
+  }
+  if (errno == EPIPE) {
+    throw io::OutputClosed{};
+  }
+  job::throw_io_error("write", "standard output");
 }
 
 void print_plan(std::string_view text) {
@@ -113,10 +147,6 @@ void warn(std::string_view message, std::string_view hint) {
 
 void note(std::string_view message) {
   show_message(fmt::format("note: {}\n", printable(message)));
-}
-
-void note_wait(std::string_view awaited, int64_t waited) {
-  note(fmt::format("still waiting after {} s for {}", waited / runtime::kSecond, awaited));
 }
 
 void show_progress(std::string_view label, std::optional<double> share) {
@@ -140,14 +170,6 @@ void erase_progress() {
   if (std::exchange(progress_is_shown, false)) {
     write_stderr("\r\x1b[K");
   }
-}
-
-std::string grouped(uint64_t number) {
-  return fmt::format("{}", fmt::group_digits(number));
-}
-
-std::string counted(uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
 
 }  // namespace tenon::cli

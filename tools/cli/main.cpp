@@ -1,34 +1,56 @@
 #include <optional>
 
 #include "common/error.h"
+#include "connectors/filesystems/local/outlet.h"
 #include "connectors/output.h"
 #include "frontend/parser.h"
-#include "job/files/files.h"
+#include "job/explain.h"
+#include "job/replay.h"
+#include "job/run.h"
 #include "tools/check/check.h"
-#include "tools/cli/commands.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/signals.h"
+#include "tools/cli/terminal.h"
 
 namespace tenon::cli {
 namespace {
 
+void explain(const Arguments& arguments, Terminal& terminal) {
+  const job::ExplainRequest& request = arguments.explain;
+  const std::string text = job::explain(arguments.spec, request, terminal);
+  const bool is_plan = request.stage == job::Stage::Bound || request.stage == job::Stage::Plan;
+  if (is_plan && request.format == driver::ExplainFormat::Text) {
+    print_plan(text);
+  } else {
+    print(text);
+  }
+}
+
 /// Leaves the script in `script`, so that an error can quote it.
-int dispatch(int count, const char* const* words, Script& script) {
-  const std::optional<Arguments> arguments = parse_arguments(count, words);
+int dispatch(int count, const char* const* words, job::Script& script) {
+  std::optional<Arguments> arguments = parse_arguments(count, words);
   if (!arguments) {
     return 0;
   }
   if (arguments->command == Command::Check) {
     return run_check(arguments->plan_paths, arguments->update);
   }
-  script = load_script(*arguments);
+  job::JobSpec& spec = arguments->spec;
+  if (!spec.script.path.empty()) {
+    spec.script = job::read_script(spec.script.path);
+  }
+  script = spec.script;
+  Terminal terminal(arguments->command == Command::Run && spec.output_is_stdout());
   switch (arguments->command) {
     case Command::Explain:
-      return explain(*arguments, script);
+      explain(*arguments, terminal);
+      return 0;
     case Command::Replay:
-      return replay(*arguments, script);
+      job::replay(spec, terminal, print);
+      return 0;
     default:
-      return run(*arguments, script);
+      return job::run(spec, terminal) == job::Outcome::Complete ? 0 : stopped_exit_code();
   }
 }
 
@@ -38,11 +60,13 @@ int dispatch(int count, const char* const* words, Script& script) {
 int main(int argc, char** argv) {
   tenon::cli::reserve_standard_descriptors();
   tenon::cli::ignore_write_signals();
-  tenon::cli::Script script;
+  tenon::job::Script script;
   try {
     return tenon::cli::dispatch(argc, argv, script);
   } catch (const tenon::io::OutputClosed&) {
     return 0;
+  } catch (const tenon::io::OutputStalled&) {
+    return tenon::cli::stopped_exit_code();
   } catch (...) {
     const tenon::Error error = tenon::current_error();
     tenon::cli::show_error(

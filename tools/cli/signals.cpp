@@ -16,7 +16,10 @@ std::atomic<int> wake_descriptor{-1};
 
 void on_stop(int signal) {
   const int saved = errno;
-  received = signal;
+  if (received.exchange(signal) != 0) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
   eventfd_write(wake_descriptor, 1);
   errno = saved;
 }
@@ -31,11 +34,11 @@ void ignore_write_signals() {
 int catch_stop_signals() {
   wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (wake_descriptor < 0) {
-    throw_io_error("create", "eventfd");
+    job::throw_io_error("create", "eventfd");
   }
   struct sigaction action{};
   action.sa_handler = on_stop;
-  action.sa_flags = SA_RESTART | SA_RESETHAND;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   return wake_descriptor;

@@ -5,7 +5,7 @@ namespace tenon::cli {
 /// Makes a closed pipe and a file size limit fail the write instead of killing the process.
 void ignore_write_signals();
 
-/// From now on the first SIGINT or SIGTERM only asks for a stop; a second of its kind kills.
+/// From now on the first SIGINT or SIGTERM only asks for a stop; a second of either kind kills.
 /// Returns a descriptor that is readable once a stop has been asked for.
 int catch_stop_signals();
 

@@ -12,11 +12,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/invariant.h"
 
 namespace tenon::io {
 namespace {
@@ -73,7 +73,8 @@ std::string path_of_descriptor(int descriptor) {
 }  // namespace
 
 OutputFile::OutputFile(const WriteRequest& request)
-    : name_(request.path.empty() || request.path == "-" ? "standard output" : request.path) {
+    : name_(request.path.empty() || request.path == "-" ? "standard output" : request.path),
+      patience_(request.host.wants_stop) {
   // Either signal would end the process before `write` could say what went wrong.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -85,6 +86,7 @@ OutputFile::OutputFile(const WriteRequest& request)
   if (descriptor_ < 0) {
     fail("open");
   }
+  outlet_.emplace(descriptor_, name_, patience_);
 }
 
 OutputFile::~OutputFile() {
@@ -105,7 +107,7 @@ void OutputFile::open_path(const WriteRequest& request) {
   }
   is_file_ = !exists || S_ISREG(old.st_mode);
   if (!is_file_) {
-    descriptor_ = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    descriptor_ = patience_.open(request.path, O_WRONLY);
   } else if (request.atomic && !request.resume_at) {
     if (exists && access(path, W_OK) != 0) {
       fail("replace");
@@ -147,20 +149,14 @@ bool OutputFile::is_terminal() const {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-      length_ += written;
-    } else if (errno == EPIPE) {
+  invariant(outlet_ || bytes.empty(), "nothing is written after the commit");
+  if (outlet_ && !outlet_->write(bytes)) {
+    if (errno == EPIPE) {
       throw OutputClosed{};
-    } else if (errno == EAGAIN) {
-      pollfd wait{descriptor_, POLLOUT};
-      poll(&wait, 1, -1);
-    } else if (errno != EINTR) {
-      fail("write");
     }
+    fail("write");
   }
+  length_ += bytes.size();
 }
 
 void OutputFile::sync() {
@@ -179,6 +175,7 @@ void OutputFile::sync() {
 }
 
 void OutputFile::commit() {
+  outlet_.reset();
   if (!target_.empty() && temporary_.empty()) {
     give_name();
   }

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "connectors/filesystems/filesystem.h"
+#include "connectors/filesystems/local/outlet.h"
 #include "connectors/output.h"
 
 namespace tenon::io {
 
-/// A file, a device, a FIFO or standard output. It buffers nothing.
+/// A file, a device, a FIFO or standard output. It buffers nothing. A write may throw
+/// OutputStalled.
 class OutputFile final : public WritableFile {
  public:
-  /// Heeds `path`, `atomic` and `resume_at`.
+  /// Heeds `path`, `atomic`, `resume_at` and `host.wants_stop`.
   explicit OutputFile(const WriteRequest& request);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -36,6 +39,8 @@ class OutputFile final : public WritableFile {
   /// For messages.
   std::string name_;
   int descriptor_ = -1;
+  Patience patience_;
+  std::optional<Outlet> outlet_;
   bool is_file_ = false;
   uint64_t length_ = 0;
   /// Of an atomic output: the path that it replaces, with links followed.

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "job/spec/script.h"
+#include "runtime/scheduler/clock.h"
+
+namespace tenon::job {
+
+/// Gives data to the relation of this name, or declares one with inferred columns.
+struct InputSpec {
+  std::string name;
+  /// A file, a glob, a FIFO, or `-` for standard input.
+  std::string path;
+  bool is_stream = false;
+};
+
+/// All that a job is to do. A path that is not wanted is empty. Messages name each member by its
+/// option in docs/cli.md.
+struct JobSpec {
+  Script script;
+  std::vector<InputSpec> inputs;
+  /// Waits for rows appended to the files of streams.
+  bool follow = false;
+  /// The lines that a replay reads.
+  std::string events;
+  size_t threads = 1;
+
+  /// As `path` and `format` of an io::WriteRequest.
+  std::string output;
+  std::string format;
+  bool escape_formulas = false;
+
+  std::string metrics;
+  std::string rejects;
+  std::string misses;
+  std::string record;
+
+  /// A folder.
+  std::string checkpoint;
+  int64_t checkpoint_interval = 10 * runtime::kSecond;
+
+  bool output_is_stdout() const { return output.empty() || output == "-"; }
+  bool output_is_url() const { return output.contains("://"); }
+};
+
+}  // namespace tenon::job
