@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "connectors/formats/json/flat_reader.h"
-#include "connectors/formats/json/json_values.h"
 #include "connectors/formats/messages/messages.h"
+#include "connectors/formats/text/json_values.h"
 #include "connectors/formats/text/plain_reader.h"
 
 namespace tenon::io {
