@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "runtime/engine.h"
-#include "runtime/exec/program.h"
+#include "runtime/exec/route.h"
 #include "runtime/state_lock.h"
+#include "runtime/stream/expiry.h"
 #include "runtime/stream/streams.h"
-#include "runtime/stream/two_way.h"
 
 namespace tenon::runtime {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/exec/program.h"
+#include "runtime/exec/route.h"
 
 namespace tenon::runtime {
 

@@ -8,7 +8,7 @@
 
 #include "common/error.h"
 #include "runtime/events/reports.h"
-#include "runtime/exec/prober.h"
+#include "runtime/exec/pump.h"
 
 /// Rows that cannot be used: finding them, and telling the user.
 namespace tenon::runtime {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/exec/prober.h"
+#include "runtime/exec/pump.h"
 
 namespace tenon::runtime {
 

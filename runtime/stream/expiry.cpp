@@ -1,4 +1,4 @@
-#include "runtime/stream/two_way.h"
+#include "runtime/stream/expiry.h"
 
 #include <algorithm>
 

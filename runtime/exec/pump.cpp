@@ -1,4 +1,4 @@
-#include "runtime/exec/prober.h"
+#include "runtime/exec/pump.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "runtime/checkpoint/side_state.h"
+#include "runtime/stream/side_state.h"
 
 #include <algorithm>
 

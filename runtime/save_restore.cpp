@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
-#include "runtime/checkpoint/side_state.h"
 #include "runtime/engine_state.h"
+#include "runtime/stream/side_state.h"
 
 namespace tenon::runtime {
 namespace {
