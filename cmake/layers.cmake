@@ -14,4 +14,8 @@ function(tenon_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(tenon_${name} STATIC ${sources})
   target_link_libraries(tenon_${name} PUBLIC tenon_options ${ARGN})
+  if(TENON_PRECOMPILE_HEADERS)
+    target_precompile_headers(tenon_${name} PRIVATE <algorithm> <chrono> <functional> <map> <memory>
+                              <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+  endif()
 endfunction()

@@ -92,10 +92,6 @@ void ColumnBuilder::truncate(size_t size) {
 }
 
 void ColumnBuilder::leave_budget() {
-  // So that `finish` has nothing left to grow.
-  if (validity_size_ > 0) {
-    validity_of_last(0);
-  }
   for (Buffer* buffer : {&values_, &offsets_, &valid_}) {
     buffer->leave_budget();
   }

@@ -4,7 +4,7 @@
 
 #include "planner/lookup.h"
 #include "planner/probe_order.h"
-#include "runtime/exec/program.h"
+#include "runtime/table/table_set.h"
 
 namespace tenon::driver {
 namespace {

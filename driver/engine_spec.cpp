@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/invariant.h"
 #include "common/names.h"
 #include "planner/lookup.h"
 
@@ -15,6 +16,18 @@ using runtime::Port;
 size_t build_port_of(const std::vector<Port>& ports, size_t relation) {
   return std::ranges::find(ports.begin() + 1, ports.end(), relation, &Port::relation) -
          ports.begin();
+}
+
+size_t port_of(const std::vector<Port>& ports, const Source& source) {
+  return source.kind == Source::Kind::Driving ? 0 : build_port_of(ports, source.relation);
+}
+
+size_t port_that_probes(const plan::Plan& plan, const std::vector<Port>& ports, size_t side) {
+  const auto prober = std::ranges::find_if(plan.pipelines, [&](const plan::Pipeline& pipeline) {
+    return std::ranges::contains(plan::sides_probed_by(plan, pipeline), side);
+  });
+  invariant(prober != plan.pipelines.end(), "a side whose rows expire is probed");
+  return port_of(ports, prober->source);
 }
 
 Port new_port(const bound::Query& query, size_t index, Port::Kind kind, bool history_only) {
@@ -72,9 +85,7 @@ runtime::StreamSpec stream_spec_of(const Side& side, const Source& source) {
           .ttl = policy.snapshot.state_ttl,
           .awaited = policy.awaited,
           .pruned = policy.pruned,
-          .keep_versions = policy.keep_versions,
-          .two_way = !policy.gated,
-          .reach = policy.reach};
+          .keep_versions = policy.keep_versions};
 }
 
 }  // namespace
@@ -112,8 +123,7 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
 }
 
 runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan) {
-  runtime::EngineSpec spec{.drops_late_rows = plan.drops_late_rows,
-                           .memory_limit = Budget(query.settings.memory_limit).limit()};
+  runtime::EngineSpec spec{.drops_late_rows = plan.drops_late_rows};
   const std::vector<Port> ports = ports_of(query, plan);
   for (const Port& port : ports) {
     spec.ports.push_back(port_spec_of(query.relations[port.relation], port));
@@ -129,8 +139,13 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
     const Source& source = plan::source_of(plan, index);
     runtime::StreamSpec& stream = spec.streams.emplace_back(stream_spec_of(side, source));
     stream.side = index;
-    stream.port = source.kind == Source::Kind::Driving ? 0 : build_port_of(ports, source.relation);
-    stream.keeps_misses = plan::find_route(plan, Source::Kind::Expired, index) != nullptr;
+    stream.port = port_of(ports, source);
+    if (side.stream->reach) {
+      stream.expiry = {
+          .reach = *side.stream->reach,
+          .probing_port = port_that_probes(plan, ports, index),
+          .is_scanned = plan::find_route(plan, Source::Kind::Expired, index) != nullptr};
+    }
 
     runtime::RowRules& rules = spec.ports[stream.port].rules;
     rules.on_time = side.stream->snapshot.on_time.or_else([&] { return rules.on_time; });

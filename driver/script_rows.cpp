@@ -2,7 +2,8 @@
 
 #include "codegen/compiler.h"
 #include "common/error.h"
-#include "runtime/exec/program.h"
+#include "runtime/exec/output_sink.h"
+#include "runtime/exec/pump.h"
 #include "runtime/scheduler/queue_source.h"
 
 namespace tenon::driver {
@@ -16,23 +17,29 @@ constexpr size_t kCellsAtOnce = 64;
 /// Computes expressions that read no column, as the select list of one row. Gives a column each.
 std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> cells,
                             const std::string& relation) {
-  plan::OutputSink output;
+  plan::OutputSink select_list;
   for (const ExprPtr& cell : cells) {
-    output.columns.push_back({"", cell});
+    select_list.columns.push_back({"", cell});
   }
-  const plan::Plan plan{.pipelines = {{.sink = std::move(output)}}};
-  runtime::Program program;
+  const plan::Plan plan{.pipelines = {{.sink = std::move(select_list)}}};
   const auto compiled = codegen::Compiler(query, plan).compile_routes(plan.pipelines, {});
-  program.main.emplace(compiled->routes.front(), program.tables, program.options);
+  const runtime::RouteCode& code = compiled->routes.front();
 
-  const Batch one_row{.rows = 1};
-  const std::unique_ptr<runtime::Prober> prober = program.main->take_prober();
-  prober->start({.batch = &one_row, .end = 1});
-  runtime::Piece piece = prober->pull();
+  const runtime::TableSet no_tables;
+  const runtime::Options options;
+  runtime::OutputSink output(code, no_tables, options.thresholds);
+  const runtime::Pipeline pipeline{code.pipeline, output};
+  const runtime::Event one_row{.kind = EventKind::Rows, .batch = {.rows = 1}};
+  runtime::Pump pump({&pipeline, 1}, no_tables, options);
+  pump.start({.event = &one_row, .end = 1});
+  runtime::Piece piece = pump.pull();
+  if (piece.stop && piece.stop->thrown) {
+    std::rethrow_exception(piece.stop->thrown);
+  }
   if (piece.stop) {
     throw Error(ErrorKind::Trap, piece.stop->message + " (in the values of " + relation + ")");
   }
-  return std::move(piece.output.columns);
+  return std::move(piece.output.front().columns);
 }
 
 Batch batch_of(const bound::Query& query, const bound::Relation& relation) {

@@ -42,16 +42,14 @@ struct Session::Parts {
                                                                         {.diagnose_misses = true}))
                                         : std::nullopt),
         plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
-        code_cache(query.bound(), plan),
-        memory_limit(Budget(query.bound().settings.memory_limit).limit()) {
+        code_cache(query.bound(), plan) {
     if (options.budget == nullptr) {
       options.budget = query.new_budget();
     }
   }
 
   /// Builds the sides that `tables` lacks, and the code that probes them all.
-  std::shared_ptr<const Program> make_program(TableSet tables, const TableOpener& open,
-                                              uint64_t& rejected_rows);
+  Program make_program(TableSet tables, const TableOpener& open, uint64_t& rejected_rows);
   uint64_t load(size_t relation,
                 const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
                 TableSet& tables, const TableOpener& open) const;
@@ -62,7 +60,6 @@ struct Session::Parts {
   std::optional<plan::Plan> diagnosing_plan;
   const plan::Plan& plan;
   CodeCache code_cache;
-  uint64_t memory_limit;
   std::optional<runtime::Engine> engine;
   /// One table is replaced at a time.
   runtime::StateLock replacing;
@@ -72,71 +69,51 @@ uint64_t Session::Parts::load(
     size_t relation, const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
     TableSet& tables, const TableOpener& open) const {
   const bound::Relation& table = query.bound().relations[relation];
-  size_t bytes_before = 0;
-  for (size_t side = 0; side < plan.sides.size(); ++side) {
-    const bool is_counted = tables.tables[side] != nullptr && !plan.sides[side].stream;
-    bytes_before += is_counted ? tables.tables[side]->bytes() : 0;
-  }
-
   std::vector<bool> wanted(table.columns.size());
-  std::vector<size_t> bytes(sides.size());
-  std::vector<runtime::Loader> loaders;
-  loaders.reserve(sides.size());
+  std::vector<std::shared_ptr<const runtime::SideCode>> codes;
   for (const auto& [side, code] : sides) {
     also_want(wanted, plan::source_of(plan, side).wanted);
-    loaders.emplace_back(code, tables, options, [&, index = loaders.size()](size_t size) {
-      bytes[index] = size;
-      runtime::check_memory(std::ranges::fold_left(bytes, bytes_before, std::plus()), memory_limit,
-                            table.name);
-    });
+    codes.push_back(code);
   }
-
   std::unique_ptr<runtime::Source> source = open ? open(relation, wanted) : nullptr;
   if (source == nullptr) {
     source = query.script_rows(relation);
   }
-  const uint64_t rejected =
-      runtime::load_table(*source, table_rules(table, wanted), options, loaders);
-  auto loader = loaders.begin();
+  const runtime::LoadedTables loaded =
+      runtime::load_table(*source, table_rules(table, wanted), codes, tables, options);
+  auto built = loaded.tables.begin();
   for (const auto& [side, code] : sides) {
-    tables.put(side, (loader++)->finish());
+    tables.put(side, *built++);
   }
-  return rejected;
+  return loaded.rejected_rows;
 }
 
-std::shared_ptr<const Program> Session::Parts::make_program(TableSet tables,
-                                                            const TableOpener& open,
-                                                            uint64_t& rejected_rows) {
+Program Session::Parts::make_program(TableSet tables, const TableOpener& open,
+                                     uint64_t& rejected_rows) {
   for (auto ready = ready_to_build(plan, tables); !ready.empty();
        ready = ready_to_build(plan, tables)) {
     const auto codes = code_cache.sides(ready, tables);
     std::map<size_t, std::map<size_t, std::shared_ptr<const runtime::SideCode>>> by_relation;
     for (size_t index = 0; index < ready.size(); ++index) {
+      const size_t relation = plan::source_of(plan, ready[index]).relation;
       if (!plan.sides[ready[index]].stream) {
-        by_relation[plan::source_of(plan, ready[index]).relation][ready[index]] = codes[index];
+        by_relation[relation][ready[index]] = codes[index];
       } else {
-        tables.put(ready[index], runtime::make_changing_table(codes[index]));
+        const std::string& name = query.bound().relations[relation].name;
+        const Account account(options.budget, Budget::Use::State, "storing " + name);
+        tables.put(ready[index], runtime::make_changing_table(codes[index], account));
       }
     }
     for (const auto& [relation, sides] : by_relation) {
       rejected_rows += load(relation, sides, tables, open);
     }
   }
-  auto program = std::make_shared<Program>();
-  program->options = options;
-  program->tables = std::move(tables);
-  const std::shared_ptr<const runtime::Routes> compiled = code_cache.routes(program->tables);
-  program->machine_code = compiled;
-  const std::array routes{&program->main, &program->from_right, &program->unmatched};
-  for (const runtime::RouteCode& code : compiled->routes) {
-    routes[std::to_underlying(code.source.kind)]->emplace(code, program->tables, program->options);
-  }
-  return program;
+  std::shared_ptr<const runtime::Routes> code = code_cache.routes(tables);
+  return {std::move(tables), std::move(code)};
 }
 
 std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
-  const std::shared_ptr<const Program> program = engine->state().current_program();
-  return code_cache.listing(form, program->tables);
+  return code_cache.listing(form, engine->state().current_wiring()->program.tables);
 }
 
 Session::Session(Query query, const TableOpener& open, runtime::Options options)
@@ -144,12 +121,11 @@ Session::Session(Query query, const TableOpener& open, runtime::Options options)
   runtime::EngineSpec spec = engine_spec_of(parts_->query.bound(), parts_->plan);
   spec.fingerprint = [query = parts_->query] { return fingerprint_of(query.bound()); };
 
-  TableSet tables;
-  tables.tables.resize(parts_->plan.sides.size());
-  tables.views.resize(parts_->plan.sides.size());
+  TableSet tables(parts_->plan.sides.size());
   uint64_t rejected_rows = 0;
   auto state = std::make_shared<runtime::Engine::State>(
-      std::move(spec), parts_->make_program(std::move(tables), open, rejected_rows));
+      std::move(spec), parts_->options,
+      parts_->make_program(std::move(tables), open, rejected_rows));
   state->totals.rejected_rows = rejected_rows;
   parts_->engine.emplace(std::move(state));
 }
@@ -166,7 +142,7 @@ const runtime::Engine& Session::engine() const {
 void Session::replace_table(size_t relation, const TableOpener& open) {
   const std::scoped_lock guard(parts_->replacing);
   runtime::Engine::State& state = engine().state();
-  TableSet tables = state.current_program()->tables;
+  TableSet tables = state.current_wiring()->program.tables;
   for (size_t index = 0; index < parts_->plan.sides.size(); ++index) {
     const bool reads_it = plan::source_of(parts_->plan, index).relation == relation;
     const bool probes_stale =
@@ -190,9 +166,10 @@ bool Session::is_reread(size_t relation) const {
 plan::Layouts Session::layouts() const {
   runtime::Engine::State& state = engine().state();
   const std::shared_lock guard(state.lock);
-  const std::shared_ptr<const Program> program = state.current_program();
-  plan::Layouts layouts{.probe_order = parts_->code_cache.probe_order(program->tables)};
-  for (const auto& table : program->tables.tables) {
+  const std::shared_ptr<const runtime::Wiring> wiring = state.current_wiring();
+  const TableSet& tables = wiring->program.tables;
+  plan::Layouts layouts{.probe_order = parts_->code_cache.probe_order(tables)};
+  for (const auto& table : tables.tables) {
     layouts.sides.push_back(table->describe());
   }
   return layouts;

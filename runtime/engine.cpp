@@ -43,49 +43,6 @@ void add_stream_metrics(const Streams& streams, size_t side, JoinMetrics& metric
 
 }  // namespace
 
-Engine::State::State(EngineSpec engine_spec, std::shared_ptr<const Program> first)
-    : spec(std::move(engine_spec)),
-      options(first->options),
-      streams(spec, first->tables, options),
-      limits(limits_for(first->main->code().pipeline)),
-      program(std::move(first)) {
-  for (const PortSpec& port : spec.ports) {
-    ports.push_back(port.port);
-  }
-  has_streams = ports.size() > 1 || ports[0].history_only;
-  is_ordered = spec.drops_late_rows || ports[0].history_only ||
-               std::ranges::any_of(spec.streams, [](const StreamSpec& stream) {
-                 return stream.awaited || stream.ttl || stream.two_way;
-               });
-  if (program->from_right) {
-    two_way.emplace(spec, streams);
-  }
-  totals.joins.resize(program->tables.tables.size());
-}
-
-std::shared_ptr<const Program> Engine::State::current_program() {
-  const std::scoped_lock guard(ledger_lock);
-  return program;
-}
-
-Totals Engine::State::current_totals() {
-  const std::scoped_lock guard(ledger_lock);
-  return totals;
-}
-
-void Engine::State::swap_program(std::shared_ptr<const Program> next) {
-  const std::scoped_lock guard(ledger_lock);
-  std::swap(program, next);
-}
-
-void Engine::State::check_usable() const {
-  if (broken) {
-    throw Error(ErrorKind::Checkpoint,
-                "the query holds part of a checkpoint that it could not restore", {},
-                "compile it again");
-  }
-}
-
 Engine::Engine(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 const std::vector<Port>& Engine::ports() const {
@@ -93,16 +50,19 @@ const std::vector<Port>& Engine::ports() const {
 }
 
 std::shared_ptr<Limits> Engine::new_limits() const {
-  if (state_->limits.seen.empty()) {
+  if (!state_->has_limits) {
     return nullptr;
   }
-  return std::make_shared<Limits>(limits_for(state_->current_program()->main->code().pipeline));
+  return std::make_shared<Limits>(limits_of(*state_->current_wiring()->program.code));
 }
 
 void Engine::set_clock(int64_t now) const {
   if (state_->streams.uses_clock()) {
     const std::scoped_lock guard(state_->lock);
-    state_->streams.set_clock(now);
+    state_->postponed_clock = std::max(now, state_->postponed_clock.value_or(now));
+    if (!state_->has_crew_mid_row()) {
+      state_->make_way();
+    }
   }
 }
 
@@ -145,17 +105,19 @@ bool Engine::finished() const {
 Metrics Engine::metrics() const {
   const std::scoped_lock guard(state_->lock);
   // So that the count of rows does not depend on when versions were last dropped.
+  const bool may_prune = !state_->has_crew_mid_row();
   for (const StreamSide& side : state_->streams.sides) {
-    if (side.spec().pruned) {
+    if (side.spec().pruned && may_prune) {
       side.versioned()->prune();
     }
   }
-  const std::scoped_lock ledger(state_->ledger_lock);
+  const std::scoped_lock totals_guard(state_->totals_lock);
   const Totals& totals = state_->totals;
   Metrics metrics{state_->streams.gate().is_open(), totals.rows_in, totals.rows_out,
                   totals.late_rows, totals.rejected_rows};
   for (const size_t side : state_->spec.joins) {
-    metrics.joins.push_back(metrics_of(*state_->program->tables.tables[side], totals.joins[side]));
+    metrics.joins.push_back(
+        metrics_of(*state_->wiring->program.tables.tables[side], totals.joins[side]));
     add_stream_metrics(state_->streams, side, metrics.joins.back());
   }
   return metrics;
@@ -164,9 +126,9 @@ Metrics Engine::metrics() const {
 void Engine::visit_keys(std::string_view join,
                         const std::function<void(std::span<const Value>)>& visit) const {
   const std::shared_lock guard(state_->lock);
-  const std::shared_ptr<const Program> program = state_->current_program();
+  const std::shared_ptr<const Wiring> wiring = state_->current_wiring();
   for (const size_t side : state_->spec.joins) {
-    const Table& table = *program->tables.tables[side];
+    const Table& table = *wiring->program.tables.tables[side];
     if (table.code().alias != join) {
       continue;
     }

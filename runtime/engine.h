@@ -9,38 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "runtime/checkpoint/container.h"
+#include "runtime/events/port.h"
 #include "runtime/events/reports.h"
 #include "runtime/events/source.h"
 #include "runtime/metrics.h"
 
 namespace tenon::runtime {
-
-/// A way in for events. Port 0 is the driving relation. Each other port is one stream, however
-/// many joins read it. Tables have no port: they are loaded before the first event.
-struct Port {
-  enum class Kind : uint8_t { Driving, Build, TwoWay };
-
-  Kind kind = Kind::Driving;
-  /// An index into the bound query's relations.
-  size_t relation = 0;
-  std::string name;
-  Schema columns;
-  /// One for each column. A batch may leave the others empty.
-  std::vector<bool> wanted;
-  /// It is read only as `table(s)`, so nothing after its history counts.
-  bool history_only = false;
-};
-
-/// Why driving rows are not being taken.
-struct Wait {
-  enum class Kind : uint8_t { Gate, Watermark };
-
-  Kind kind = Kind::Gate;
-  /// The awaited port.
-  size_t port = 0;
-  /// For a person: the side, and how far it is.
-  std::string description;
-};
 
 class Engine;
 
@@ -55,8 +30,8 @@ class Run {
   ~Run();
 
   /// The next batch of output, which is never empty and of bounded size, or nothing when the event
-  /// is used up or must wait. After a wait, call it again to go on. A trap is thrown once the rows
-  /// before it have been given.
+  /// is used up or must wait. After a wait, call it again to go on. A failure is thrown once the
+  /// rows before it have been given.
   std::optional<Batch> next();
 
   /// Whether the whole event has been taken and its output given.
@@ -75,11 +50,6 @@ class Run {
 
   std::unique_ptr<State> state_;
 };
-
-/// Takes the bytes of a checkpoint, piece by piece.
-using CheckpointSink = std::function<void(std::string_view bytes)>;
-/// Fills `buffer` with the next bytes of a checkpoint, and returns fewer only at its end.
-using CheckpointSource = std::function<size_t(std::span<char> buffer)>;
 
 /// A compiled query with its state. It never blocks on data, reads no clock, and starts threads
 /// only within a call. Any number of threads may use it at once, each with its own Runs.

@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "runtime/engine.h"
-#include "runtime/exec/route.h"
+#include "runtime/exec/crew.h"
+#include "runtime/program.h"
 #include "runtime/state_lock.h"
-#include "runtime/stream/expiry.h"
-#include "runtime/stream/streams.h"
 
 namespace tenon::runtime {
 
@@ -22,38 +21,55 @@ struct Totals {
   std::vector<ProbeCounters> joins;
 };
 
-struct Engine::State {
-  State(EngineSpec spec, std::shared_ptr<const Program> program);
+/// Fresh counts, which all the routes of a query share.
+Limits limits_of(const Routes& code);
 
-  std::shared_ptr<const Program> current_program();
+struct Engine::State {
+  State(EngineSpec spec, Options options, Program program);
+
+  std::shared_ptr<const Wiring> current_wiring();
   Totals current_totals();
   /// The new program must have the same sides for streams.
-  void swap_program(std::shared_ptr<const Program> next);
+  void swap_program(Program next);
   /// Throws if a restore has failed.
   void check_usable() const;
 
+  // A row whose output is too large to hold stays open between pulls, and must meet the streams as
+  // they were when it began. The first of these needs `lock` shared, and the others whole.
+
+  void note_mid_row(const std::shared_ptr<Crew>& crew);
+  bool has_crew_mid_row();
+  /// Comes before any change to the streams. Every crew but `own` finishes its row into memory.
+  void make_way(const Crew* own = nullptr);
+
   const EngineSpec spec;
   const Options options;
+  /// For rows on their way through.
+  const Account work;
   std::vector<Port> ports;
   /// Probes read state that events change.
   bool has_streams = false;
   /// Probes change state too, so only one runs at a time.
   bool is_ordered = false;
+  bool has_expiry = false;
+  bool has_limits = false;
   std::atomic<bool> driving_heard = false;
   std::atomic<bool> broken = false;
 
-  /// Guards the members up to `ledger_lock`.
+  /// Guards the members up to `totals_lock`.
   StateLock lock;
   Streams streams;
-  std::optional<TwoWay> two_way;
   Limits limits;
   /// The side whose watermark stopped the last Run.
   std::optional<size_t> awaited_side;
+  /// A time that was set within a row, and takes effect after it.
+  std::optional<int64_t> postponed_clock;
 
   /// Guards the rest. It is held briefly, and no other lock is taken under it.
-  StateLock ledger_lock;
-  std::shared_ptr<const Program> program;
+  StateLock totals_lock;
+  std::shared_ptr<const Wiring> wiring;
   Totals totals;
+  std::vector<std::weak_ptr<Crew>> crews_mid_row;
 };
 
 }  // namespace tenon::runtime

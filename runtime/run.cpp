@@ -1,29 +1,13 @@
 #include <algorithm>
-#include <list>
+#include <mutex>
+#include <shared_mutex>
 
 #include "runtime/engine_state.h"
-#include "runtime/exec/crew.h"
 
 namespace tenon::runtime {
 namespace {
 
-/// Holds an engine's lock in the way that a probe needs.
-class ProbeLock {
- public:
-  ProbeLock(StateLock& lock, bool exclusive, bool shared) {
-    if (exclusive) {
-      exclusive_ = std::unique_lock(lock);
-    } else if (shared) {
-      shared_ = std::shared_lock(lock);
-    }
-  }
-
- private:
-  std::unique_lock<StateLock> exclusive_;
-  std::shared_lock<StateLock> shared_;
-};
-
-/// Rows that a two-way join has stored no longer know where they came from.
+/// Rows that a side has stored no longer know where they came from.
 class StoredRows : public Origin {
  public:
   Place place_of(size_t /*row*/) const override {
@@ -32,71 +16,119 @@ class StoredRows : public Origin {
   std::string position_before(size_t /*row*/) const override { return {}; }
 };
 
+/// The rows of an event on their way along a route.
+struct Passage {
+  Passage(std::shared_ptr<const Wiring> owner, const Route& route, size_t threads, Event rows)
+      : wiring(std::move(owner)), event(std::move(rows)), crew(route, threads) {}
+
+  bool is_over() const { return position == event.batch.rows; }
+
+  std::shared_ptr<const Wiring> wiring;
+  Event event;
+  Crew crew;
+  /// The rows before this one are done.
+  size_t position = 0;
+  /// Where the crew's task ends, if it has one.
+  std::optional<size_t> task_end;
+  /// As Crew::is_ahead, after the last pull. The crew itself may be asked only under the lock.
+  bool is_ahead = false;
+};
+
+/// Holds an engine's lock as far as a turn needs it.
+class Turn {
+ public:
+  enum class Access : uint8_t { None, Shared, Exclusive };
+
+  Turn(Engine::State& engine, Access access, const Crew* own = nullptr) {
+    if (access == Access::Exclusive) {
+      exclusive_ = std::unique_lock(engine.lock);
+      engine.make_way(own);
+    } else if (access == Access::Shared) {
+      shared_ = std::shared_lock(engine.lock);
+    }
+  }
+
+ private:
+  std::unique_lock<StateLock> exclusive_;
+  std::shared_lock<StateLock> shared_;
+};
+
 }  // namespace
 
 struct Run::State {
-  State(std::shared_ptr<Engine::State> owner, size_t port_index, Event offered,
-        std::shared_ptr<Limits> own)
-      : engine(std::move(owner)),
-        port(port_index),
-        event(std::move(offered)),
-        own_limits(std::move(own)) {
-    const std::scoped_lock guard(engine->ledger_lock);
-    program = engine->program;
-    rows_before = engine->totals.rows_in;
-  }
+  State(std::shared_ptr<Engine::State> owner, size_t port_index, Event event,
+        std::shared_ptr<Limits> own);
 
   std::optional<Batch> next();
 
   /// Each of these returns false if it must wait.
   bool step();
   bool take_malformed();
-  bool join_rows();
+  bool take_rows();
   void take_signal();
-  void apply_rows();
+  /// Returns whether there was any work.
+  bool scan_expired_rows();
 
-  Limits* limits() {
-    return own_limits ? own_limits.get() : engine->limits.seen.empty() ? nullptr : &engine->limits;
+  const Event& event() const { return offered->event; }
+  bool gives_output() const { return engine->ports[port].gives_output(); }
+  Limits* limits() const;
+  bool rows_change_streams() const;
+  Turn::Access access_for_rows(bool changes_streams) const;
+  FaultReporter faults_of(size_t source, const Passage& passage) const {
+    return {engine->spec.ports[source].rules, engine->options, passage.event, rows_before};
   }
-  FaultReporter faults_of(const Event& source) const {
-    return {engine->spec.ports[port].rules, engine->options, source, rows_before};
-  }
-  void start_task();
-  void watch_matches();
-  void keep_joined_rows(const Piece& piece);
-  bool join_unmatched();
-  void deliver(Piece piece, const FaultReporter& faults, size_t rows_in);
-  void check_size() const;
+
+  /// These need the turn.
+  bool admit_rows(bool changes_streams);
+  Task next_task() const;
+  Piece pull(const std::shared_ptr<Passage>& passage);
+  void note_progress(size_t begin, const Piece& piece);
+  bool take_expired_rows();
+
+  void count(const Piece& piece, size_t rows_in) const;
+  void deliver(Piece piece, const FaultReporter& faults);
 
   std::shared_ptr<Engine::State> engine;
   size_t port;
-  Event event;
   std::shared_ptr<Limits> own_limits;
-  std::shared_ptr<const Program> program;
+  std::shared_ptr<Passage> offered;
+  /// Rows that have expired from a side, which go before any more of the event, and their port.
+  std::shared_ptr<Passage> expired;
+  size_t expired_port = 0;
   uint64_t rows_before = 0;
 
-  size_t position = 0;
-  bool has_begun = false;
   bool is_used_up = false;
   bool is_done = false;
   bool limit_reached = false;
-  std::optional<Crew> crew;
-  /// Where the crew's task ends, if it has one.
-  std::optional<size_t> task_end;
-  /// Of a two-way LEFT join: which of the event's rows have matched.
-  std::vector<bool> matched;
-  std::list<Batch> ready;
-  /// Thrown once `ready` is empty.
-  std::optional<Error> failure;
+  /// The last piece's output, of which the first `given` batches are gone.
+  std::vector<Batch> ready;
+  size_t given = 0;
+  Reservation ready_memory;
+  /// Thrown once all of `ready` is given.
+  std::exception_ptr failure;
 };
+
+Run::State::State(std::shared_ptr<Engine::State> owner, size_t port_index, Event event,
+                  std::shared_ptr<Limits> own)
+    : engine(std::move(owner)), port(port_index), own_limits(std::move(own)) {
+  std::unique_lock guard(engine->totals_lock);
+  std::shared_ptr<const Wiring> wiring = engine->wiring;
+  rows_before = engine->totals.rows_in;
+  guard.unlock();
+  const Route& route = wiring->of_port[port];
+  const size_t threads = engine->is_ordered ? 1 : engine->options.threads;
+  offered = std::make_shared<Passage>(std::move(wiring), route, threads, std::move(event));
+}
 
 std::optional<Batch> Run::State::next() {
   engine->check_usable();
-  while (ready.empty()) {
+  const AccountScope scope(engine->work);
+  while (given == ready.size()) {
+    ready_memory = {};
     if (failure) {
-      throw Error(*failure);
+      std::rethrow_exception(failure);
     }
-    if (!limit_reached && engine->two_way && join_unmatched()) {
+    if (!limit_reached && engine->has_expiry && scan_expired_rows()) {
       continue;
     }
     is_done = is_used_up || limit_reached;
@@ -104,36 +136,32 @@ std::optional<Batch> Run::State::next() {
       return std::nullopt;
     }
   }
-  Batch batch = std::move(ready.front());
-  ready.pop_front();
-  return batch;
+  return std::move(ready[given++]);
 }
 
 bool Run::State::step() {
-  if (event.kind == EventKind::Malformed) {
+  if (event().kind == EventKind::Malformed) {
     return take_malformed();
   }
-  if (event.kind != EventKind::Rows) {
+  if (event().kind != EventKind::Rows) {
     take_signal();
-  } else if (event.batch.rows == 0) {
+  } else if (event().batch.rows == 0) {
     is_used_up = true;
-  } else if (engine->ports[port].kind == Port::Kind::Build) {
-    apply_rows();
   } else {
-    return join_rows();
+    return take_rows();
   }
   return true;
 }
 
 void Run::State::take_signal() {
-  const std::scoped_lock guard(engine->lock);
-  engine->streams.take_signal(port, event);
+  const Turn turn(*engine, Turn::Access::Exclusive);
+  engine->streams.take_signal(port, event());
   is_used_up = true;
 }
 
 bool Run::State::take_malformed() {
   {
-    const std::shared_lock guard(engine->lock);
+    const Turn turn(*engine, Turn::Access::Shared);
     if (port == 0 && !engine->streams.gate().is_open()) {
       return false;
     }
@@ -142,200 +170,204 @@ bool Run::State::take_malformed() {
       return true;
     }
   }
-  faults_of(event).report_malformed();
-  const std::scoped_lock guard(engine->ledger_lock);
+  faults_of(port, *offered).report_malformed();
+  const std::scoped_lock guard(engine->totals_lock);
   engine->totals.rows_in += port == 0 ? 1 : 0;
   ++engine->totals.rejected_rows;
   return true;
 }
 
-void Run::State::check_size() const {
-  const size_t bytes = program->tables.bytes() + engine->streams.held_bytes();
-  check_memory(bytes, engine->spec.memory_limit, engine->ports[port].name);
+Limits* Run::State::limits() const {
+  if (own_limits != nullptr) {
+    return own_limits.get();
+  }
+  return engine->has_limits && gives_output() ? &engine->limits : nullptr;
 }
 
-void Run::State::apply_rows() {
-  const size_t begin = position;
-  size_t end = std::min(event.batch.rows, position + engine->options.thresholds.batch_rows);
-  std::vector<SetAside> rejected;
-  std::unique_lock guard(engine->lock);
-  Streams& streams = engine->streams;
-  if (!std::exchange(has_begun, true)) {
-    rows_before = streams.ports[port].rows;
-  }
-  streams.expect_rows(port);
-  if (!streams.listens_to(port)) {
-    end = position = event.batch.rows;
-  }
-
-  const FaultReporter faults = faults_of(event);
-  const std::vector<SetAside> invalid = find_invalid_rows(faults.rules, event, position, end);
-  for (auto bad = invalid.begin(); position < end && !failure;) {
-    std::optional<Stop> stop =
-        streams.apply_rows(port, event, position, bad == invalid.end() ? end : bad->row);
-    if (!stop && bad != invalid.end()) {
-      stop = Stop{Status::Invalid, position, (bad++)->reason};
-    }
-    if (stop && faults.rejects()) {
-      rejected.push_back({position++, stop->message});
-    } else if (stop) {
-      failure = faults.error_for(*stop);
-    }
-  }
-  streams.ports[port].rows += position - begin;
-  is_used_up = position == event.batch.rows;
-  check_size();
-  guard.unlock();
-  deliver({.set_aside = std::move(rejected)}, faults, 0);
+/// The first driving rows do, as the gate hears of them.
+bool Run::State::rows_change_streams() const {
+  return engine->has_streams && (engine->is_ordered || !gives_output() || !engine->driving_heard);
 }
 
-bool Run::State::join_rows() {
-  const size_t begin = position;
+Turn::Access Run::State::access_for_rows(bool changes_streams) const {
+  if (changes_streams || limits() == &engine->limits) {
+    return Turn::Access::Exclusive;
+  }
+  return engine->has_streams ? Turn::Access::Shared : Turn::Access::None;
+}
+
+bool Run::State::take_rows() {
+  const size_t begin = offered->position;
   Piece piece;
   {
-    const bool shares_limits = limits() != nullptr && own_limits == nullptr;
-    const bool changes_streams =
-        engine->has_streams && (engine->is_ordered || !engine->driving_heard);
-    const ProbeLock guard(engine->lock, changes_streams || shares_limits, engine->has_streams);
-    Streams& streams = engine->streams;
-    if (changes_streams) {
-      streams.expect_rows(port);
-      engine->driving_heard = true;
+    const bool changes_streams = rows_change_streams();
+    const Turn turn(*engine, access_for_rows(changes_streams), &offered->crew);
+    if (!offered->is_ahead && !admit_rows(changes_streams)) {
+      return is_used_up;
     }
-    if (engine->has_streams && !streams.gate().is_open()) {
-      return false;
+    if (!offered->task_end) {
+      Task task = next_task();
+      offered->task_end = task.end;
+      offered->crew.start(std::move(task));
     }
-    limit_reached = limits() != nullptr && limits()->reached;
-    if (limit_reached || (engine->has_streams && !streams.listens_to(port))) {
-      position = limit_reached ? position : event.batch.rows;
-      is_used_up = true;
-      return true;
-    }
-    if (!task_end) {
-      start_task();
-    }
-    piece = crew->pull();
-    if (engine->is_ordered) {
-      keep_joined_rows(piece);
-    }
+    piece = pull(offered);
+    note_progress(begin, piece);
   }
 
-  position = piece.reached;
-  is_used_up = position == event.batch.rows && !piece.stop;
-  if (engine->is_ordered || piece.stop || position == task_end) {
-    task_end.reset();
-  }
-  const bool must_wait = piece.stop && piece.stop->status == Status::Wait;
-  deliver(std::move(piece), faults_of(event), port == 0 ? position - begin : 0);
-  return !must_wait || !ready.empty();
+  is_used_up = offered->is_over() && !piece.stop;
+  const bool must_wait = piece.stopped_by(Status::Wait);
+  count(piece, port == 0 ? piece.reached - begin : 0);
+  deliver(std::move(piece), faults_of(port, *offered));
+  return !must_wait || given < ready.size();
 }
 
-void Run::State::start_task() {
-  const PortSpec& spec = engine->spec.ports[port];
-  const bool ordered = engine->is_ordered;
-  if (!crew) {
-    crew.emplace(port == 0 ? *program->main : *program->from_right,
-                 ordered ? 1 : engine->options.threads);
+/// Says whether rows may pass now. If they never will, the event is used up.
+bool Run::State::admit_rows(bool changes_streams) {
+  Streams& streams = engine->streams;
+  if (changes_streams) {
+    streams.expect_rows(port);
+    engine->driving_heard = engine->driving_heard || port == 0;
   }
-  Task task{
-      .batch = &event.batch,
-      .begin = position,
-      .end = ordered ? std::min(event.batch.rows, position + engine->options.thresholds.batch_rows)
-                     : event.batch.rows,
-      .limits = limits(),
-      .rejects = faults_of(event).rejects(),
-      .on_streams = engine->has_streams};
-  task.skipped = find_invalid_rows(spec.rules, event, task.begin, task.end);
-  if (engine->spec.drops_late_rows) {
-    find_late_rows(spec, engine->streams.ports[port].watermark, event, task.begin, task.end,
-                   task.skipped);
+  if (!gives_output()) {
+    rows_before = offered->position == 0 ? streams.ports[port].rows : rows_before;
+  } else if (engine->has_streams && !streams.gate().is_open()) {
+    return false;
   }
-  if (engine->two_way && engine->two_way->keeps_misses()) {
-    watch_matches();
+  limit_reached = limits() != nullptr && limits()->reached;
+  const bool is_ignored = engine->has_streams && !streams.listens_to(port);
+  if (is_ignored && !limit_reached) {
+    streams.ports[port].rows += gives_output() ? 0 : event().batch.rows - offered->position;
+    offered->position = event().batch.rows;
   }
-  task_end = task.end;
-  crew->start(std::move(task));
+  is_used_up = limit_reached || is_ignored;
+  return !is_used_up;
 }
 
-/// Notes which left rows match, whichever side came last.
-void Run::State::watch_matches() {
-  matched.resize(port == 0 ? event.batch.rows : 0);
-  crew->first().executor().on_first_matches = [this](const Frame& frame, size_t begin) {
-    StreamSide& left = engine->two_way->side_of(0);
-    for (uint32_t tuple = 0; tuple < frame.count; ++tuple) {
-      if (port == 0) {
-        matched[begin + frame.ids[0][tuple]] = true;
-      } else {
-        left.table().mark(frame.ids[left.spec().side + 1][tuple]);
-      }
-    }
-  };
-}
-
-void Run::State::keep_joined_rows(const Piece& piece) {
-  const bool waits = piece.stop && piece.stop->status == Status::Wait;
-  engine->awaited_side = waits ? std::optional(piece.stop->side) : std::nullopt;
-  if (engine->two_way) {
-    engine->two_way->store(port, event, position, piece.reached, piece.set_aside, matched);
-    check_size();
+Task Run::State::next_task() const {
+  // Rows that change the state are taken a batch at a time, so that other threads get their turn.
+  const bool takes_turns = engine->is_ordered || !gives_output();
+  const size_t begin = offered->position;
+  const size_t rows = takes_turns ? engine->options.thresholds.batch_rows : SIZE_MAX;
+  Task task = faults_of(port, *offered)
+                  .task_from(begin, begin + std::min(rows, event().batch.rows - begin));
+  task.limits = limits();
+  task.on_streams = engine->has_streams;
+  if (engine->spec.drops_late_rows && gives_output()) {
+    find_late_rows(engine->spec.ports[port], engine->streams.ports[port].watermark, task);
   }
-  engine->streams.pass_rows(port, event, position, piece.reached);
+  return task;
 }
 
-/// Gives the misses of a two-way LEFT join. Returns whether there were any.
-bool Run::State::join_unmatched() {
-  static const auto kStoredRows = std::make_shared<const StoredRows>();
-  Event unmatched{.kind = EventKind::Rows, .origin = kStoredRows};
-  const FaultReporter faults{engine->spec.ports[0].rules, engine->options, unmatched};
-  std::vector<Piece> pieces;
+Piece Run::State::pull(const std::shared_ptr<Passage>& passage) {
+  Piece piece;
+  try {
+    piece = passage->crew.pull();
+  } catch (...) {
+    // Its lanes were cut short, so it cannot go on.
+    failure = std::current_exception();
+    throw;
+  }
+  passage->position = piece.reached;
+  passage->is_ahead = passage->crew.is_ahead();
+  if (engine->has_streams && passage->crew.is_mid_row()) {
+    engine->note_mid_row({passage, &passage->crew});
+  }
+  return piece;
+}
+
+void Run::State::note_progress(size_t begin, const Piece& piece) {
+  if (!gives_output()) {
+    engine->streams.note_applied(port, event(), begin, piece);
+  } else if (engine->is_ordered) {
+    const bool waits = piece.stopped_by(Status::Wait);
+    engine->awaited_side = waits ? std::optional(piece.stop->side) : std::nullopt;
+    engine->streams.note_joined(port, event(), begin, piece.reached);
+  }
+  // Which rows are late depends on a watermark that another Run may move before the next turn.
+  const bool is_stale = engine->is_ordered && !offered->is_ahead;
+  if (is_stale || piece.stop || piece.reached == offered->task_end) {
+    offered->task_end.reset();
+  }
+}
+
+bool Run::State::scan_expired_rows() {
+  Piece piece;
   {
     const std::scoped_lock guard(engine->lock);
-    unmatched.batch = engine->two_way->take_unmatched();
-    if (unmatched.batch.rows == 0 || (limits() != nullptr && limits()->reached)) {
+    if (expired == nullptr && (offered->is_ahead || !take_expired_rows())) {
       return false;
     }
-    Crew joiner(*program->unmatched, 1);
-    joiner.start({.batch = &unmatched.batch,
-                  .end = unmatched.batch.rows,
-                  .limits = limits(),
-                  .rejects = faults.rejects(),
-                  .on_streams = true});
-    do {
-      pieces.push_back(joiner.pull());
-    } while (pieces.back().reached < unmatched.batch.rows && !pieces.back().stop);
+    if (expired == nullptr) {
+      return true;
+    }
+    engine->make_way(&expired->crew);
+    piece = pull(expired);
   }
-  for (Piece& piece : pieces) {
-    deliver(std::move(piece), faults, 0);
+  const std::shared_ptr<Passage> passage = expired;
+  if (passage->is_over() || piece.stop) {
+    expired.reset();
+  }
+  count(piece, 0);
+  deliver(std::move(piece), faults_of(expired_port, *passage));
+  return true;
+}
+
+/// Lets rows of one side expire, and says whether any did. Those to be scanned become `expired`.
+bool Run::State::take_expired_rows() {
+  static const auto kStoredRows = std::make_shared<const StoredRows>();
+  const std::optional<size_t> index = engine->streams.side_with_expired_rows();
+  if (!index) {
+    return false;
+  }
+  engine->make_way();
+  const Thresholds& thresholds = engine->options.thresholds;
+  Batch rows = engine->streams.take_expired_rows(
+      *index, thresholds.batch_rows, engine->work.batch_bytes(thresholds.batch_bytes, 1));
+  Limits* const counts = own_limits ? own_limits.get() : &engine->limits;
+  if (rows.rows > 0 && !counts->reached) {
+    expired_port = engine->spec.streams[*index].port;
+    expired = std::make_shared<Passage>(
+        offered->wiring, offered->wiring->of_expired[*index], 1,
+        Event{.kind = EventKind::Rows, .batch = std::move(rows), .origin = kStoredRows});
+    expired->crew.start({.event = &expired->event,
+                         .end = expired->event.batch.rows,
+                         .limits = counts,
+                         .rejects = faults_of(expired_port, *expired).rejects(),
+                         .on_streams = true});
   }
   return true;
 }
 
-void Run::State::deliver(Piece piece, const FaultReporter& faults, size_t rows_in) {
+void Run::State::count(const Piece& piece, size_t rows_in) const {
   const auto late = static_cast<size_t>(std::ranges::count_if(piece.set_aside, &SetAside::late));
-  {
-    const std::scoped_lock guard(engine->ledger_lock);
-    Totals& totals = engine->totals;
-    totals.rows_in += rows_in;
-    totals.rows_out += piece.output.rows;
-    totals.late_rows += late;
-    totals.rejected_rows += piece.set_aside.size() - late;
-    for (size_t side = 0; side < piece.counters.size(); ++side) {
-      totals.joins[side].add(piece.counters[side]);
-    }
+  const std::scoped_lock guard(engine->totals_lock);
+  Totals& totals = engine->totals;
+  totals.rows_in += rows_in;
+  for (const Batch& batch : piece.output) {
+    totals.rows_out += batch.rows;
   }
-  if (piece.output.rows > 0) {
-    ready.push_back(std::move(piece.output));
+  totals.late_rows += late;
+  totals.rejected_rows += piece.set_aside.size() - late;
+  for (size_t side = 0; side < piece.counters.size(); ++side) {
+    totals.joins[side].add(piece.counters[side]);
   }
-  if (piece.stop && piece.stop->status == Status::Limit) {
+}
+
+void Run::State::deliver(Piece piece, const FaultReporter& faults) {
+  if (piece.stopped_by(Status::Limit)) {
     limit_reached = true;
-  } else if (piece.stop && piece.stop->status != Status::Wait) {
-    failure = faults.error_for(*piece.stop);
+  } else if (piece.stop && !piece.stopped_by(Status::Wait)) {
+    failure = faults.failure_for(*piece.stop);
   }
+  // A caller who has cancelled wants no more output.
+  ready = piece.stopped_by(Status::Cancelled) ? std::vector<Batch>() : std::move(piece.output);
+  ready_memory = std::move(piece.memory);
+  given = 0;
 
   for (const SetAside& row : piece.set_aside) {
     faults.report(row);
   }
-  for (Miss& miss : piece.misses) {
+  for (Miss& miss : piece.misses.all()) {
     miss.origin = faults.event.origin.get();
     engine->options.on_miss(miss);
   }
@@ -357,7 +389,7 @@ bool Run::done() const {
   return state_->is_done;
 }
 size_t Run::taken() const {
-  return state_->position;
+  return state_->offered->position;
 }
 bool Run::limit_reached() const {
   return state_->limit_reached;

@@ -91,7 +91,11 @@ void restore_sides(CheckpointReader& reader, Engine::State& state) {
     if (is_known && &port != &state.ports[side->spec().port]) {
       throw damaged_checkpoint("a side has the wrong stream");
     }
-    restore_side(reader, is_known ? &*side : nullptr, port.columns);
+    if (is_known) {
+      side->restore(reader);
+    } else {
+      restore_side(reader, nullptr, port.columns);
+    }
     restored.insert(name);
   }
   for (const StreamSpec& stream : state.spec.streams) {
@@ -120,7 +124,8 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
   state.check_usable();
   const std::scoped_lock guard(state.lock);
   check_loaded(state);
-  const std::shared_ptr<const Program> program = state.current_program();
+  state.make_way();
+  const std::shared_ptr<const Wiring> wiring = state.current_wiring();
   const Totals totals = state.current_totals();
 
   CheckpointWriter writer(sink);
@@ -139,7 +144,7 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
 
   writer.number<uint32_t>(state.spec.joins.size());
   for (const size_t side : state.spec.joins) {
-    writer.text(program->tables.tables[side]->code().alias);
+    writer.text(wiring->program.tables.tables[side]->code().alias);
     visit_join(totals.joins[side], write);
   }
   writer.number<uint32_t>(state.ports.size());
@@ -152,7 +157,7 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
     const Port& port = state.ports[side.spec().port];
     writer.text(side.spec().name);
     writer.text(key_of(port));
-    save_side(writer, side, port.columns);
+    side.save(writer);
   }
   writer.finish();
 }
@@ -166,7 +171,7 @@ std::string Engine::restore(const CheckpointSource& source) const {
     throw Error(ErrorKind::Usage,
                 "a checkpoint can be restored only into a query that has had no event");
   }
-  const std::shared_ptr<const Program> program = state.current_program();
+  const std::shared_ptr<const Wiring> wiring = state.current_wiring();
 
   state.broken = true;
   CheckpointReader reader(source);
@@ -178,7 +183,9 @@ std::string Engine::restore(const CheckpointSource& source) const {
   visit_totals(totals, read);
   visit_limits(state.limits, read);
 
-  const auto alias_of = [&](size_t side) { return program->tables.tables[side]->code().alias; };
+  const auto alias_of = [&](size_t side) {
+    return wiring->program.tables.tables[side]->code().alias;
+  };
   for (auto count = reader.number<uint32_t>(); count > 0; --count) {
     visit_join(totals.joins[state.spec.joins[read_place(reader, state.spec.joins, alias_of)]],
                read);
@@ -190,12 +197,7 @@ std::string Engine::restore(const CheckpointSource& source) const {
   reader.finish();
 
   state.streams.resume(now, loaded_at);
-  if (state.two_way) {
-    state.two_way->resume();
-  }
-  check_memory(program->tables.bytes() + state.streams.held_bytes(), state.spec.memory_limit,
-               "the checkpoint");
-  const std::scoped_lock ledger(state.ledger_lock);
+  const std::scoped_lock totals_guard(state.totals_lock);
   state.totals = std::move(totals);
   state.broken = false;
   return note;

@@ -9,17 +9,19 @@ namespace tenon::runtime {
 /// A lock for many readers or one writer, in which readers cannot starve a writer.
 ///
 /// A child of `fork` lacks the threads that held it, so there it throws rather than wait for ever.
+/// So it does for a thread that holds it already, as when a host's callback calls the query.
 class StateLock {
  public:
   StateLock();
 
   void lock();
-  void unlock() { state_.unlock(); }
+  void unlock();
   void lock_shared();
-  void unlock_shared() { state_.unlock_shared(); }
+  void unlock_shared();
 
  private:
   void check_after_fork();
+  void check_not_held() const;
 
   /// A writer holds it while it waits, which keeps new readers out.
   std::mutex turn_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "codegen/operators/probe_writer.h"
 #include "runtime/abi/frame.h"
 
@@ -139,6 +141,12 @@ class EmitWriter {
     if (!join_.residuals.empty()) {
       pairs_.set(pairs_.get() + 1);
       pause_if(pairs_.get() == kPairsForACall);
+    }
+    const auto has_strings = [](const plan::Conjunct& each) {
+      return computes_strings(*each.expr);
+    };
+    if (std::ranges::any_of(join_.residuals, has_strings)) {
+      pause_if(kernel_.has_many_strings());
     }
     const Val number = row_.get();
     const Val row = kernel_.row_address(join_.side, number);

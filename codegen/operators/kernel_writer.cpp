@@ -30,6 +30,17 @@ bool is_cheap(const Expr& expr) {
   return expr.weight <= kHeaviestCheap && !reads_bytes(expr) && find_trap(expr) == nullptr;
 }
 
+bool computes_strings(const Expr& expr) {
+  const bool is_computed = expr.kind != ExprKind::Column && expr.kind != ExprKind::Constant;
+  const auto is_bytes = [](const ExprPtr& each) { return each->type.is_bytes(); };
+  // A function may use the arena for its own work, as ILIKE does.
+  const bool is_call_on_strings =
+      expr.kind == ExprKind::Call && std::ranges::any_of(expr.args, is_bytes);
+  return (is_computed && expr.type.is_bytes()) || is_call_on_strings ||
+         std::ranges::any_of(expr.args,
+                             [](const ExprPtr& each) { return computes_strings(*each); });
+}
+
 std::string Unit::unique_name(std::string_view job, const std::string& alias) {
   constexpr size_t kLongestAlias = 40;
   std::string name = std::string(job) + ".";
@@ -196,10 +207,12 @@ ExprScope KernelWriter::expr_scope() {
 }
 
 SqlValue KernelWriter::evaluate(const Expr& expr) {
+  computes_strings_ = computes_strings_ || computes_strings(expr);
   return emit_expr(expr_scope(), expr);
 }
 
 Val KernelWriter::holds(const Expr& condition) {
+  computes_strings_ = computes_strings_ || computes_strings(condition);
   return emit_condition(expr_scope(), condition);
 }
 
@@ -207,9 +220,22 @@ void KernelWriter::for_each_tuple(const std::function<void(Val)>& body) {
   stop_label_ = builder_.label("stopped");
   builder_.for_each(builder_.i64(0), end_.get(), [&](Val tuple) {
     enter_tuple(tuple);
+    computes_strings_ = false;
     body(tuple);
+    if (computes_strings_) {
+      const auto pause = [&] {
+        enter_tuple(tuple + 1);
+        stop(Status::Full);
+      };
+      // After the last tuple it would hide the stop of an earlier loop.
+      builder_.when(has_many_strings() & (tuple + 1 != end_.get()), pause, Odds::Unlikely);
+    }
   });
   builder_.place(stop_label_);
+}
+
+Val KernelWriter::has_many_strings() {
+  return builder_.call("has_many_strings", runtime::has_many_strings, builder_.parameter(0));
 }
 
 void KernelWriter::stop(Status status) {

@@ -99,10 +99,13 @@ class KernelWriter {
   /// Whether a condition is true, and not false or NULL.
   Val holds(const Expr& condition);
 
-  /// Loops over the tuples before the first stop so far.
+  /// Loops over the tuples before the first stop so far. If the body computes strings, it stops
+  /// with Full once they are many.
   void for_each_tuple(const std::function<void(Val tuple)>& body);
   /// Makes the current tuple the first stop, and jumps to the stop label.
   void stop(runtime::Status status);
+  /// See Call::string_limit.
+  Val has_many_strings();
   void set_stop_label(Label label) { stop_label_ = label; }
   /// Says that the tuples before `position` are done.
   void set_position(Val position) { end_.set(position); }
@@ -126,10 +129,14 @@ class KernelWriter {
   std::map<size_t, Val> entered_rows_;
   std::set<size_t> prefetched_columns_;
   Label stop_label_ = nullptr;
+  /// Of the loop that is being written.
+  bool computes_strings_ = false;
 };
 
 /// Whether computing `expr` for a tuple that does not need it costs less than a mispredicted
 /// branch.
 bool is_cheap(const Expr& expr);
+/// Whether it may put strings in the arena.
+bool computes_strings(const Expr& expr);
 
 }  // namespace tenon::codegen

@@ -70,8 +70,10 @@ enum class Status : uint32_t {
   FanOut,   ///< More matches than `max_fan_out`.
   Wait,     ///< For a watermark.
   Late,     ///< The tuple needs a version that was dropped.
-  Limit,    ///< Never from a kernel, nor is the next.
+  Limit,    ///< Never from a kernel, nor are the next.
   Invalid,  ///< The row breaks a rule of its relation.
+  Failed,   ///< Something was thrown.
+  Cancelled,
 };
 
 /// Why a tuple has no match so far. FirstResidual plus `n` is the residual `n`.
@@ -126,6 +128,9 @@ struct Call {
   const uint32_t* const* ids = nullptr;
   uint32_t count = 0;
   CallContext* context = nullptr;
+  /// A kernel gives Full once it has computed this many bytes of strings since `strings_at_pause`.
+  size_t string_limit = SIZE_MAX;
+  size_t strings_at_pause = 0;
 
   /// The first tuple that is not done. A kernel that gave Full resumes there.
   uint32_t position = 0;
@@ -180,6 +185,9 @@ bool same_bytes(const char* left, uint64_t left_size, const char* right, uint64_
 void pack_bytes(char* slot, const char* bytes, uint64_t size);
 /// The first eight bytes as a number that orders as they do.
 int64_t order_of_bytes(const char* bytes, uint64_t size);
+
+/// Whether the kernel should pause. See Call::string_limit.
+bool has_many_strings(Call* call);
 
 /// Loads a byte of each row, for the cache's sake. Some processors drop most of a burst of
 /// prefetches, but every one waits for many loads of a short loop at once.

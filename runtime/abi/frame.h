@@ -23,6 +23,14 @@ struct Frame {
 
   /// Whether tuple `i` has row `i` of the window.
   bool is_dense() const { return ids[0] == kInOrder.data(); }
+
+  /// Drops the first tuples.
+  void drop(uint32_t tuples) {
+    count -= tuples;
+    for (size_t slot = 0; slot < ids.size() && count > 0; ++slot) {
+      ids[slot] = ids[slot] == nullptr ? nullptr : ids[slot] + tuples;
+    }
+  }
 };
 
 }  // namespace tenon::runtime

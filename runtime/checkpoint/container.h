@@ -1,19 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "common/error.h"
-#include "runtime/engine.h"
 
 /// The bytes of a checkpoint: a header, then frames that are each checked before they are read.
 /// docs/checkpoints.md has the format.
 namespace tenon::runtime {
 
 inline constexpr uint32_t kCheckpointVersion = 1;
+
+/// Takes the bytes of a checkpoint, piece by piece.
+using CheckpointSink = std::function<void(std::string_view bytes)>;
+/// Fills `buffer` with the next bytes of a checkpoint, and returns fewer only at its end.
+using CheckpointSource = std::function<size_t(std::span<char> buffer)>;
 
 Error damaged_checkpoint(std::string_view how);
 

@@ -1,13 +1,31 @@
 #include "runtime/exec/diagnosis.h"
 
-#include <algorithm>
 #include <array>
 #include <memory>
 
 #include "runtime/exec/gather.h"
+#include "runtime/exec/kernel_call.h"
 
 namespace tenon::runtime {
 namespace {
+
+/// Looks up the first `count` tuples among the rows that filters removed.
+std::unique_ptr<ProbeScratch> find_in_shadow(const ProbeCode::Diagnosis& diagnosis, Call call,
+                                             uint32_t count, size_t keys) {
+  auto shadow = std::make_unique_for_overwrite<ProbeScratch>();
+  // It computes the keys again, and the probe's own must outlive that.
+  const Buffer values(keys * sizeof(ValueArray));
+  call.values = values.data<ValueArray>();
+  call.count = count;
+  call.scratch = shadow.get();
+  call.string_limit = SIZE_MAX;
+  diagnosis.find_filtered(&call);
+  // These keys have been computed once, so only memory can be lacking.
+  if (call.context->out_of_memory) {
+    throw_for_memory(*call.context);
+  }
+  return shadow;
+}
 
 /// Lays the miss to a filter if one removed a row of its key.
 void blame_filter(const ProbeCode::Diagnosis& diagnosis, const Call& call, uint32_t shadow_row,
@@ -53,39 +71,25 @@ std::vector<Value> keys_of(const ProbeCode& probe, const Call& call, uint32_t tu
   return values;
 }
 
-void diagnose_misses(const ProbeCode& probe, const Call& call, uint32_t count,
-                     std::vector<Miss>& misses) {
+void diagnose_misses(const ProbeCode& probe, const Call& call, uint32_t begin, uint32_t end,
+                     MissList& misses) {
   const ProbeCode::Diagnosis& diagnosis = *probe.diagnosis;
   std::unique_ptr<ProbeScratch> shadow;
-  if (diagnosis.find_filtered != nullptr) {
-    shadow = std::make_unique_for_overwrite<ProbeScratch>();
-    Call lookup = call;
-    lookup.count = count;
-    lookup.scratch = shadow.get();
-    diagnosis.find_filtered(&lookup);
-  }
-  for (uint32_t tuple = 0; tuple < count; ++tuple) {
+  for (uint32_t tuple = begin; tuple < end; ++tuple) {
     const Verdict verdict = call.scratch->verdicts[tuple];
     if (verdict == Verdict::Matched) {
       continue;
     }
     Miss miss{.join = probe.alias, .key = keys_of(probe, call, tuple), .row = call.ids[0][tuple]};
     word_verdict(diagnosis, verdict, miss);
-    if (verdict == Verdict::NoKey && shadow != nullptr) {
+    if (verdict == Verdict::NoKey && diagnosis.find_filtered != nullptr) {
+      if (shadow == nullptr) {
+        shadow = find_in_shadow(diagnosis, call, end, probe.keys.size());
+      }
       blame_filter(diagnosis, call, shadow->heads[tuple], miss);
     }
-    misses.push_back(std::move(miss));
+    misses.add(std::move(miss));
   }
-}
-
-void settle_misses(std::vector<Miss>& misses) {
-  std::ranges::stable_sort(misses, [](const Miss& left, const Miss& right) {
-    return std::tie(left.row, left.join) < std::tie(right.row, right.join);
-  });
-  const auto repeats = std::ranges::unique(misses, [](const Miss& left, const Miss& right) {
-    return left.row == right.row && left.join == right.join && left.key == right.key;
-  });
-  misses.erase(repeats.begin(), repeats.end());
 }
 
 }  // namespace tenon::runtime

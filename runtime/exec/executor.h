@@ -1,59 +1,42 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
-#include <vector>
 
-#include "common/column.h"
 #include "runtime/exec/stage.h"
 
 namespace tenon::runtime {
 
-/// Runs a window of rows through the steps of a pipeline, depth first, on one thread.
+/// Runs a window of rows through the steps of one pipeline, depth first.
 class Executor {
  public:
-  Executor(const PipelineCode& code, const TableSet& tables, const Options& options);
+  Executor(const PipelineCode& code, const TableSet& tables, const Options& options,
+           Ledger& ledger);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
-  /// `count` is at most kFrame. `limits` may be null if there is no Limit step.
-  void start(const Batch& batch, size_t begin, uint32_t count, Limits* limits);
+  /// `limits` may be null if there is no Limit step.
+  void start(const Batch& batch, size_t begin, uint32_t count, Limits* limits, size_t string_limit);
   /// The next frame that has passed every step, or null when the window is done or has stopped.
-  const Frame* next();
-  /// Runs the kernel that ends the pipeline on the frame just given. A trap stops the window.
-  /// Returns how many tuples are done.
-  uint32_t finish(Kernel kernel, const Frame& frame);
-  /// The arguments of that kernel.
-  Call& last_call() { return *last_call_; }
+  /// The caller drops the tuples that it has taken, and gets the frame again while some are left.
+  /// An empty one comes whenever the ledger has more misses, so that the caller can bound them.
+  Frame* next();
 
-  /// Its row is one of the batch.
-  const std::optional<Stop>& stop() const { return stop_; }
-  /// Of this window alone.
-  StageContext& context() { return context_; }
-  /// Makes the window count for nothing toward LIMIT.
-  void rewind();
-
-  /// If set, it sees each frame that the first probe gives.
-  std::function<void(const Frame& frame, size_t window_begin)> on_first_matches;
+  /// Its row is one of the window.
+  std::optional<Stop>& stop() { return stop_; }
+  const KernelInputs& inputs() const { return context_.inputs; }
 
  private:
-  void halt(Stop stop);
-
-  const PipelineCode& code_;
+  ColumnViews columns_;
   StageContext context_;
-  std::vector<ColumnView> columns_;
   std::deque<Stage> stages_;
-  size_t first_probe_ = 0;
-  KernelCall last_call_;
 
   Frame window_;
-  size_t begin_ = 0;
-  /// How many stages have a frame in hand.
+  Frame no_tuples_;
+  /// The frame that comes after the stages that have one in hand, of which there are `depth_`.
+  Frame* frame_ = nullptr;
   size_t depth_ = 0;
-  bool window_is_fresh_ = false;
   std::optional<Stop> stop_;
-  Limits limits_before_;
 };
 
 }  // namespace tenon::runtime

@@ -5,16 +5,13 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "runtime/events/ops.h"
 
 namespace tenon::runtime {
 namespace {
 
-bool adds(Op op) {
-  return op == Op::Insert || op == Op::UpdateAfter;
-}
-
 std::optional<std::string> fault_of(const RowRules& rules, const Event& event, size_t row) {
-  const Op op = event.ops.empty() ? Op::Insert : event.ops[row];
+  const Op op = op_at(event, row);
   if (op != Op::Insert && !rules.append_only.empty()) {
     return fmt::format("{} takes only +I, as {}, but got {}", rules.relation, rules.append_only,
                        name_of(op));
@@ -32,10 +29,10 @@ std::optional<std::string> fault_of(const RowRules& rules, const Event& event, s
     return null_in(*column, "is in its PRIMARY KEY");
   }
   if (const auto column = std::ranges::find_if(rules.not_null, is_null);
-      column != rules.not_null.end() && adds(op)) {
+      column != rules.not_null.end() && adds_row(op)) {
     return null_in(*column, "is declared NOT NULL");
   }
-  if (rules.on_time && is_null(*rules.on_time) && (adds(op) || rules.primary_key.empty())) {
+  if (rules.on_time && is_null(*rules.on_time) && (adds_row(op) || rules.primary_key.empty())) {
     return null_in(*rules.on_time, "on_time orders its changes by it");
   }
   return std::nullopt;
@@ -53,17 +50,18 @@ bool may_break_rules(const RowRules& rules, const Event& event) {
 
 }  // namespace
 
-std::vector<SetAside> find_invalid_rows(const RowRules& rules, const Event& event, size_t begin,
-                                        size_t end) {
-  std::vector<SetAside> invalid;
-  if (may_break_rules(rules, event)) {
-    for (size_t row = begin; row < end; ++row) {
-      if (std::optional<std::string> fault = fault_of(rules, event, row)) {
-        invalid.push_back({row, std::move(*fault)});
-      }
+Task FaultReporter::task_from(size_t begin, size_t end) const {
+  Task task{.event = &event, .begin = begin, .end = end, .rejects = rejects()};
+  if (!may_break_rules(rules, event)) {
+    return task;
+  }
+  for (size_t row = begin; row < task.end; ++row) {
+    if (std::optional<std::string> fault = fault_of(rules, event, row)) {
+      task.skipped.push_back({row, std::move(*fault)});
+      task.end = task.skipped.size() < options.thresholds.notes ? end : row + 1;
     }
   }
-  return invalid;
+  return task;
 }
 
 Place FaultReporter::place_of(size_t row) const {
@@ -73,14 +71,16 @@ Place FaultReporter::place_of(size_t row) const {
   return {rules.relation, fmt::format("row {}", rows_before + row + 1)};
 }
 
-Error FaultReporter::error_for(const Stop& stop) const {
-  const Place place = place_of(stop.row);
-  const std::string message =
-      fmt::format("{} ({}, {})", stop.message, printable(place.source), place.position);
-  if (stop.status == Status::FanOut) {
-    return {ErrorKind::Cardinality, message};
+std::exception_ptr FaultReporter::failure_for(const Stop& stop) const {
+  if (stop.thrown) {
+    return stop.thrown;
   }
-  return {stop.status == Status::Invalid ? ErrorKind::Input : ErrorKind::Trap, message};
+  const ErrorKind kind = stop.status == Status::FanOut    ? ErrorKind::Cardinality
+                         : stop.status == Status::Invalid ? ErrorKind::Input
+                                                          : ErrorKind::Trap;
+  const Place place = place_of(stop.row);
+  return std::make_exception_ptr(Error(
+      kind, fmt::format("{} ({}, {})", stop.message, printable(place.source), place.position)));
 }
 
 void FaultReporter::report(const SetAside& row) const {
@@ -98,17 +98,6 @@ void FaultReporter::report_malformed() const {
                 fmt::format("{}, {}: {}", printable(place.source), place.position, event.fault));
   }
   options.on_reject({rules.relation, place, event.fault});
-}
-
-void check_memory(size_t bytes, uint64_t limit, const std::string& alias) {
-  if (bytes > limit) {
-    throw Error(ErrorKind::Limit,
-                fmt::format("storing {} takes the state to {} bytes, past the memory_limit of {}",
-                            alias, bytes, limit),
-                {},
-                "SET memory_limit higher, or store less: filter the side, read fewer of its "
-                "columns, or bound a stream's state");
-  }
 }
 
 }  // namespace tenon::runtime

@@ -8,7 +8,7 @@
 
 #include "common/error.h"
 #include "runtime/events/reports.h"
-#include "runtime/exec/pump.h"
+#include "runtime/exec/task.h"
 
 /// Rows that cannot be used: finding them, and telling the user.
 namespace tenon::runtime {
@@ -28,10 +28,6 @@ struct RowRules {
   bool allows_rejects = false;
 };
 
-/// The rows from `begin` to below `end` that break the rules, in order.
-std::vector<SetAside> find_invalid_rows(const RowRules& rules, const Event& event, size_t begin,
-                                        size_t end);
-
 /// Tells of the bad rows of one event.
 struct FaultReporter {
   const RowRules& rules;
@@ -43,14 +39,15 @@ struct FaultReporter {
   bool rejects() const { return rules.allows_rejects && options.on_reject; }
   Place place_of(size_t row) const;
 
-  Error error_for(const Stop& stop) const;
+  /// The rows from `begin` on, with those that break the rules as skipped. Where these are many,
+  /// it ends before `end`.
+  Task task_from(size_t begin, size_t end) const;
+
+  std::exception_ptr failure_for(const Stop& stop) const;
   /// Calls Options::on_reject or Options::on_late.
   void report(const SetAside& row) const;
   /// Rejects a Malformed event, or throws.
   void report_malformed() const;
 };
-
-/// Throws error[limit] if `bytes` of state are too many. `alias` is the side that grew.
-void check_memory(size_t bytes, uint64_t limit, const std::string& alias);
 
 }  // namespace tenon::runtime

@@ -153,11 +153,7 @@ void gather_field(ColumnBuilder& target, const RowStore& rows, const RowField& f
 void append_values(ColumnBuilder& target, Storage storage, const ValueArray& values,
                    uint32_t count) {
   if (storage == Storage::Bytes) {
-    const auto text_at = [&](size_t index) {
-      return values.valid[index] == 0
-                 ? std::string_view()
-                 : load<Datum>(values.values + (index * sizeof(Datum))).bytes();
-    };
+    const auto text_at = [&](size_t index) { return text_in(values, index); };
     append_strings<1>(target, count, text_at, [](std::string_view) { return false; });
   } else {
     std::memcpy(target.extend(count), values.values, count * size_of(storage));

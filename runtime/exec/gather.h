@@ -20,6 +20,12 @@ void gather_field(ColumnBuilder& target, const RowStore& rows, const RowField& f
 void append_values(ColumnBuilder& target, Storage storage, const ValueArray& values,
                    uint32_t count);
 
+/// An entry of computed Bytes, which is empty for NULL.
+inline std::string_view text_in(const ValueArray& values, size_t index) {
+  return values.valid[index] == 0 ? std::string_view()
+                                  : load<Datum>(values.values + (index * sizeof(Datum))).bytes();
+}
+
 /// Entry `index` of `values`.
 Value value_in(const ValueArray& values, const Type& type, uint32_t index);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/invariant.h"
 #include "runtime/exec/gather.h"
 
 namespace tenon::runtime {
@@ -9,58 +10,123 @@ namespace {
 
 using From = OutputCode::From;
 
+[[gnu::optimize("O3")]] size_t longest_value(const int32_t* offsets, uint32_t rows) {
+  int32_t longest = 0;
+  for (uint32_t row = 0; row < rows; ++row) {
+    const int32_t size = offsets[row + 1] - offsets[row];
+    longest = size > longest ? size : longest;
+  }
+  return longest;
+}
+
 }  // namespace
 
-OutputWriter::OutputWriter(const RouteCode& code, const TableSet& tables,
-                           const Thresholds& thresholds)
-    : code_(code),
-      tables_(tables),
-      thresholds_(thresholds),
-      computed_(code.computed * sizeof(ValueArray)) {
+OutputWriter::OutputWriter(const RouteCode& code, const TableSet& tables)
+    : code_(code), tables_(tables) {
   for (const OutputCode& output : code.outputs) {
     builders_.emplace_back(output.storage);
+    row_bytes_ += std::max(size_of(output.storage), sizeof(int32_t));
+    if (output.storage == Storage::Bytes) {
+      strings_.push_back(output);
+    }
   }
 }
 
-bool OutputWriter::is_full(size_t batches) const {
+size_t OutputWriter::copied_bytes() const {
   size_t bytes = 0;
   for (const ColumnBuilder& builder : builders_) {
     bytes += builder.value_bytes();
   }
-  return rows_ >= batches * thresholds_.batch_rows || bytes >= batches * thresholds_.batch_bytes;
+  return bytes;
 }
 
-void OutputWriter::append(Executor& executor, const Frame& frame, const Batch& input, size_t begin,
-                          uint32_t window_rows, size_t rows_to_come) {
-  uint32_t count = frame.count;
-  if (code_.project != nullptr) {
-    executor.last_call().values = computed_.data<ValueArray>();
-    count = executor.finish(code_.project, frame);
+size_t OutputWriter::bytes(const Batch& input) const {
+  size_t bytes = rows_ * row_bytes_;
+  for (size_t index = 0; index < builders_.size() && !strings_.empty(); ++index) {
+    const OutputCode& output = code_.outputs[index];
+    if (output.storage == Storage::Bytes && is_shared(output)) {
+      const int32_t* const offsets = input.columns[output.index].offsets + *shared_from_;
+      bytes += offsets[rows_] - offsets[0];
+    } else if (output.storage == Storage::Bytes) {
+      bytes += builders_[index].value_bytes();
+    }
   }
-  const size_t most_rows = std::min(thresholds_.batch_rows,
-                                    thresholds_.batch_bytes / sizeof(uint64_t) / builders_.size()) +
-                           kFrame;
-  const size_t expected_rows = std::min(rows_ + rows_to_come, most_rows);
+  return bytes;
+}
+
+size_t OutputWriter::text_at(const OutputCode& output, const Tuples& tuples, uint32_t tuple) const {
+  if (output.from == From::Driving) {
+    const size_t row = tuples.window.begin + tuples.frame.ids[0][tuple];
+    return tuples.window.batch().columns[output.index].bytes_at(row).size();
+  }
+  if (output.from == From::Computed) {
+    return text_in(tuples.computed[output.index], tuple).size();
+  }
+  const RowStore& rows = tables_.tables[output.side]->rows();
+  const char* const row = rows.at(tuples.frame.ids[output.side + 1][tuple]);
+  return string_in(row + rows.layout().fields[output.index].offset).size();
+}
+
+size_t OutputWriter::most_text(const OutputCode& output, const Tuples& tuples,
+                               uint32_t count) const {
+  if (output.from == From::Table) {
+    return count * tables_.tables[output.side]->rows().longest_string();
+  }
+  if (output.from == From::Driving) {
+    const WindowRows& window = tuples.window;
+    const int32_t* const offsets = window.batch().columns[output.index].offsets + window.begin;
+    return tuples.frame.is_dense() ? offsets[count] - offsets[0]
+                                   : count * longest_value(offsets, window.count);
+  }
+  size_t bytes = 0;
+  for (uint32_t tuple = 0; tuple < count; ++tuple) {
+    bytes += text_in(tuples.computed[output.index], tuple).size();
+  }
+  return bytes;
+}
+
+uint32_t OutputWriter::count_fitting(const Tuples& tuples, uint32_t count, size_t bytes) const {
+  size_t most = count * row_bytes_;
+  for (const OutputCode& output : strings_) {
+    most += most_text(output, tuples, count);
+  }
+  if (most <= bytes) [[likely]] {
+    return count;
+  }
+  size_t total = 0;
+  for (uint32_t tuple = 0; tuple < count; ++tuple) {
+    total += row_bytes_;
+    for (const OutputCode& output : strings_) {
+      total += text_at(output, tuples, tuple);
+    }
+    if (total > bytes) {
+      return std::max(tuple, 1U);
+    }
+  }
+  return count;
+}
+
+void OutputWriter::append(const Tuples& tuples, uint32_t count, size_t expected_rows) {
+  const auto& [window, frame, computed] = tuples;
   if (rows_ == 0) {
-    shared_from_ = begin;
+    shared_from_ = window.begin;
   }
-  if (shared_from_ && !(frame.is_dense() && begin == *shared_from_ + rows_)) {
-    stop_sharing(input, expected_rows);
+  if (shared_from_ && !(frame.is_dense() && window.begin == *shared_from_ + rows_)) {
+    stop_sharing(window.batch(), expected_rows);
   }
 
   for (size_t index = 0; index < builders_.size(); ++index) {
     const OutputCode& output = code_.outputs[index];
     ColumnBuilder& builder = builders_[index];
-    if (output.from == From::Driving) {
-      if (!shared_from_) {
-        gather_column(builder, input.columns[output.index], begin, window_rows,
-                      {frame.ids[0], count});
-      }
+    if (is_shared(output)) {
       continue;
     }
     builder.reserve(expected_rows);
-    if (output.from == From::Computed) {
-      append_values(builder, output.storage, computed_.data<ValueArray>()[output.index], count);
+    if (output.from == From::Driving) {
+      gather_column(builder, window.batch().columns[output.index], window.begin, window.count,
+                    {frame.ids[0], count});
+    } else if (output.from == From::Computed) {
+      append_values(builder, output.storage, computed[output.index], count);
     } else {
       const Table& table = *tables_.tables[output.side];
       const RowField& field = table.rows().layout().fields[output.index];
@@ -87,23 +153,31 @@ void OutputWriter::stop_sharing(const Batch& input, size_t expected_rows) {
 }
 
 void OutputWriter::truncate(size_t rows) {
-  for (ColumnBuilder& builder : builders_) {
-    builder.truncate(std::min(rows, builder.size()));
+  invariant(rows <= rows_, "output is cut to rows that it has");
+  for (size_t index = 0; index < builders_.size(); ++index) {
+    if (rows == 0 || is_shared(code_.outputs[index])) {
+      builders_[index] = ColumnBuilder(code_.outputs[index].storage);
+    } else {
+      builders_[index].truncate(rows);
+    }
   }
   rows_ = rows;
 }
 
 Batch OutputWriter::finish(const Batch& input) {
+  const Account none;
+  const AccountScope uncounted(none);
   Batch batch{.rows = std::exchange(rows_, 0)};
-  if (batch.rows == 0) {
-    return batch;
-  }
+  invariant(!shared_from_ || *shared_from_ + batch.rows <= input.rows,
+            "shared rows are the input's");
   batch.columns.reserve(builders_.size());
   for (size_t index = 0; index < builders_.size(); ++index) {
     const OutputCode& output = code_.outputs[index];
-    const bool is_shared = shared_from_ && output.from == From::Driving;
-    batch.columns.push_back(is_shared ? input.columns[output.index].from(*shared_from_)
-                                      : builders_[index].finish());
+    ColumnBuilder& builder = builders_[index];
+    invariant(builder.size() == (is_shared(output) ? 0 : batch.rows), "every column has each row");
+    builder.leave_budget();
+    batch.columns.push_back(is_shared(output) ? input.columns[output.index].from(*shared_from_)
+                                              : builder.finish());
   }
   return batch;
 }

@@ -2,151 +2,183 @@
 
 #include <algorithm>
 
-#include "runtime/exec/diagnosis.h"
+#include "common/error.h"
+#include "common/invariant.h"
 
 namespace tenon::runtime {
 
-Prober::Prober(const RouteCode& code, const TableSet& tables, const Options& options)
-    : executor_(code.pipeline, tables, options),
-      writer_(code, tables, options.thresholds),
-      diagnoses_(options.on_miss),
-      thresholds_(options.thresholds),
+using Outcome = Window::Outcome;
+using State = Window::State;
+
+Pump::Pump(std::span<const Pipeline> pipelines, const TableSet& tables, const Options& options)
+    : thresholds_(options.thresholds),
+      window_(pipelines, tables, options),
       widest_window_(thresholds_.frame_rows) {}
 
-void Prober::start(Task task) {
+void Pump::start(Task task) {
   task_ = std::move(task);
-  whole_windows_ = task_.rejects || task_.on_streams || diagnoses_;
+  window_.begin(task_);
   position_ = task_.begin;
   next_skipped_ = 0;
-  window_rows_ = 0;
-  ahead_.reset();
 }
 
-Piece Prober::pull() {
-  Piece piece;
-  piece.counters.resize(executor_.context().counters.size());
-  // Notes end a pull only between windows: an open one may yet be undone, output and all.
-  const auto has_enough_notes = [&] {
-    return window_rows_ == 0 && piece.set_aside.size() + piece.misses.size() >= thresholds_.notes;
-  };
-  while (!piece.stop && !may_pause() && !has_enough_notes()) {
-    if (window_rows_ == 0 && !open_window(piece)) {
-      break;
-    }
-    if (const Frame* frame = executor_.next()) {
-      writer_.append(executor_, *frame, *task_.batch, position_, window_rows_,
-                     task_.end - position_);
-    } else {
-      close_window(piece);
-    }
+template <typename Work>
+void Pump::guarded(Piece& piece, const Work& work) {
+  try {
+    work();
+  } catch (const Cancelled&) {
+    fail(piece, Status::Cancelled);
+  } catch (...) {
+    fail(piece, Status::Failed);
   }
+}
+
+Piece Pump::pull_until(size_t end) {
+  Piece piece;
+  // The tables may have changed since it was found.
+  ahead_.reset();
+  guarded(piece, [&] { fill(piece, end); });
+  guarded(piece, [&] { window_.flush(piece); });
   piece.reached = position_;
-  piece.output = writer_.finish(*task_.batch);
   return piece;
 }
 
-bool Prober::may_pause() {
-  if (!writer_.is_full()) {
-    return false;
-  }
-  if (window_rows_ == 0 || !whole_windows_ || released_) {
-    released_ = true;
-    return true;
-  }
-  if (!writer_.is_full(thresholds_.held_batches)) {
-    return false;
-  }
-  if (window_rows_ > 1) {
-    widest_window_ = 1;
-    undo_window();
-    return writer_.is_full();
-  }
-  // One row's matches in a table may be too many to hold. A stream's must be, as it may change.
-  released_ = !task_.on_streams;
-  return released_;
-}
-
-bool Prober::open_window(Piece& piece) {
-  for (;; ++position_) {
-    if (next_skipped_ < task_.skipped.size() && task_.skipped[next_skipped_].row == position_) {
-      const SetAside& skipped = task_.skipped[next_skipped_++];
-      if (!skipped.late && !task_.rejects) {
-        piece.stop = Stop{Status::Invalid, position_, skipped.reason};
-        return false;
-      }
-      piece.set_aside.push_back(skipped);
-    } else if (ahead_ && ahead_->row == position_) {
-      Stop stop = *std::exchange(ahead_, std::nullopt);
-      const bool late = stop.status == Status::Late;
-      if (!late && !(stop.status == Status::Trap && task_.rejects)) {
-        piece.stop = std::move(stop);
-        return false;
-      }
-      piece.set_aside.push_back(
-          {position_, late ? "it needs a version that keep_versions has dropped" : stop.message,
-           late});
+void Pump::fill(Piece& piece, size_t end) {
+  while (is_mid_row() || (position_ < end && open_window(piece))) {
+    const Outcome outcome = run_window();
+    if (outcome == Outcome::Done) {
+      commit(piece);
+    } else if (outcome == Outcome::Stopped) {
+      retreat(piece);
+    } else if (window_.state() == State::Releasing) {
+      return;
     } else {
-      break;
+      make_room();
     }
   }
+}
 
-  size_t end = std::min(task_.end, position_ + widest_window_);
-  end = std::min(end, ahead_ ? ahead_->row : end);
-  end =
-      std::min(end, next_skipped_ < task_.skipped.size() ? task_.skipped[next_skipped_].row : end);
-  if (end == position_) {
+bool Pump::is_full(const Piece& piece) const {
+  return window_.wants_flush() || piece.misses.bytes() >= task_.batch_bytes ||
+         piece.set_aside.size() + piece.misses.size() >= thresholds_.notes;
+}
+
+bool Pump::pass_bad_row(Piece& piece) {
+  Stop stop;
+  if (next_skipped_ < task_.skipped.size() && task_.skipped[next_skipped_].row == position_) {
+    SetAside& skipped = task_.skipped[next_skipped_++];
+    stop = {skipped.late ? Status::Late : Status::Invalid, position_, std::move(skipped.reason)};
+  } else if (ahead_ && ahead_->row == position_) {
+    stop = *std::exchange(ahead_, std::nullopt);
+    if (stop.status == Status::Late) {
+      stop.message = "it needs a version that keep_versions has dropped";
+    }
+  } else {
     return false;
   }
-  window_rows_ = end - position_;
-  output_before_window_ = writer_.rows();
-  released_ = false;
-  executor_.start(*task_.batch, position_, window_rows_, task_.limits);
+
+  const bool is_late = stop.status == Status::Late;
+  if (is_late ||
+      (task_.rejects && (stop.status == Status::Trap || stop.status == Status::Invalid))) {
+    piece.set_aside.push_back({position_++, std::move(stop.message), is_late});
+  } else {
+    piece.stop = std::move(stop);
+  }
   return true;
 }
 
-void Prober::undo_window() {
-  executor_.rewind();
-  writer_.truncate(output_before_window_);
-  window_rows_ = 0;
+bool Pump::open_window(Piece& piece) {
+  do {
+    if (piece.stop || at_end() || is_full(piece)) {
+      return false;
+    }
+  } while (pass_bad_row(piece));
+
+  size_t end = std::min(task_.end, position_ + widest_window_);
+  if (ahead_) {
+    end = std::min(end, ahead_->row);
+  }
+  if (next_skipped_ < task_.skipped.size()) {
+    end = std::min(end, task_.skipped[next_skipped_].row);
+  }
+  window_.open(position_, end - position_, State::Open);
+  return true;
 }
 
-void Prober::close_window(Piece& piece) {
-  const std::optional<Stop>& stop = executor_.stop();
-  const bool at_limit = stop && stop->status == Status::Limit;
-  if (stop && !at_limit && whole_windows_ && !released_) {
-    ahead_ = stop;
-    widest_window_ =
-        std::min(std::max<size_t>(2 * (stop->row - position_), 4), thresholds_.frame_rows);
-    undo_window();
-    return;
-  }
-
-  const size_t end = stop ? stop->row + (at_limit ? 1 : 0) : position_ + window_rows_;
-  if (at_limit && end < position_ + window_rows_ && !released_) {
-    // So that no row past the limit is counted.
-    widest_window_ = end - position_;
-    undo_window();
-    return;
-  }
-  StageContext& context = executor_.context();
-  for (size_t side = 0; side < context.counters.size(); ++side) {
-    piece.counters[side].add(context.counters[side]);
-  }
-  if (diagnoses_) {
-    settle_misses(context.misses);
-    for (Miss& miss : context.misses) {
-      miss.row += position_;
-      if (miss.row < end) {
-        piece.misses.push_back(std::move(miss));
-      }
+/// Fewer rows may fit the budget where these do not.
+Outcome Pump::run_window() {
+  try {
+    return window_.run();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Limit || window_.rows() == 1) {
+      throw;
     }
+    return Outcome::Overfull;
   }
-  if (writer_.rows() < output_before_window_ + thresholds_.batch_rows && !released_) {
-    widest_window_ = std::min<size_t>(2 * widest_window_, thresholds_.frame_rows);
+}
+
+void Pump::commit(Piece& piece) {
+  window_.commit(piece);
+  position_ += window_.rows();
+  if (window_.reached_limit()) {
+    piece.stop = Stop{Status::Limit, position_};
   }
-  piece.stop = stop;
-  position_ = end;
-  window_rows_ = 0;
+  if (!is_full(piece)) {
+    widest_window_ = std::min(2 * widest_window_, thresholds_.frame_rows);
+  }
+}
+
+void Pump::retreat(Piece& piece) {
+  const Stop& stop = window_.stop();
+  const bool has_released = window_.state() == State::Releasing;
+  window_.undo();
+  if (has_released) {
+    invariant(!task_.rejects && !task_.on_streams, "a row that passed its rehearsal does not stop");
+    piece.stop = stop;
+  } else if (stop.status == Status::Limit) {
+    // So that no row past the limit is counted.
+    widest_window_ = stop.row + 1 - position_;
+  } else {
+    constexpr size_t kNarrowest = 4;
+    widest_window_ =
+        std::min(std::max(2 * (stop.row - position_), kNarrowest), thresholds_.frame_rows);
+    ahead_ = stop;
+  }
+}
+
+void Pump::make_room() {
+  if (window_.rows() > 1) {
+    window_.undo();
+    widest_window_ = 1;
+  } else if (task_.rejects || task_.on_streams) {
+    rehearse();
+  } else {
+    // A stop would end the run, so there is nothing to take back.
+    window_.release();
+  }
+}
+
+/// A row that is set aside or waits gives no output, and this one's is too large to hold until that
+/// is known. So it runs twice.
+void Pump::rehearse() {
+  window_.undo();
+  window_.open(position_, 1, State::Rehearsing);
+  const Outcome outcome = window_.run();
+  invariant(outcome != Outcome::Overfull, "a rehearsal holds nothing");
+  window_.undo();
+  if (outcome == Outcome::Stopped) {
+    ahead_ = window_.stop();
+  } else {
+    window_.open(position_, 1, State::Releasing);
+  }
+}
+
+void Pump::fail(Piece& piece, Status status) {
+  if (window_.state() != State::Closed) {
+    window_.undo();
+  }
+  has_failed_ = true;
+  piece.stop = Stop{.status = status, .row = position_, .thrown = std::current_exception()};
 }
 
 }  // namespace tenon::runtime

@@ -1,86 +1,63 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
+#include <span>
 
-#include "runtime/exec/output_writer.h"
+#include "runtime/exec/window.h"
 
 namespace tenon::runtime {
 
-/// A row that gives no output, although the query would not drop it.
-struct SetAside {
-  size_t row = 0;
-  std::string reason;
-  bool late = false;
-};
-
-/// Rows of a batch to be joined.
-struct Task {
-  const Batch* batch = nullptr;
-  size_t begin = 0;
-  size_t end = 0;
-  Limits* limits = nullptr;
-  /// Late and invalid rows, in order.
-  std::vector<SetAside> skipped;
-  /// A row that traps or is invalid is set aside instead of stopping the task.
-  bool rejects = false;
-  /// The tables may change between pulls, and a row may have to wait or be late.
-  bool on_streams = false;
-};
-
-/// What one pull did.
-struct Piece {
-  Batch output;
-  /// The rows before this one are done.
-  size_t reached = 0;
-  std::vector<SetAside> set_aside;
-  std::vector<Miss> misses;
-  std::vector<ProbeCounters> counters;
-  /// What stands in the way of row `reached`.
-  std::optional<Stop> stop;
-};
-
-/// Joins the rows of a task on one thread, window by window.
+/// Moves the rows of a task through some pipelines on one thread, window by window.
 ///
-/// A row that is rejected, is late or must wait may be found out only after it and later rows have
-/// been counted, and it has given some output. Where that can happen, a window is all or nothing:
-/// it is undone, and run again up to that row.
-class Prober {
+/// That a row traps, is late or must wait shows only after it and later rows have done some work.
+/// Its window is then undone and run again up to that row. One that holds too much is undone too,
+/// and run again in narrower ones.
+class Pump {
  public:
-  Prober(const RouteCode& code, const TableSet& tables, const Options& options);
+  Pump(std::span<const Pipeline> pipelines, const TableSet& tables, const Options& options);
 
   void start(Task task);
   bool at_end() const { return position_ == task_.end; }
-  /// Goes on until a batch of output is full, or the task ends or stops.
-  Piece pull();
+  /// Whether the last piece ended within the output of a row. The tables must then stay as they
+  /// are.
+  bool is_mid_row() const { return window_.state() != Window::State::Closed; }
+  /// Whether it holds nothing of its task, and can take another.
+  bool is_clean() const { return !is_mid_row() && !has_failed_; }
 
-  Executor& executor() { return executor_; }
+  /// Goes on until a piece is full, or the task ends or stops. What is thrown meanwhile comes as
+  /// the piece's stop, after the rows that were committed.
+  Piece pull() { return pull_until(task_.end); }
+  /// The same, but it begins no other row than the one that it is in.
+  Piece pull_row() { return pull_until(position_); }
+  /// See SinkLane::combine.
+  void combine() { window_.combine(); }
 
  private:
+  Piece pull_until(size_t end);
+  template <typename Work>
+  void guarded(Piece& piece, const Work& work);
+  void fill(Piece& piece, size_t end);
+  bool is_full(const Piece& piece) const;
+  /// Deals with the row at `position_` if it is known to be bad, and says whether it was.
+  bool pass_bad_row(Piece& piece);
   bool open_window(Piece& piece);
-  void close_window(Piece& piece);
-  void undo_window();
-  bool may_pause();
+  Window::Outcome run_window();
+  void commit(Piece& piece);
+  void retreat(Piece& piece);
+  void make_room();
+  void rehearse();
+  void fail(Piece& piece, Status status);
 
-  Executor executor_;
-  OutputWriter writer_;
-  bool diagnoses_;
   const Thresholds& thresholds_;
-
+  Window window_;
   Task task_;
-  bool whole_windows_ = false;
   size_t position_ = 0;
   size_t next_skipped_ = 0;
-  /// Zero between windows.
-  uint32_t window_rows_ = 0;
-  /// Shrinks after a window is undone, so that many bad rows do not cost a full window each.
-  uint32_t widest_window_;
-  size_t output_before_window_ = 0;
-  /// Some of this window's output is gone.
-  bool released_ = false;
+  /// It shrinks after an undo, so that many bad rows do not cost a full window each.
+  size_t widest_window_;
   /// The stop that undid a window, until its row is reached.
   std::optional<Stop> ahead_;
+  bool has_failed_ = false;
 };
 
 }  // namespace tenon::runtime

@@ -1,9 +1,9 @@
 #include "runtime/exec/stage.h"
 
-#include <new>
-
 #include <fmt/format.h>
 
+#include "common/invariant.h"
+#include "runtime/exec/cancellation.h"
 #include "runtime/exec/diagnosis.h"
 #include "runtime/exec/stopwatch.h"
 
@@ -38,38 +38,6 @@ uint32_t compact(const uint32_t* heads, uint32_t count, bool matched, uint32_t* 
 
 }  // namespace
 
-Limits limits_for(const PipelineCode& pipeline) {
-  const auto keeps_none = [](const StepCode& step) {
-    return step.kind == StepCode::Kind::Limit && step.first == step.last;
-  };
-  return {std::vector<uint64_t>(pipeline.limits), std::ranges::any_of(pipeline.steps, keeps_none)};
-}
-
-Call& KernelCall::begin(const StageContext& context, const Frame& frame) {
-  functions_.arena.clear();
-  call_.columns = context.columns;
-  call_.tables = context.tables.views.data();
-  call_.ids = frame.ids.data();
-  call_.count = frame.count;
-  call_.context = &functions_;
-  call_.position = 0;
-  call_.row = 0;
-  return call_;
-}
-
-std::optional<Stop> KernelCall::stop_for(Status status, const Frame& frame) {
-  if (std::exchange(functions_.out_of_memory, false)) {
-    if (functions_.failure) {
-      std::rethrow_exception(std::exchange(functions_.failure, nullptr));
-    }
-    throw std::bad_alloc();
-  }
-  if (status == Status::Done || status == Status::Full) {
-    return std::nullopt;
-  }
-  return Stop{status, frame.ids[0][call_.position], std::exchange(functions_.trap_reason, {})};
-}
-
 Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context_(context) {
   output_.ids.resize(context.tables.tables.size() + 1);
   for (size_t list = 0; list < kFirstCarried + code.carried.size(); ++list) {
@@ -91,29 +59,19 @@ Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context
   }
 }
 
-void Stage::begin(const Frame& input) {
+void Stage::begin(Frame& input) {
   input_ = &input;
-  active_ = true;
-  found_ = false;
+  phase_ = Phase::Fresh;
   stop_.reset();
-  call_.begin(context_, input);
 }
 
-const Frame& Stage::advance() {
-  active_ = false;
+Frame& Stage::advance() {
+  if (phase_ == Phase::Fresh) {
+    call_.forget_strings();
+    call_.begin(context_.inputs, *input_);
+  }
   if (code_.kind == StepCode::Kind::Probe) {
-    const Stopwatch stopwatch(context_.options.profile, context_.counters[code_.probe.side].nanos);
-    if (!std::exchange(found_, true)) {
-      find();
-    }
-    if (code_.probe.emit == nullptr) {
-      keep_single_matches();
-    } else {
-      emit();
-    }
-    if (!active_ && code_.probe.diagnosis) {
-      note_misses(call_->position);
-    }
+    run_probe();
   } else if (code_.kind == StepCode::Kind::Limit) {
     run_limit();
   } else {
@@ -125,6 +83,12 @@ const Frame& Stage::advance() {
   return output_;
 }
 
+void Stage::finish_tuples(uint32_t count) {
+  invariant(count > 0 || stop_, "a kernel does a tuple or stops");
+  input_->drop(count);
+  phase_ = stop_ || input_->count == 0 ? Phase::Done : Phase::Fresh;
+}
+
 void Stage::run_filter() {
   stop_ = call_.stop_for(code_.kernel(&*call_), *input_);
   if (code_.kind == StepCode::Kind::Await || call_->produced == call_->position) {
@@ -132,6 +96,7 @@ void Stage::run_filter() {
   } else {
     pass_on_parents(call_->produced);
   }
+  finish_tuples(call_->position);
 }
 
 void Stage::run_limit() {
@@ -139,6 +104,7 @@ void Stage::run_limit() {
   const auto place_of = [&](uint64_t number) {
     return std::min<uint64_t>(number - std::min(number, seen), input_->count);
   };
+  invariant(seen <= code_.last, "no tuple has passed a LIMIT that was full");
   const uint32_t first = place_of(code_.first);
   const uint32_t last = place_of(code_.last);
   pass_on(first, last - first);
@@ -146,19 +112,49 @@ void Stage::run_limit() {
   if (seen == code_.last) {
     stop_ = Stop{Status::Limit, input_->ids[0][std::max(last, 1U) - 1]};
   }
+  finish_tuples(input_->count);
+}
+
+void Stage::run_probe() {
+  const ProbeCode& probe = code_.probe;
+  const Stopwatch stopwatch(context_.options.profile, context_.ledger.counters[probe.side].nanos);
+  const uint32_t first = call_->position;
+  if (phase_ == Phase::Fresh) {
+    find();
+  }
+  bool has_more = false;
+  if (probe.emit == nullptr) {
+    keep_single_matches();
+  } else {
+    has_more = emit();
+  }
+  if (probe.marks_stored_row || probe.marks_source_row) {
+    mark_matches();
+  }
+  if (probe.diagnosis) {
+    diagnose_misses(probe, *call_, first, call_->position, context_.ledger.misses);
+  }
+  if (has_more) {
+    phase_ = Phase::Walking;
+    check_cancelled(context_.options);
+  } else {
+    finish_tuples(call_->position);
+  }
 }
 
 void Stage::find() {
   stop_ = call_.stop_for(code_.probe.find(&*call_), *input_);
   if (code_.probe.emit != nullptr) {
     call_->count = std::exchange(call_->position, 0);
+    // Messages read the keys.
+    call_.keep_strings();
   }
 }
 
 void Stage::keep_single_matches() {
   const uint32_t count = call_->position;
   const uint32_t hits = count_hits(scratch_->heads, count);
-  context_.counters[code_.probe.side].add({count, count - hits, hits, std::min(hits, 1U)});
+  context_.ledger.counters[code_.probe.side].add({count, count - hits, hits, std::min(hits, 1U)});
 
   const JoinKind kind = code_.probe.kind;
   const uint32_t*& matches = output_.ids[code_.probe.side + 1];
@@ -172,24 +168,38 @@ void Stage::keep_single_matches() {
   }
 }
 
-void Stage::emit() {
+bool Stage::emit() {
+  call_.forget_strings();
   const uint32_t before = call_->position;
   const Status status = code_.probe.emit(&*call_);
-  if (std::exchange(range_matches_.failed, false)) {
-    throw std::bad_alloc();
+  if (range_matches_.failure) {
+    std::rethrow_exception(std::exchange(range_matches_.failure, nullptr));
   }
-  context_.counters[code_.probe.side].add(
+  context_.ledger.counters[code_.probe.side].add(
       {call_->position - before, call_->unmatched, call_->matched, call_->max_fan_out});
   pass_on_parents(call_->produced);
   output_.ids[code_.probe.side + 1] = call_->matches;
 
-  active_ = status == Status::Full;
   // It comes before any stop that `find` met.
   if (std::optional<Stop> stop = call_.stop_for(status, *input_)) {
     stop_ = status == Status::FanOut ? fan_out_stop() : std::move(stop);
   }
-  if (active_) {
-    context_.check_cancelled();
+  return status == Status::Full;
+}
+
+void Stage::mark_matches() {
+  const ProbeCode& probe = code_.probe;
+  Ledger& ledger = context_.ledger;
+  const RowStore& rows = context_.tables.tables[probe.side]->rows();
+  for (uint32_t tuple = 0; tuple < output_.count; ++tuple) {
+    if (probe.marks_source_row) {
+      ledger.marked_source_rows.set(output_.ids[0][tuple]);
+    }
+    uint8_t& flags = rows.flags(output_.ids[probe.side + 1][tuple]);
+    if (probe.marks_stored_row && (flags & kMarked) == 0) {
+      ledger.marked_flags.push_back(&flags);
+      flags |= kMarked;
+    }
   }
 }
 
@@ -233,10 +243,6 @@ void Stage::pass_on_parents(uint32_t count) {
     }
     output_.ids[slot] = list;
   }
-}
-
-void Stage::note_misses(uint32_t count) {
-  diagnose_misses(code_.probe, *call_, count, context_.misses);
 }
 
 }  // namespace tenon::runtime

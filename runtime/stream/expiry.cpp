@@ -1,119 +1,109 @@
 #include "runtime/stream/expiry.h"
 
 #include <algorithm>
+#include <functional>
+
+#include "runtime/stream/packer.h"
 
 namespace tenon::runtime {
 namespace {
 
-constexpr size_t kMissesAtOnce = 16 * kFrame;
+const RowField& field_of_column(const SideCode& code, size_t column) {
+  const auto place = std::ranges::find(code.pipeline.columns, column);
+  return code.layout.fields[code.column_fields[place - code.pipeline.columns.begin()]];
+}
+
+size_t bytes_of(const RowStore& rows, uint32_t row) {
+  return rows.layout().stride + rows.loose_bytes_of(rows.at(row));
+}
 
 }  // namespace
 
-TwoWay::TwoWay(const EngineSpec& spec, Streams& streams)
-    : spec_(spec),
-      streams_(streams),
-      left_(make_half(true)),
-      right_(make_half(false)),
-      missed_rows_(left_.side.table().code().layout) {}
+Expiry::Expiry(KeyedTable& table, const ExpirySpec& spec, const PortSpec& own_port)
+    : table_(table),
+      reach_(spec.reach),
+      time_(field_of_column(table.code(), *own_port.time_column)),
+      columns_(own_port.port.columns.size()),
+      keeps_unmarked_(spec.is_scanned),
+      deadlines_(table.rows().account()),
+      unreachable_(table.code().layout, table.rows().account()),
+      unreachable_rows_(table.rows().account()) {}
 
-TwoWay::Half TwoWay::make_half(bool left) {
-  Half half{*std::ranges::find_if(
-      streams_.sides, [&](const StreamSide& side) { return (side.spec().port == 0) == left; })};
-  if (half.side.spec().reach) {
-    const SideCode& code = half.side.table().code();
-    const auto column =
-        std::ranges::find(code.pipeline.columns, *spec_.ports[half.side.spec().port].time_column);
-    half.time = &code.layout.fields[code.column_fields[column - code.pipeline.columns.begin()]];
+void Expiry::make_room(size_t rows) {
+  reserve_more(deadlines_, rows);
+  if (keeps_unmarked_) {
+    unreachable_.room_to_add(rows);
+    reserve_more(unreachable_rows_, rows);
   }
-  return half;
 }
 
-void TwoWay::store(size_t port, const Event& event, size_t begin, size_t end,
-                   const std::vector<SetAside>& set_aside, const std::vector<bool>& matched) {
-  Half& half = half_of(port);
-  auto skipped = set_aside.begin();
-  while (begin < end) {
-    if (skipped != set_aside.end() && skipped->row == begin) {
-      ++skipped;
-      ++begin;
-      continue;
+void Expiry::store(const PackedRow& change, bool marked) {
+  const RowLayout& layout = table_.code().layout;
+  const uint8_t flags = change.bytes[layout.flags];
+  // A NULL key goes to the table all the same, which counts it.
+  const bool is_timeless = !layout.is_valid(change.bytes, time_) && (flags & kNullKey) == 0;
+  const uint32_t row = is_timeless ? 0 : table_.add(change);
+  if (row == 0) {
+    if (keeps_unmarked_ && (flags & kPassed) != 0) {
+      unreachable_rows_.push_back(unreachable_.add(change.bytes));
     }
-    // The probe has already computed all that packing does, so nothing traps.
-    const size_t stop =
-        std::min({end, begin + kFrame, skipped == set_aside.end() ? end : skipped->row});
-    half.side.pack(event.batch, begin, stop - begin);
-    for (size_t row = begin; row < stop; ++row) {
-      store_row(half, half.side.packed(row - begin), !matched.empty() && matched[row]);
+    return;
+  }
+  const auto time = load<int64_t>(change.bytes + time_.offset);
+  deadlines_.emplace_back(saturated(Int128{time} + reach_), row);
+  std::ranges::push_heap(deadlines_, std::greater());
+  if (marked) {
+    table_.mark(row);
+  }
+}
+
+bool Expiry::has_expired_row(const PortState& prober) const {
+  return !deadlines_.empty() && (prober.ended || deadlines_.front().first < prober.watermark);
+}
+
+bool Expiry::is_due(const PortState& prober) const {
+  return !unreachable_rows_.empty() || has_expired_row(prober);
+}
+
+Batch Expiry::take(const PortState& prober, size_t most_rows, size_t most_bytes) {
+  if (!unreachable_rows_.empty()) {
+    return take_unreachable(most_rows, most_bytes);
+  }
+  const RowStore& rows = table_.rows();
+  std::vector<uint32_t> unmarked;
+  for (size_t bytes = 0;
+       unmarked.size() < most_rows && bytes < most_bytes && has_expired_row(prober);) {
+    std::ranges::pop_heap(deadlines_, std::greater());
+    const uint32_t row = deadlines_.back().second;
+    deadlines_.pop_back();
+    if (keeps_unmarked_ && (rows.flags(row) & kMarked) == 0) {
+      unmarked.push_back(row);
+      bytes += bytes_of(rows, row);
+    } else {
+      table_.remove(row);
     }
-    half.side.table().publish();
-    begin = stop;
   }
+  Batch batch = unpack(rows, table_.code(), columns_, unmarked);
+  for (const uint32_t row : unmarked) {
+    table_.remove(row);
+  }
+  table_.publish();
+  return batch;
 }
 
-void TwoWay::store_row(Half& half, const PackedRow& packed, bool matched) {
-  ChangingTable& table = half.side.table();
-  const RowLayout& layout = table.code().layout;
-  const uint8_t flags = packed.bytes[layout.flags];
-  const bool timeless = half.time != nullptr && !layout.is_valid(packed.bytes, *half.time);
-  const uint32_t row = timeless && (flags & kNullKey) == 0 ? 0 : table.add(packed);
-  if (row != 0) {
-    schedule(half, row);
-    if (matched) {
-      table.mark(row);
-    }
-  } else if (half.side.spec().keeps_misses && (flags & kPassed) != 0) {
-    missed_.push_back(missed_rows_.add(packed.bytes));
+Batch Expiry::take_unreachable(size_t most_rows, size_t most_bytes) {
+  size_t count = 0;
+  for (size_t bytes = 0;
+       count < std::min(most_rows, unreachable_rows_.size()) && bytes < most_bytes; ++count) {
+    bytes += bytes_of(unreachable_, unreachable_rows_[count]);
   }
-}
-
-void TwoWay::schedule(Half& half, uint32_t row) {
-  if (half.time != nullptr) {
-    const auto time = load<int64_t>(half.side.table().rows().at(row) + half.time->offset);
-    half.deadlines.emplace(saturated(Int128{time} + *half.side.spec().reach), row);
+  const auto taken = std::span(unreachable_rows_).first(count);
+  Batch batch = unpack(unreachable_, table_.code(), columns_, taken);
+  for (const uint32_t row : taken) {
+    unreachable_.remove(row);
   }
-}
-
-void TwoWay::resume() {
-  for (Half* half : {&left_, &right_}) {
-    half->side.table().visit_rows([&](uint32_t row, int64_t /*touched*/) { schedule(*half, row); });
-  }
-}
-
-uint32_t TwoWay::next_expired(Half& half, const PortState& other) {
-  if (half.deadlines.empty() || !(other.ended || half.deadlines.top().first < other.watermark)) {
-    return 0;
-  }
-  const uint32_t row = half.deadlines.top().second;
-  half.deadlines.pop();
-  return row;
-}
-
-Batch TwoWay::take_unmatched() {
-  KeyedTable& left = *left_.side.keyed();
-  KeyedTable& right = *right_.side.keyed();
-  while (const uint32_t row = next_expired(right_, streams_.ports[0])) {
-    right.remove(row);
-  }
-  while (missed_.size() < kMissesAtOnce) {
-    const uint32_t row = next_expired(left_, streams_.ports[right_.side.spec().port]);
-    if (row == 0) {
-      break;
-    }
-    if (keeps_misses() && (left.rows().flags(row) & kMarked) == 0) {
-      missed_.push_back(missed_rows_.add(left.rows().at(row)));
-    }
-    left.remove(row);
-  }
-  left.publish();
-  right.publish();
-  if (missed_.empty()) {
-    return {};
-  }
-
-  Batch batch = unpack(missed_rows_, left.code(), spec_.ports[0].port.columns.size(), missed_);
-  for (const uint32_t row : std::exchange(missed_, {})) {
-    missed_rows_.remove(row);
-  }
+  unreachable_rows_.erase(unreachable_rows_.begin(),
+                          unreachable_rows_.begin() + static_cast<ptrdiff_t>(count));
   return batch;
 }
 

@@ -1,60 +1,46 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <queue>
 #include <utility>
-#include <vector>
 
-#include "runtime/stream/streams.h"
+#include "common/counted.h"
+#include "runtime/stream/port_state.h"
+#include "runtime/table/keyed_table.h"
 
 namespace tenon::runtime {
 
-/// Stores the rows of a two-way join once they have been joined, and lets them go when the other
-/// stream's watermark shows that they can meet nothing more.
-class TwoWay {
+/// Lets the rows of a side go once the watermark of the stream that probes it shows that they can
+/// meet nothing more. Those that were never marked can be scanned as they leave.
+class Expiry {
  public:
-  TwoWay(const EngineSpec& spec, Streams& streams);
+  Expiry(KeyedTable& table, const ExpirySpec& spec, const PortSpec& own_port);
 
-  /// The side in which the rows of this port are stored.
-  StreamSide& side_of(size_t port) { return half_of(port).side; }
-  bool keeps_misses() const { return left_.side.spec().keeps_misses; }
+  /// Reserves for this many calls of `store`, but for their strings.
+  void make_room(size_t rows);
+  size_t loose_bytes() const { return unreachable_.loose_bytes(); }
+  void store(const PackedRow& change, bool marked);
 
-  /// Stores the rows from `begin` to below `end`, but for those set aside. `matched` has an entry
-  /// for each row of the event, if misses are kept.
-  void store(size_t port, const Event& event, size_t begin, size_t end,
-             const std::vector<SetAside>& set_aside, const std::vector<bool>& matched);
-  /// Takes note of the rows that a checkpoint brought back.
-  void resume();
-
-  /// Drops what has expired, and gives some left rows that never matched: none once all are given.
-  Batch take_unmatched();
+  /// Whether `take` has work, given how far the probing stream is.
+  bool is_due(const PortState& prober) const;
+  /// Drops rows that are due, and gives about a batch of the unmarked ones, which may be none.
+  Batch take(const PortState& prober, size_t most_rows, size_t most_bytes);
 
  private:
+  /// The latest time that a row can meet, and the row.
   using Deadline = std::pair<int64_t, uint32_t>;
 
-  struct Half {
-    StreamSide& side;
-    /// The field of a row's time, if rows expire.
-    const RowField* time = nullptr;
-    /// For each row, the latest time that it can meet.
-    std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines;
-  };
+  bool has_expired_row(const PortState& prober) const;
+  Batch take_unreachable(size_t most_rows, size_t most_bytes);
 
-  Half make_half(bool left);
-  Half& half_of(size_t port) { return port == 0 ? left_ : right_; }
-  void store_row(Half& half, const PackedRow& row, bool matched);
-  static void schedule(Half& half, uint32_t row);
-  /// The next row that `other` has left behind, or 0.
-  static uint32_t next_expired(Half& half, const PortState& other);
-
-  const EngineSpec& spec_;
-  Streams& streams_;
-  Half left_;
-  Half right_;
-  /// Left rows that are known not to match, which no probe can reach.
-  RowStore missed_rows_;
-  std::vector<uint32_t> missed_;
+  KeyedTable& table_;
+  int64_t reach_;
+  const RowField& time_;
+  size_t columns_;
+  bool keeps_unmarked_;
+  /// A heap, with the earliest first.
+  Counted<Deadline> deadlines_;
+  /// Rows that were never stored, for a NULL key or time, and their order.
+  RowStore unreachable_;
+  Counted<uint32_t> unreachable_rows_;
 };
 
 }  // namespace tenon::runtime

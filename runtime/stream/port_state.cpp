@@ -10,15 +10,16 @@ std::string time_text(int64_t time) {
   return format_value(TypeId::Timestamp, Datum::of(std::max(time, -INT64_MAX)));
 }
 
-void find_late_rows(const PortSpec& spec, int64_t watermark, const Event& event, size_t begin,
-                    size_t end, std::vector<SetAside>& skipped) {
+void find_late_rows(const PortSpec& spec, int64_t watermark, Task& task) {
   if (!spec.time_column) {
     return;
   }
+  const Event& event = *task.event;
+  std::vector<SetAside>& skipped = task.skipped;
   const Column& times = event.batch.columns[*spec.time_column];
   const std::string& name = spec.port.columns[*spec.time_column].name;
   const size_t invalid = skipped.size();
-  for (size_t row = begin; row < end; ++row) {
+  for (size_t row = task.begin; row < task.end; ++row) {
     if (!times.is_null(row) && times.at<int64_t>(row) < watermark) {
       skipped.push_back({row,
                          fmt::format("late: {} is {}, and the watermark {}", name,

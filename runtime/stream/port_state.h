@@ -46,9 +46,8 @@ inline int64_t watermark_after(const PortSpec& spec, const Event& event, size_t 
              : std::max(before, saturated(Int128{times.at<int64_t>(row)} - spec.delay));
 }
 
-/// Adds the late rows from `begin` to below `end` to `skipped`, which stays in order.
-void find_late_rows(const PortSpec& spec, int64_t watermark, const Event& event, size_t begin,
-                    size_t end, std::vector<SetAside>& skipped);
+/// Adds the task's late rows to those that it skips.
+void find_late_rows(const PortSpec& spec, int64_t watermark, Task& task);
 
 std::string time_text(int64_t time);
 

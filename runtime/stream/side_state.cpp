@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/stream/packer.h"
+
 namespace tenon::runtime {
 namespace {
 
@@ -9,7 +11,7 @@ namespace {
 enum class RowKind : uint8_t { Stored = 4, Marked = 5, HalfUpdate = 6 };
 
 /// A block is cut at kFrame rows, or once its strings pass this.
-constexpr size_t kBlockBytes = size_t{16} << 20;
+constexpr size_t kBlockBytes = size_t{4} << 20;
 
 struct Block {
   std::vector<RowKind> kinds;
@@ -117,24 +119,51 @@ std::optional<Block> read_block(CheckpointReader& reader, const Schema& schema,
   return block;
 }
 
-void restore_row(StreamSide& side, size_t index, RowKind kind, int64_t time) {
-  const bool takes_retractions = side.keyed() != nullptr && !side.spec().two_way;
-  if (kind == RowKind::Stored || kind == RowKind::Marked) {
-    // A stored row with a NULL key can match nothing, but its retraction must still find it.
-    if (takes_retractions) {
-      side.packed_flags(index) &= ~kNullKey;
-    }
+bool takes_retractions(const StreamSide& side) {
+  return side.keyed() != nullptr && !side.port().port.gives_output();
+}
+
+bool is_stored(RowKind kind) {
+  return kind == RowKind::Stored || kind == RowKind::Marked;
+}
+
+void restore_row(StreamSide& side, const PackedRow& change, RowKind kind, int64_t time) {
+  if (is_stored(kind) && side.expiry() != nullptr) {
+    side.expiry()->store(change, kind == RowKind::Marked);
+  } else if (is_stored(kind)) {
     side.table().set_now(time);
-    const uint32_t row = side.table().add(side.packed(index));
+    const uint32_t row = side.table().add(change);
     if (row != 0 && kind == RowKind::Marked) {
       side.table().mark(row);
     }
-  } else if (takes_retractions && kind <= RowKind::HalfUpdate) {
+  } else if (takes_retractions(side) && kind <= RowKind::HalfUpdate) {
     const bool is_half = kind == RowKind::HalfUpdate;
-    side.hold(side.packed(index), is_half ? Op::UpdateBefore : static_cast<Op>(kind), time,
-              is_half);
+    side.hold(change, is_half ? Op::UpdateBefore : static_cast<Op>(kind), time, is_half);
   } else {
     throw damaged_checkpoint("a row is of a kind that its side cannot hold");
+  }
+}
+
+void restore_block(StreamSide& side, const Block& block, Packer& packer) {
+  for (size_t begin = 0; begin < block.batch.rows; begin += packer.size()) {
+    packer.clear();
+    if (packer.add(block.batch, begin, block.batch.rows - begin, kBlockBytes)) {
+      throw damaged_checkpoint("a stored row traps");
+    }
+    StreamSide::Growth growth{packer.size(), packer.size()};
+    for (uint32_t index = 0; index < packer.size(); ++index) {
+      growth.string_bytes += side.table().rows().loose_bytes_of(packer.row(index));
+      // A stored row with a NULL key can match nothing, but its retraction must still find it.
+      if (is_stored(block.kinds[begin + index]) && takes_retractions(side)) {
+        packer.flags(index) &= ~kNullKey;
+      }
+    }
+    side.make_room(growth);
+    size_t row = begin;
+    for (const PackedRow& change : packer.changes_for(side.table())) {
+      restore_row(side, change, block.kinds[row], block.times[row]);
+      ++row;
+    }
   }
 }
 
@@ -152,7 +181,8 @@ std::vector<size_t> read_column_list(CheckpointReader& reader, const Schema& sch
 
 }  // namespace
 
-void save_side(CheckpointWriter& writer, const StreamSide& side, const Schema& columns) {
+void save_side(CheckpointWriter& writer, const StreamSide& side) {
+  const Schema& columns = side.port().port.columns;
   const ChangingTable& table = side.table();
   const SideCode& code = table.code();
   writer.number<uint32_t>(code.pipeline.columns.size());
@@ -189,19 +219,14 @@ void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& colu
   if (side != nullptr && !std::ranges::includes(saved, side->table().code().pipeline.columns)) {
     throw damaged_checkpoint("a side lacks a column that the query reads");
   }
+  std::unique_ptr<Packer> packer;
   if (side != nullptr) {
     side->table().expect(std::min<uint64_t>(stored_rows, kSlotTaken));
+    packer = std::make_unique<Packer>(side->table().code());
   }
-
   while (const std::optional<Block> block = read_block(reader, columns, saved)) {
-    if (side == nullptr) {
-      continue;
-    }
-    if (side->pack(block->batch, 0, block->batch.rows)) {
-      throw damaged_checkpoint("a stored row traps");
-    }
-    for (size_t row = 0; row < block->batch.rows; ++row) {
-      restore_row(*side, row, block->kinds[row], block->times[row]);
+    if (side != nullptr) {
+      restore_block(*side, *block, *packer);
     }
   }
 

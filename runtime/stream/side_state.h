@@ -7,7 +7,7 @@
 /// adds them again, so the format owes nothing to row layouts, hashes or generated code.
 namespace tenon::runtime {
 
-void save_side(CheckpointWriter& writer, const StreamSide& side, const Schema& columns);
+void save_side(CheckpointWriter& writer, const StreamSide& side);
 
 /// With a null `side`, passes over it.
 void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& columns);

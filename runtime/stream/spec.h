@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "runtime/engine.h"
+#include "runtime/events/port.h"
 #include "runtime/exec/faults.h"
 
 /// What the runtime is told of a query, beside its code. Times are in microseconds.
@@ -20,6 +21,14 @@ struct PortSpec {
   int64_t delay = 0;
   /// ASOF stops waiting for a stream that has been silent so long.
   std::optional<int64_t> idle_timeout;
+};
+
+/// A stored row can meet no row of the stream that probes it later than its own time plus `reach`.
+struct ExpirySpec {
+  int64_t reach = 0;
+  size_t probing_port = 0;
+  /// A route reads the rows that expire without a mark.
+  bool is_scanned = false;
 };
 
 /// A side that a stream feeds.
@@ -43,11 +52,7 @@ struct StreamSpec {
   bool pruned = false;
   std::optional<uint64_t> keep_versions;
 
-  bool two_way = false;
-  /// Of a two-way side: a row can meet no row of the other stream later than its time plus this.
-  std::optional<int64_t> reach;
-  /// Of the left side of a two-way LEFT join.
-  bool keeps_misses = false;
+  std::optional<ExpirySpec> expiry;
 };
 
 /// The parts of a query that a checkpoint depends on, each by a name that an error can use.
@@ -59,7 +64,6 @@ struct EngineSpec {
   /// The sides that have metrics.
   std::vector<size_t> joins;
   bool drops_late_rows = false;
-  uint64_t memory_limit = 0;
   std::function<Fingerprint()> fingerprint;
 };
 

@@ -1,25 +1,23 @@
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
 
-#include "runtime/exec/executor.h"
+#include "runtime/exec/sink.h"
+#include "runtime/stream/expiry.h"
 #include "runtime/stream/spec.h"
 #include "runtime/table/keyed_table.h"
 #include "runtime/table/versioned_table.h"
 
 namespace tenon::runtime {
 
-/// Stored rows as the stream's own columns again. The columns that the side does not read are
-/// empty.
-Batch unpack(const RowStore& rows, const SideCode& code, size_t columns,
-             std::span<const uint32_t> ids);
-
-/// Applies a stream's changes to one side, and holds those whose time has not come.
-class StreamSide {
+/// The sink of a stream: it applies the changes to one side, and holds those whose time has not
+/// come. It takes no lock, and has one lane at work at a time.
+class StreamSide final : public Sink {
  public:
   /// A change that waits, as a row of `held_rows`.
   struct Held {
@@ -33,28 +31,43 @@ class StreamSide {
     }
   };
 
-  StreamSide(const StreamSpec& spec, std::shared_ptr<ChangingTable> table, const Options& options);
+  /// The most that some changes can add.
+  struct Growth {
+    size_t changes = 0;
+    size_t rows = 0;
+    size_t string_bytes = 0;
+  };
+
+  StreamSide(const StreamSpec& spec, const PortSpec& port, std::shared_ptr<ChangingTable> table);
 
   const StreamSpec& spec() const { return spec_; }
+  const PortSpec& port() const { return port_; }
+  Pipeline pipeline() { return {table_->code().pipeline, *this}; }
   ChangingTable& table() const { return *table_; }
   /// One of the two is null.
   KeyedTable* keyed() const { return keyed_; }
   VersionedTable* versioned() const { return versioned_; }
+  /// Null unless its rows expire.
+  Expiry* expiry() { return expiry_ ? &*expiry_ : nullptr; }
   size_t held_bytes() const { return held_rows_.bytes() + (waiting_.size() * sizeof(Held)); }
 
-  /// Packs up to kFrame rows, for `packed` to give. If one traps, so far.
-  const std::optional<Stop>& pack(const Batch& batch, size_t begin, uint32_t count);
-  /// The same for an event of one row, with its unchanged columns taken from the stored row.
-  std::optional<Stop> pack_update(const Event& event, const Schema& columns);
-  const PackedRow& packed(size_t index) const { return changes_[index]; }
-  uint8_t& packed_flags(size_t index) const;
+  std::unique_ptr<SinkLane> new_lane() override;
+  bool wants_rows() const override { return is_listening_; }
+  /// Applies everything, half an update too.
+  void finish() override;
+  void save(CheckpointWriter& writer) const override;
+  void restore(CheckpointReader& reader) override;
 
-  /// Takes a change that happened at `time`.
-  void change(const PackedRow& change, Op op, int64_t time);
+  /// Comes before the rows of each turn, with the watermark of their stream.
+  void expect_rows(bool is_listening, int64_t watermark);
+  /// Reserves all that those changes and the ones that wait can need, or throws error[limit].
+  void make_room(Growth growth);
+  void give_back_room() { loose_.resize(std::min(loose_.bytes(), loose_bytes())); }
+  /// Takes the rows of an event from `begin` on.
+  void apply(const Event& event, size_t begin, std::span<const PackedRow> changes,
+             const std::bitset<kFrame>& marked);
   /// Applies the waiting changes up to `time`.
   void catch_up(int64_t time);
-  /// Applies everything, half an update too.
-  void end();
   void truncate();
 
   const RowStore& held_rows() const { return held_rows_; }
@@ -66,25 +79,27 @@ class StreamSide {
   void hold(const PackedRow& change, Op op, int64_t time, bool is_half_update);
 
  private:
-  void apply(const PackedRow& change, Op op);
-  void apply(const Held& held);
+  size_t loose_bytes() const;
+  /// Takes a change that happened at `time`.
+  void take(const PackedRow& change, Op op, int64_t time);
+  void apply_now(const PackedRow& change, Op op);
+  void apply_now(const Held& held);
   void enqueue(Held held);
 
   const StreamSpec& spec_;
+  const PortSpec& port_;
   std::shared_ptr<ChangingTable> table_;
   KeyedTable* keyed_;
   VersionedTable* versioned_;
-
-  TableSet no_tables_;
-  Executor packer_;
-  Buffer packed_;
-  /// What the packed row of `pack_update` points into.
-  Batch merged_;
-  std::array<PackedRow, kFrame> changes_;
+  std::optional<Expiry> expiry_;
+  /// For strings and short lists.
+  Reservation loose_;
+  bool is_listening_ = true;
+  int64_t watermark_ = 0;
 
   RowStore held_rows_;
   /// A heap, with the earliest first.
-  std::vector<Held> waiting_;
+  Counted<Held> waiting_;
   std::optional<Held> half_update_;
   uint64_t arrivals_ = 0;
 };

@@ -5,8 +5,9 @@
 namespace tenon::runtime {
 namespace {
 
-Gate::Side gate_side_of(const StreamSpec& stream) {
-  if (stream.two_way) {
+Gate::Side gate_side_of(const StreamSpec& stream, const Port& port) {
+  // Its rows look for their own matches, so none is lost to one that comes later.
+  if (port.gives_output()) {
     return {.phase = Phase::Loaded};
   }
   const bool has_own_end = stream.load_completed_time || stream.load_idle_timeout;
@@ -24,51 +25,15 @@ int64_t later_by(int64_t time, int64_t duration) {
   return saturated(Int128{time} + duration);
 }
 
-/// One row, with every column but the primary key NULL.
-Batch primary_key_of(const Batch& batch, size_t row, const std::vector<size_t>& primary_key) {
-  static constexpr uint8_t kNull = 0;
-  Batch key = batch.slice(row, 1);
-  for (size_t column = 0; column < key.columns.size(); ++column) {
-    if (!std::ranges::contains(primary_key, column)) {
-      key.columns[column].valid = &kNull;
-    }
-  }
-  return key;
-}
-
-/// Packs rows from `begin` on for one side, and lowers `count` to how many of them are ready.
-std::optional<Stop> pack_changes(StreamSide& side, const PortSpec& port, const Event& event,
-                                 size_t begin, uint32_t& count) {
-  std::optional<Stop> trap = event.unchanged_columns.empty()
-                                 ? side.pack(event.batch, begin, count)
-                                 : side.pack_update(event, port.port.columns);
-  if (!trap) {
-    return trap;
-  }
-  count = trap->row - begin;
-  const Op op = event.ops.empty() ? Op::Insert : event.ops[trap->row];
-  if (!side.table().code().has_primary_key || op == Op::Insert || op == Op::UpdateAfter) {
-    return trap;
-  }
-  // A retraction needs only the primary key, and change feeds fill its other columns with anything.
-  if (count == 0) {
-    if (side.pack(primary_key_of(event.batch, begin, port.rules.primary_key), 0, 1)) {
-      return trap;
-    }
-    count = 1;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-Streams::Streams(const EngineSpec& spec, const TableSet& tables, const Options& options)
+Streams::Streams(const EngineSpec& spec, const TableSet& tables)
     : ports(spec.ports.size()), spec_(spec), swept_at_(spec.streams.size(), INT64_MIN) {
   std::vector<Gate::Side> gate_sides;
   for (const StreamSpec& stream : spec.streams) {
-    sides.emplace_back(stream, std::static_pointer_cast<ChangingTable>(tables.tables[stream.side]),
-                       options);
-    gate_sides.push_back(gate_side_of(stream));
+    sides.emplace_back(stream, spec.ports[stream.port],
+                       std::static_pointer_cast<ChangingTable>(tables.tables[stream.side]));
+    gate_sides.push_back(gate_side_of(stream, spec.ports[stream.port].port));
     uses_clock_ |= stream.ttl || stream.load_idle_timeout ||
                    (stream.awaited && spec.ports[stream.port].idle_timeout);
   }
@@ -107,7 +72,7 @@ void Streams::hear(size_t port, EventKind kind) {
     const bool was_loading = gate_.phase(index) == Phase::Loading;
     gate_.hear(index, kind);
     if (kind == EventKind::End) {
-      sides[index].end();
+      sides[index].finish();
     } else if (kind == EventKind::Truncate) {
       sides[index].truncate();
     } else if (was_loading && gate_.phase(index) == Phase::Loaded) {
@@ -142,79 +107,64 @@ void Streams::expect_rows(size_t port) {
   begin_event(port, EventKind::Rows);
   state.ended = state.may_resume = state.idle = false;
   state.last_progress = now_;
-  // For table(s), a first row is a live one.
   for (size_t index = 0; index < sides.size(); ++index) {
-    if (spec_.streams[index].port == port && spec_.streams[index].history_only) {
+    if (spec_.streams[index].port != port) {
+      continue;
+    }
+    // For table(s), a first row is a live one.
+    if (spec_.streams[index].history_only) {
       gate_.hear(index, EventKind::Rows);
     }
+    sides[index].expect_rows(is_listening(index), state.watermark);
   }
 }
 
-std::optional<Stop> Streams::apply_rows(size_t port, const Event& event, size_t& position,
-                                        size_t end) {
-  std::optional<Stop> stop;
-  const size_t begin = position;
-  try {
-    while (position < end && !stop) {
-      // Every side packs first, so that a row that traps for one reaches none.
-      auto count = static_cast<uint32_t>(std::min<size_t>(kFrame, end - position));
-      for (size_t index = 0; index < sides.size() && count > 0; ++index) {
-        if (spec_.streams[index].port != port || !is_listening(index)) {
-          continue;
-        }
-        if (std::optional<Stop> trap =
-                pack_changes(sides[index], spec_.ports[port], event, position, count)) {
-          stop = std::move(trap);
-        }
-      }
-      // A later side may have cut the frame short of the row that trapped.
-      if (stop && stop->row > position + count) {
-        stop.reset();
-      }
-      apply_frame(port, event, position, count);
-      position += count;
+void Streams::note_applied(size_t port, const Event& event, size_t begin, const Piece& piece) {
+  const PortSpec& spec = spec_.ports[port];
+  PortState& state = ports[port];
+  auto rejected = piece.set_aside.begin();
+  for (size_t row = begin; spec.time_column && row < piece.reached; ++row) {
+    if (rejected != piece.set_aside.end() && rejected->row == row) {
+      ++rejected;
+    } else {
+      state.watermark = watermark_after(spec, event, row, state.watermark);
     }
-  } catch (...) {
-    settle(port);
-    throw;
   }
-  if (position > begin) {
+  state.rows += piece.reached - begin;
+  if (piece.reached - begin > piece.set_aside.size()) {
     hear(port, EventKind::Rows);
   }
   settle(port);
-  return stop;
 }
 
-void Streams::apply_frame(size_t port, const Event& event, size_t begin, size_t count) {
-  const PortSpec& spec = spec_.ports[port];
-  for (size_t index = 0; index < sides.size(); ++index) {
-    StreamSide& side = sides[index];
-    if (side.spec().port != port || !is_listening(index)) {
-      continue;
-    }
-    int64_t watermark = ports[port].watermark;
-    for (size_t row = begin; row < begin + count; ++row) {
-      const Op op = event.ops.empty() ? Op::Insert : event.ops[row];
-      if (side.spec().defers_changes) {
-        side.change(side.packed(row - begin), op,
-                    event.batch.columns[*spec.time_column].at<int64_t>(row));
-        watermark = watermark_after(spec, event, row, watermark);
-        side.catch_up(watermark);
-      } else {
-        side.change(side.packed(row - begin), op, 0);
-      }
-    }
-  }
-  for (size_t row = begin; spec.time_column && row < begin + count; ++row) {
-    ports[port].watermark = watermark_after(spec, event, row, ports[port].watermark);
-  }
-}
-
-void Streams::pass_rows(size_t port, const Event& event, size_t begin, size_t end) {
+void Streams::note_joined(size_t port, const Event& event, size_t begin, size_t end) {
   for (size_t row = begin; spec_.drops_late_rows && row < end; ++row) {
     ports[port].watermark = watermark_after(spec_.ports[port], event, row, ports[port].watermark);
   }
   settle(port);
+}
+
+void Streams::publish() {
+  for (StreamSide& side : sides) {
+    side.table().publish();
+  }
+}
+
+std::optional<size_t> Streams::side_with_expired_rows() {
+  for (size_t index = 0; index < sides.size(); ++index) {
+    const Expiry* const expiry = sides[index].expiry();
+    if (expiry != nullptr && expiry->is_due(ports[spec_.streams[index].expiry->probing_port])) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+Batch Streams::take_expired_rows(size_t index, size_t most_rows, size_t most_bytes) {
+  const PortState& prober = ports[spec_.streams[index].expiry->probing_port];
+  Batch rows = sides[index].expiry()->take(prober, most_rows, most_bytes);
+  sides[index].give_back_room();
+  return rows;
 }
 
 void Streams::settle(size_t port) {
@@ -237,6 +187,7 @@ void Streams::settle(size_t port) {
                                                       : std::optional(state.watermark));
     }
     side.table().publish();
+    side.give_back_room();
   }
   if (!loaded_at_ && gate_.all_loaded()) {
     loaded_at_ = now_;
@@ -312,9 +263,9 @@ void Streams::resume(int64_t now, int64_t loaded_at) {
     sides[index].table().set_now(now);
   }
   for (size_t port = 0; port < ports.size(); ++port) {
-    // The end of a two-way stream lets go of the rows that later ones would have to meet.
+    // The end of a stream lets go of the rows that later ones would have to meet.
     const bool has_let_go = std::ranges::any_of(
-        spec_.streams, [](const StreamSpec& stream) { return stream.reach.has_value(); });
+        spec_.streams, [](const StreamSpec& stream) { return stream.expiry.has_value(); });
     ports[port].may_resume = ports[port].ended && !has_let_go;
     settle(port);
   }
@@ -346,14 +297,6 @@ std::optional<Wait> Streams::watermark_wait(size_t side) const {
   return Wait{
       Wait::Kind::Watermark, stream->port,
       fmt::format("the watermark of {}, which {}", spec_.ports[stream->port].port.name, place)};
-}
-
-size_t Streams::held_bytes() const {
-  size_t bytes = 0;
-  for (const StreamSide& side : sides) {
-    bytes += side.held_bytes();
-  }
-  return bytes;
 }
 
 }  // namespace tenon::runtime

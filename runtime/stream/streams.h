@@ -7,6 +7,7 @@
 #include "runtime/stream/gate.h"
 #include "runtime/stream/port_state.h"
 #include "runtime/stream/stream_side.h"
+#include "runtime/table/table_set.h"
 
 namespace tenon::runtime {
 
@@ -14,16 +15,22 @@ namespace tenon::runtime {
 /// the timers. It takes no lock.
 class Streams {
  public:
-  Streams(const EngineSpec& spec, const TableSet& tables, const Options& options);
+  Streams(const EngineSpec& spec, const TableSet& tables);
 
   /// Takes any event but Rows and Malformed.
   void take_signal(size_t port, const Event& event);
   /// Says that the next event has rows, and throws if the stream has ended.
   void expect_rows(size_t port);
-  /// Applies rows of a Build port from `position` on, and moves it. Returns what stopped it.
-  std::optional<Stop> apply_rows(size_t port, const Event& event, size_t& position, size_t end);
-  /// Moves the watermark past rows that have been joined.
-  void pass_rows(size_t port, const Event& event, size_t begin, size_t end);
+  /// Moves a stream past rows from `begin` on that have reached its sides, and shows them to
+  /// probes.
+  void note_applied(size_t port, const Event& event, size_t begin, const Piece& piece);
+  /// The same for rows that have been joined.
+  void note_joined(size_t port, const Event& event, size_t begin, size_t end);
+  void publish();
+  /// An index into `sides`.
+  std::optional<size_t> side_with_expired_rows();
+  /// See Expiry::take.
+  Batch take_expired_rows(size_t index, size_t most_rows, size_t most_bytes);
   /// Whether the port's rows mean anything now.
   bool listens_to(size_t port) const;
 
@@ -40,8 +47,6 @@ class Streams {
   std::optional<Wait> gate_wait() const;
   /// Nothing if the side can no longer hold up a row.
   std::optional<Wait> watermark_wait(size_t side) const;
-  /// Of the changes that wait.
-  size_t held_bytes() const;
 
   std::vector<PortState> ports;
   /// As EngineSpec::streams.
@@ -51,7 +56,6 @@ class Streams {
   bool is_listening(size_t index) const;
   void begin_event(size_t port, EventKind kind);
   void hear(size_t port, EventKind kind);
-  void apply_frame(size_t port, const Event& event, size_t begin, size_t count);
   /// Lets the sides of a port act on its watermark, and makes their changes visible.
   void settle(size_t port);
   void run_timers(size_t index);

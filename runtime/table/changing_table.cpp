@@ -23,8 +23,8 @@ void hash_and_prefetch(const KeyIndex& index, KeyKernels kernels, const char* pa
 
 }  // namespace
 
-ChangingTable::ChangingTable(std::shared_ptr<const SideCode> code)
-    : Table(std::move(code)), index_(rows_, code_->key) {
+ChangingTable::ChangingTable(std::shared_ptr<const SideCode> code, const Account& account)
+    : Table(std::move(code), account), index_(rows_, code_->key) {
   access_.finder = code_->key_fields.empty() ? Finder::Keyless : Finder::Hash;
 }
 
@@ -62,6 +62,14 @@ void ChangingTable::expect(size_t rows) {
   }
 }
 
+void ChangingTable::make_room(size_t rows) {
+  rows_.room_to_add(rows);
+  index_.reserve(rows);
+  if (identities_) {
+    identities_->reserve(rows);
+  }
+}
+
 size_t ChangingTable::bytes() const {
   return rows_.bytes() + index_.bytes() + (identities_ ? identities_->bytes() : 0);
 }
@@ -76,12 +84,13 @@ bool ChangingTable::admit(const PackedRow& change) {
   return can_match(change);
 }
 
-std::shared_ptr<ChangingTable> make_changing_table(std::shared_ptr<const SideCode> code) {
+std::shared_ptr<ChangingTable> make_changing_table(std::shared_ptr<const SideCode> code,
+                                                   const Account& account) {
   std::shared_ptr<ChangingTable> table;
   if (code->order) {
-    table = std::make_shared<VersionedTable>(std::move(code));
+    table = std::make_shared<VersionedTable>(std::move(code), account);
   } else {
-    table = std::make_shared<KeyedTable>(std::move(code));
+    table = std::make_shared<KeyedTable>(std::move(code), account);
   }
   table->publish();
   return table;

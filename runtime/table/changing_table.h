@@ -21,7 +21,7 @@ struct PackedRow {
 /// A side that a stream feeds. Probes may run only between `publish` and the next change.
 class ChangingTable : public Table {
  public:
-  explicit ChangingTable(std::shared_ptr<const SideCode> code);
+  ChangingTable(std::shared_ptr<const SideCode> code, const Account& account);
 
   /// Hashes a frame of changes, and prefetches what applying them will read.
   void prepare(const char* packed, uint32_t count, std::array<PackedRow, kFrame>& changes) const;
@@ -32,8 +32,12 @@ class ChangingTable : public Table {
   virtual void publish();
   /// Calls `visit(row, touched)` in an order in which adding the rows gives the same table.
   virtual void visit_rows(const std::function<void(uint32_t, int64_t)>& visit) const = 0;
-  /// Sizes the indexes for this many more rows.
+  /// Sizes the indexes for this many more rows, if that is the number of their keys.
   void expect(size_t rows);
+  /// Reserves the rows and slots of this many calls of `add`. Probes must wait for `publish`.
+  void make_room(size_t rows);
+  /// What it holds in pieces too small to reserve one by one. The caller does so for them all.
+  virtual size_t loose_bytes() const { return rows_.loose_bytes(); }
 
   size_t key_count() const override { return index_.size(); }
   size_t bytes() const override;
@@ -55,6 +59,7 @@ class ChangingTable : public Table {
   std::optional<KeyIndex> identities_;
 };
 
-std::shared_ptr<ChangingTable> make_changing_table(std::shared_ptr<const SideCode> code);
+std::shared_ptr<ChangingTable> make_changing_table(std::shared_ptr<const SideCode> code,
+                                                   const Account& account);
 
 }  // namespace tenon::runtime

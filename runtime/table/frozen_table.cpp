@@ -19,12 +19,6 @@ namespace {
 constexpr uint64_t kDirectSlotsPerRow = 4;
 constexpr uint64_t kFreeDirectSlots = uint64_t{1} << 17;
 
-Buffer zeroed_numbers(size_t count) {
-  Buffer numbers(count * sizeof(uint32_t));
-  std::memset(numbers.data(), 0, count * sizeof(uint32_t));
-  return numbers;
-}
-
 template <typename Signed>
 int64_t widened(const char* value, bool is_unsigned) {
   return is_unsigned ? static_cast<int64_t>(load<std::make_unsigned_t<Signed>>(value))
@@ -34,6 +28,7 @@ int64_t widened(const char* value, bool is_unsigned) {
 }  // namespace
 
 void FrozenTable::freeze(Parallelism parallelism) {
+  rows_.trim();
   row_count_ = rows_.size();
   std::optional<Buffer> indexed = index_rows(parallelism);
   const bool repeats = indexed.has_value();
@@ -64,6 +59,12 @@ size_t FrozenTable::bytes() const {
                                                   (rows_.size() * sizeof(uint32_t));
   return rows_.bytes() + direct + versions + (index_ ? index_->bytes() : 0) +
          (ranges_ ? ranges_->bytes() : 0);
+}
+
+Buffer FrozenTable::zeroed_numbers(size_t count) const {
+  Buffer zeros = numbers(count);
+  std::memset(zeros.data(), 0, count * sizeof(uint32_t));
+  return zeros;
 }
 
 inline int64_t FrozenTable::integer_key(uint32_t row) const {
@@ -144,11 +145,11 @@ std::optional<Buffer> FrozenTable::index_rows(Parallelism parallelism) {
 
 FrozenTable::Groups FrozenTable::group_rows(std::optional<Buffer> indexed) const {
   const Buffer others = indexed ? std::move(*indexed) : zeroed_numbers(rows_.end());
-  Groups groups{.of_row = Buffer(rows_.end() * sizeof(uint32_t))};
+  Groups groups{numbers(rows_.end()), Counted<uint32_t>(key_count_ + 1, rows_.account()),
+                Counted<uint32_t>(key_count_ + 1, rows_.account())};
   auto* const group_of = groups.of_row.data<uint32_t>();
   const auto* const other_of = others.data<uint32_t>();
 
-  groups.heads.resize(key_count_ + 1);
   uint32_t count = 0;
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     group_of[row] = count;
@@ -157,7 +158,6 @@ FrozenTable::Groups FrozenTable::group_rows(std::optional<Buffer> indexed) const
   }
   groups.heads.pop_back();
 
-  groups.starts.resize(key_count_ + 1);
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     group_of[row] = group_of[other_of[row] == 0 ? row : other_of[row]];
     ++groups.starts[group_of[row] + 1];
@@ -190,7 +190,7 @@ void FrozenTable::check_repeats(const Groups& groups) const {
   }
 }
 
-void FrozenTable::reindex(const std::vector<uint32_t>& heads) {
+void FrozenTable::reindex(const Counted<uint32_t>& heads) {
   if (access_.finder == Finder::Keyless) {
     view_.first_row = heads.front();
   } else if (access_.finder == Finder::Direct) {
@@ -221,6 +221,10 @@ void FrozenTable::place_side_by_side(Groups& groups, Parallelism parallelism) {
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     places[row] = ++groups.starts[places[row]];
   }
+  if (index_) {
+    // It is built anew, and its memory may be needed until then.
+    index_->reset(0);
+  }
   rows_.permute(places, parallelism);
   for (uint32_t row = 1, group = 0; row < rows_.end(); ++row) {
     const uint32_t following = groups.starts[group] - row;
@@ -232,7 +236,7 @@ void FrozenTable::place_side_by_side(Groups& groups, Parallelism parallelism) {
 
 void FrozenTable::order_versions(const Groups& groups, Parallelism parallelism) {
   access_.spread = Spread::Versions;
-  version_rows_ = Buffer(rows_.size() * sizeof(uint32_t));
+  version_rows_ = numbers(rows_.size());
   auto* const all = version_rows_.data<uint32_t>();
   versions_.resize(key_count_);
   for (size_t group = 0; group < key_count_; ++group) {
@@ -253,7 +257,7 @@ void FrozenTable::order_versions(const Groups& groups, Parallelism parallelism) 
            (!earlier(right, left) && (order.forward ? left > right : left < right));
   };
   // Checking the order here, where the previous row is still in the cache, saves most sorts.
-  std::vector<uint8_t> in_disorder(key_count_);
+  Counted<uint8_t> in_disorder(key_count_, rows_.account());
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     const uint32_t group = groups.of_row.data<uint32_t>()[row];
     uint32_t* const place = all + groups.starts[group] + versions_[group].count;
@@ -277,9 +281,9 @@ void FrozenTable::index_ranges(Groups& groups) {
   const RowLayout& layout = rows_.layout();
   const uint32_t low = layout.fields[code_->bounds->low_field].offset;
   const uint32_t high = layout.fields[code_->bounds->high_field].offset;
-  const Buffer memory(rows_.size() * sizeof(RangeIndex::Entry));
+  const Buffer memory(rows_.account(), rows_.size() * sizeof(RangeIndex::Entry));
   const std::span entries(memory.data<RangeIndex::Entry>(), rows_.size());
-  std::vector<uint32_t> next = groups.starts;
+  Counted<uint32_t> next = groups.starts;
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     const uint32_t group = groups.of_row.data<uint32_t>()[row];
     entries[next[group]++] = {load<int64_t>(rows_.at(row) + low),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "runtime/table/key_index.h"
 #include "runtime/table/range_index.h"
@@ -28,11 +27,13 @@ class FrozenTable : public Table {
     /// For each row, its group.
     Buffer of_row;
     /// For each group, the row that the index holds.
-    std::vector<uint32_t> heads;
+    Counted<uint32_t> heads;
     /// For each group and one more, how many rows the groups before it have.
-    std::vector<uint32_t> starts;
+    Counted<uint32_t> starts;
   };
 
+  Buffer numbers(size_t count) const { return {rows_.account(), count * sizeof(uint32_t)}; }
+  Buffer zeroed_numbers(size_t count) const;
   int64_t integer_key(uint32_t row) const;
   bool choose_direct();
   /// Returns, for each row, another of its key that the index holds; or nothing if keys are
@@ -41,7 +42,7 @@ class FrozenTable : public Table {
   Groups group_rows(std::optional<Buffer> indexed) const;
   void check_repeats(const Groups& groups) const;
   /// Makes the index hold these rows instead.
-  void reindex(const std::vector<uint32_t>& heads);
+  void reindex(const Counted<uint32_t>& heads);
 
   void keep_latest(Groups& groups);
   void place_side_by_side(Groups& groups, Parallelism parallelism);
@@ -52,7 +53,7 @@ class FrozenTable : public Table {
   Buffer direct_;
   size_t key_width_ = 0;
   Buffer version_rows_;
-  std::vector<VersionSpan> versions_;
+  Counted<VersionSpan> versions_{rows_.account()};
   std::optional<RangeIndex> ranges_;
   size_t row_count_ = 0;
   size_t key_count_ = 0;

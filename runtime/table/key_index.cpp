@@ -31,7 +31,7 @@ void KeyIndex::show(TableView& view) const {
 
 void KeyIndex::allocate(size_t keys, size_t rows) {
   const size_t buckets = static_cast<size_t>(static_cast<double>(keys) / kKeysPerBucket) + 2;
-  buffer_ = Buffer((buckets + 1) * kBucketBytes);
+  buffer_ = Buffer(rows_.account(), (buckets + 1) * kBucketBytes);
   buckets_ = buckets;
   const size_t misalignment = -reinterpret_cast<uintptr_t>(buffer_.data()) % kBucketBytes;
   slots_ = reinterpret_cast<uint32_t*>(buffer_.data() + misalignment);
@@ -51,7 +51,7 @@ void KeyIndex::reserve(size_t more) {
   if (rows_fit && used <= static_cast<double>(buckets_) * kMostKeysPerBucket) {
     return;
   }
-  Buffer kept(size_ * sizeof(uint32_t));
+  Buffer kept(rows_.account(), size_ * sizeof(uint32_t));
   size_t count = 0;
   for (size_t index = 0; index < buckets_ * kBucketSlots; ++index) {
     kept.data<uint32_t>()[count] = row_in(slots_ + index);

@@ -28,6 +28,9 @@ namespace tenon::runtime {
 
 /// One row for each distinct key. The high half of a hash picks the bucket and the low half is the
 /// tag. A full bucket overflows into the next, so a search ends at one whose last slot is free.
+///
+/// A probe reads a bucket and then a row. In a large table both miss the cache, so callers work on
+/// a frame at a time and prefetch each before they read it.
 class KeyIndex {
  public:
   KeyIndex(const RowStore& rows, RowKey key) : rows_(rows), key_(key) { reset(0); }

@@ -2,7 +2,8 @@
 
 namespace tenon::runtime {
 
-KeyedTable::KeyedTable(std::shared_ptr<const SideCode> code) : ChangingTable(std::move(code)) {
+KeyedTable::KeyedTable(std::shared_ptr<const SideCode> code, const Account& account)
+    : ChangingTable(std::move(code), account) {
   const bool latest = code_->keeps == SideCode::Keeps::Latest;
   access_.spread = latest || code_->keys_are_unique ? Spread::Unique : Spread::Linked;
   // Without a primary key, LATEST has only one row to compare a retraction with.

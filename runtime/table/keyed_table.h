@@ -7,7 +7,7 @@ namespace tenon::runtime {
 /// The current rows of a stream: one for each key, or all of a key in a list in arrival order.
 class KeyedTable : public ChangingTable {
  public:
-  explicit KeyedTable(std::shared_ptr<const SideCode> code);
+  KeyedTable(std::shared_ptr<const SideCode> code, const Account& account);
 
   uint32_t add(const PackedRow& change) override;
   void retract(const PackedRow& change);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <new>
 #include <numeric>
 #include <span>
 
@@ -51,14 +50,15 @@ void sort_by_low(std::span<Entry> entries, std::span<Entry> spare) {
 
 }  // namespace
 
-RangeIndex::RangeIndex(std::span<Entry> entries, std::vector<uint32_t> starts, bool one_point,
+RangeIndex::RangeIndex(std::span<Entry> entries, Counted<uint32_t> starts, bool one_point,
                        uint32_t stride, uint32_t link)
     : starts_(std::move(starts)),
-      lows_((entries.size() + 1) * sizeof(int64_t)),
-      rows_((entries.size() + 1) * sizeof(uint32_t)),
+      lows_(account(), (entries.size() + 1) * sizeof(int64_t)),
+      rows_(account(), (entries.size() + 1) * sizeof(uint32_t)),
+      tree_(account()),
       stride_(stride),
       link_(link) {
-  const Buffer spare(entries.size() * sizeof(Entry));
+  const Buffer spare(account(), entries.size() * sizeof(Entry));
   bool disjoint = one_point;
   for (size_t group = 0; group + 1 < starts_.size(); ++group) {
     const auto ranges = entries.subspan(starts_[group], starts_[group + 1] - starts_[group]);
@@ -133,7 +133,7 @@ void RangeIndex::locate(const char* rows, ProbeScratch& scratch, uint32_t count)
   }
 }
 
-void RangeIndex::collect_below(size_t node, int64_t high_point, std::vector<uint32_t>& rows) const {
+void RangeIndex::collect_below(size_t node, int64_t high_point, Counted<uint32_t>& rows) const {
   const size_t leaves = tree_.size() / 2;
   if (tree_[node] < high_point) {
     return;
@@ -146,7 +146,7 @@ void RangeIndex::collect_below(size_t node, int64_t high_point, std::vector<uint
   collect_below((2 * node) + 1, high_point, rows);
 }
 
-void RangeIndex::collect(uint32_t place, int64_t high_point, std::vector<uint32_t>& rows) const {
+void RangeIndex::collect(uint32_t place, int64_t high_point, Counted<uint32_t>& rows) const {
   const size_t leaves = tree_.size() / 2;
   const uint32_t start = *(std::ranges::upper_bound(starts_, place - 1) - 1);
   // The nodes that together cover the entries from `start` to below `place`.
@@ -173,8 +173,8 @@ uint32_t first_in_range(const TableView* table, uint32_t place, int64_t high_poi
     if (place != 0) {
       table->ranges->collect(place, high_point, matches->rows);
     }
-  } catch (const std::bad_alloc&) {
-    matches->failed = true;
+  } catch (...) {
+    matches->failure = std::current_exception();
   }
   return next_in_range(matches);
 }

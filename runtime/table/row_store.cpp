@@ -5,6 +5,7 @@
 #include <new>
 
 #include "common/error.h"
+#include "common/invariant.h"
 #include "common/parallel.h"
 #include "common/prefetch.h"
 
@@ -31,8 +32,10 @@ size_t heap_bytes(size_t size) {
 
 }  // namespace
 
-RowStore::RowStore(const RowLayout& layout) : layout_(layout), stride_(layout.stride) {
-  std::memset(room(1), 0, stride_);
+RowStore::RowStore(const RowLayout& layout, const Account& account)
+    : layout_(layout), stride_(layout.stride), account_(account), buffer_(account, 0) {
+  room(1);
+  std::memset(at(0), 0, stride_);
   end_ = 1;
 }
 
@@ -44,24 +47,38 @@ RowStore::~RowStore() {
   }
 }
 
-char* RowStore::room(size_t count) {
+void RowStore::room(size_t count, size_t filled) {
   if (end_ + count > kMostRows) {
     throw Error(ErrorKind::Limit, "a build side may hold at most 2,147,483,645 rows");
   }
-  buffer_.reserve((end_ + count) * stride_, end_ * stride_);
+  buffer_.reserve((end_ + count) * stride_, (end_ + filled) * stride_);
   base_ = buffer_.data();
-  return at(end_);
 }
 
-void RowStore::copy_strings(char* first, size_t count, Arena& arena) const {
+void RowStore::expect(size_t count) {
+  constexpr size_t kMostBytesOnAGuess = size_t{1} << 30;
+  buffer_.expect((end_ * stride_) + std::min(count * stride_, kMostBytesOnAGuess), end_ * stride_);
+  base_ = buffer_.data();
+}
+
+void RowStore::extend(size_t count, size_t longest_string) {
+  invariant((end_ + count) * stride_ <= buffer_.capacity(), "rows lie in the room made for them");
+  end_ += count;
+  longest_string_ = std::max(longest_string_, longest_string);
+}
+
+size_t RowStore::copy_strings(char* first, size_t count, Arena& arena) const {
+  size_t longest = 0;
   for (const uint32_t offset : layout_.strings) {
     for (size_t index = 0; index < count; ++index) {
       char* slot = first + (index * stride_) + offset;
       if (const std::string_view text = string_in(slot); is_long(text)) {
         point_to(slot, arena.copy(text));
+        longest = std::max(longest, text.size());
       }
     }
   }
+  return longest;
 }
 
 void RowStore::adopt(Arena arena) {
@@ -69,9 +86,23 @@ void RowStore::adopt(Arena arena) {
   arenas_.push_back(std::move(arena));
 }
 
-void RowStore::permute(const uint32_t* places, Parallelism parallelism) {
+/// It is slower than a copy, since each swap waits for the one before.
+void RowStore::permute_in_place(uint32_t* places) {
+  for (uint32_t row = 1; row < end_; ++row) {
+    while (places[row] != row) {
+      std::swap_ranges(at(row), at(row + 1), at(places[row]));
+      std::swap(places[row], places[places[row]]);
+    }
+  }
+}
+
+void RowStore::permute(uint32_t* places, Parallelism parallelism) {
+  if (!has_budget_for(end_)) {
+    permute_in_place(places);
+    return;
+  }
   constexpr size_t kAhead = 16;
-  Buffer moved(end_ * stride_);
+  Buffer moved(account_, end_ * stride_);
   char* const target = moved.data();
   std::memset(target, 0, stride_);
   share_out(end_ - 1, parallelism, [&](size_t begin, size_t end) {
@@ -82,6 +113,15 @@ void RowStore::permute(const uint32_t* places, Parallelism parallelism) {
   });
   buffer_ = std::move(moved);
   base_ = buffer_.data();
+}
+
+size_t RowStore::loose_bytes_of(const char* packed) const {
+  size_t bytes = 0;
+  for (const uint32_t offset : layout_.strings) {
+    const std::string_view text = string_in(packed + offset);
+    bytes += is_long(text) ? heap_bytes(text.size()) : 0;
+  }
+  return bytes;
 }
 
 uint32_t RowStore::add(const char* packed) {
@@ -131,6 +171,7 @@ void RowStore::own_strings(char* row) {
     std::ranges::copy(text, copy);
     point_to(row + offset, {copy, text.size()});
     string_bytes_ += heap_bytes(text.size());
+    longest_string_ = std::max(longest_string_, text.size());
   }
   if (failed) {
     throw std::bad_alloc();

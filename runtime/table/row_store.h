@@ -13,17 +13,24 @@ namespace tenon::runtime {
 /// Rows side by side, after the miss row. Growth moves them, so they are known by number.
 class RowStore {
  public:
-  explicit RowStore(const RowLayout& layout);
+  explicit RowStore(const RowLayout& layout, const Account& account = {});
   RowStore(const RowStore&) = delete;
   RowStore& operator=(const RowStore&) = delete;
   ~RowStore();
 
   const RowLayout& layout() const { return layout_; }
-  char* at(uint32_t row) const { return base_ + (size_t{row} * stride_); }
+  const Account& account() const { return account_; }
+  char* at(size_t row) const { return base_ + (row * stride_); }
   /// One more than the highest row number.
   uint32_t end() const { return end_; }
   size_t size() const { return end_ - 1 - free_.size(); }
   size_t bytes() const { return (size() * stride_) + string_bytes_; }
+  /// No string of a row is longer.
+  size_t longest_string() const { return longest_string_; }
+
+  /// Makes room for `count` rows past the end, of which the first `filled` are written already.
+  void room(size_t count, size_t filled = 0);
+  bool has_budget_for(size_t count) const { return count <= account_.room() / stride_; }
 
   uint8_t& flags(uint32_t row) const {
     return *reinterpret_cast<uint8_t*>(at(row) + layout_.flags);
@@ -35,16 +42,25 @@ class RowStore {
 
   // A table is filled in runs, and never changes after that.
 
-  /// Makes room for `count` more rows, and gives the place of the first.
-  char* room(size_t count);
-  void set_end(size_t end) { end_ = static_cast<uint32_t>(end); }
-  /// Copies the long strings of some rows into `arena`.
-  void copy_strings(char* first, size_t count, Arena& arena) const;
+  /// Moves to where `count` more rows would fit, but reserves nothing for them.
+  void expect(size_t count);
+  /// Takes in rows that were written past the end.
+  void extend(size_t count, size_t longest_string);
+  /// Gives back the room that no row took.
+  void trim() { buffer_.shrink(end_ * stride_); }
+  /// Copies the long strings of some rows into `arena`, and gives the size of the longest.
+  size_t copy_strings(char* first, size_t count, Arena& arena) const;
   void adopt(Arena arena);
-  /// Moves each row to `places[row]`.
-  void permute(const uint32_t* places, Parallelism parallelism);
+  /// Moves each row to `places[row]`, and may spoil those.
+  void permute(uint32_t* places, Parallelism parallelism);
 
   // A changing side takes rows one by one, and each owns its strings.
+
+  /// Makes room for `count` calls of `add`. Their strings are for the caller to reserve.
+  void room_to_add(size_t count) { room(count - std::min(count, free_.size())); }
+  /// What it holds outside its own reservation, and what adding a row would add to that.
+  size_t loose_bytes() const { return string_bytes_ + (free_.capacity() * sizeof(uint32_t)); }
+  size_t loose_bytes_of(const char* packed) const;
 
   uint32_t add(const char* packed);
   /// Makes the row a copy of `packed`, extras too. It stays chained.
@@ -52,17 +68,20 @@ class RowStore {
   void remove(uint32_t row);
 
  private:
+  void permute_in_place(uint32_t* places);
   void own_strings(char* row);
   void free_strings(char* row);
 
   RowLayout layout_;
   size_t stride_;
+  Account account_;
   Buffer buffer_;
   char* base_ = nullptr;
   uint32_t end_ = 0;
   std::vector<uint32_t> free_;
   std::vector<Arena> arenas_;
   size_t string_bytes_ = 0;
+  size_t longest_string_ = StringSlot::kInlineBytes;
   bool owns_strings_ = false;
 };
 

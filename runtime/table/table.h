@@ -23,8 +23,8 @@ struct TableCounters {
 /// The rows of a build side, and the way to them.
 class Table {
  public:
-  explicit Table(std::shared_ptr<const SideCode> code)
-      : code_(std::move(code)), rows_(code_->layout) {}
+  Table(std::shared_ptr<const SideCode> code, const Account& account)
+      : code_(std::move(code)), rows_(code_->layout, account) {}
   virtual ~Table() = default;
 
   const SideCode& code() const { return *code_; }

@@ -4,14 +4,22 @@
 
 namespace tenon::runtime {
 
-VersionedTable::VersionedTable(std::shared_ptr<const SideCode> code)
-    : ChangingTable(std::move(code)) {
+VersionedTable::VersionedTable(std::shared_ptr<const SideCode> code, const Account& account)
+    : ChangingTable(std::move(code), account) {
   access_.spread = Spread::Versions;
 }
 
 size_t VersionedTable::bytes() const {
   return ChangingTable::bytes() + (rows_.size() * sizeof(uint32_t)) +
          (groups_.size() * (sizeof(Group) + sizeof(VersionSpan)));
+}
+
+size_t VersionedTable::loose_bytes() const {
+  // A list of versions is half empty at worst, and malloc gives none less than this.
+  constexpr size_t kLeastListBytes = 32;
+  return rows_.loose_bytes() + (rows_.size() * 2 * sizeof(uint32_t)) +
+         (groups_.size() * kLeastListBytes) +
+         (groups_.capacity() * (sizeof(Group) + sizeof(VersionSpan)));
 }
 
 uint32_t VersionedTable::add(const PackedRow& change) {

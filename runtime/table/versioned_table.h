@@ -12,7 +12,7 @@ namespace tenon::runtime {
 /// it knows that it is late: the earliest if probes look back, and the latest if they look ahead.
 class VersionedTable : public ChangingTable {
  public:
-  explicit VersionedTable(std::shared_ptr<const SideCode> code);
+  VersionedTable(std::shared_ptr<const SideCode> code, const Account& account);
 
   void keep_at_most(uint64_t versions) { most_versions_ = versions; }
   /// Says that no probe will come with a time below this one.
@@ -26,6 +26,7 @@ class VersionedTable : public ChangingTable {
   void visit_rows(const std::function<void(uint32_t, int64_t)>& visit) const override;
   size_t row_count() const override { return rows_.size() - stand_ins_; }
   size_t bytes() const override;
+  size_t loose_bytes() const override;
 
  private:
   struct Group {

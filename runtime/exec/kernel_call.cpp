@@ -1,0 +1,66 @@
+#include "runtime/exec/kernel_call.h"
+
+#include <array>
+#include <new>
+
+#include "common/invariant.h"
+
+namespace tenon::runtime {
+namespace {
+
+constexpr std::array<uint8_t, kFrame> kAllValid = [] {
+  std::array<uint8_t, kFrame> ones{};
+  ones.fill(1);
+  return ones;
+}();
+
+ColumnView view_of(const Column& column, size_t begin) {
+  const uint8_t* valid = column.valid == nullptr ? kAllValid.data() : column.valid + begin;
+  if (column.storage == Storage::Bytes) {
+    return {column.values, valid, column.offsets + begin};
+  }
+  return {column.values + (begin * size_of(column.storage)), valid};
+}
+
+}  // namespace
+
+void ColumnViews::point_at(const Batch& batch, size_t begin) {
+  invariant(views_.size() <= batch.columns.size(), "a batch has the columns that are read");
+  for (const size_t column : columns_) {
+    views_[column] = view_of(batch.columns[column], begin);
+  }
+}
+
+void throw_for_memory(CallContext& context) {
+  context.out_of_memory = false;
+  if (context.failure) {
+    std::rethrow_exception(std::exchange(context.failure, nullptr));
+  }
+  throw std::bad_alloc();
+}
+
+Call& KernelCall::begin(const KernelInputs& inputs, const Frame& frame) {
+  invariant(frame.count <= kFrame, "a frame fits the arrays of a kernel");
+  call_.columns = inputs.columns;
+  call_.tables = inputs.tables;
+  call_.string_limit = inputs.string_limit;
+  call_.ids = frame.ids.data();
+  call_.count = frame.count;
+  call_.context = &functions_;
+  call_.position = 0;
+  call_.row = 0;
+  return call_;
+}
+
+std::optional<Stop> KernelCall::stop_for(Status status, const Frame& frame) {
+  if (functions_.out_of_memory) {
+    throw_for_memory(functions_);
+  }
+  if (status == Status::Done || status == Status::Full) {
+    return std::nullopt;
+  }
+  invariant(call_.position < frame.count, "a kernel stops at a tuple of its frame");
+  return Stop{status, frame.ids[0][call_.position], std::exchange(functions_.trap_reason, {})};
+}
+
+}  // namespace tenon::runtime
