@@ -63,7 +63,8 @@ TEST(KeyIndex, ThreadsThatFillItAgreeOnOneRowForEachKey) {
   }
   KeyIndex index(rows, kCollidingKeys<3>);
   std::vector<uint32_t> others(rows.end());
-  EXPECT_EQ(index.insert_all(4, [&](uint32_t row, uint32_t other) { others[row] = other; }), kKeys);
+  EXPECT_EQ(index.insert_all({4, 1000}, [&](uint32_t row, uint32_t other) { others[row] = other; }),
+            kKeys);
   for (uint32_t row = 1; row < rows.end(); ++row) {
     ASSERT_EQ(index.row_in(index.find(rows.at(row))), others[row] == 0 ? row : others[row]);
   }
@@ -89,13 +90,13 @@ TEST(RangeIndex, FindsEveryOverlappingRangeInRowOrder) {
   index.locate(KeyRow{}.bytes(), *scratch, kFrame);
   for (uint32_t tuple = 0; tuple < kFrame; ++tuple) {
     const int64_t point = scratch->points[0][tuple];
-    std::vector<uint32_t> expected;
+    Counted<uint32_t> expected;
     for (const RangeIndex::Entry& entry : entries) {
       if (entry.low <= point && point <= entry.high) {
         expected.push_back(entry.row);
       }
     }
-    std::vector<uint32_t> found;
+    Counted<uint32_t> found;
     index.collect(scratch->heads[tuple], point, found);
     ASSERT_EQ(found, expected) << point;
   }
