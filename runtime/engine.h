@@ -40,6 +40,8 @@ class Run {
   size_t taken() const;
   /// Whether LIMIT has been reached. The Run is then done, whatever it has taken.
   bool limit_reached() const;
+  /// Whether `next` has only the output of the rows that were taken left to give, and then throws.
+  bool is_failing() const;
 
   struct State;
 

@@ -359,8 +359,7 @@ void Run::State::deliver(Piece piece, const FaultReporter& faults) {
   } else if (piece.stop && !piece.stopped_by(Status::Wait)) {
     failure = faults.failure_for(*piece.stop);
   }
-  // A caller who has cancelled wants no more output.
-  ready = piece.stopped_by(Status::Cancelled) ? std::vector<Batch>() : std::move(piece.output);
+  ready = std::move(piece.output);
   ready_memory = std::move(piece.memory);
   given = 0;
 
@@ -390,6 +389,9 @@ bool Run::done() const {
 }
 size_t Run::taken() const {
   return state_->offered->position;
+}
+bool Run::is_failing() const {
+  return state_->failure != nullptr;
 }
 bool Run::limit_reached() const {
   return state_->limit_reached;

@@ -46,7 +46,7 @@ std::optional<Event> Result::next_event() {
 
 std::optional<Batch> Result::advance() {
   while (!done_) {
-    if (stop_token_.cancelled()) {
+    if (stop_token_.cancelled() && !(run_ && run_->is_failing())) {
       throw runtime::Cancelled{};
     }
     if (!run_) {

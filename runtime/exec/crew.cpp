@@ -72,6 +72,8 @@ void Crew::finish_rows() {
       // The budget is needed for the change that is to come, and the row will never be whole.
       if (piece.stop && piece.stop->thrown) {
         each.pieces.resize(pieces_before);
+        piece.output.clear();
+        piece.memory = {};
       }
       each.pieces.push_back(std::move(piece));
     }

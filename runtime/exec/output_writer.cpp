@@ -34,8 +34,10 @@ OutputWriter::OutputWriter(const RouteCode& code, const TableSet& tables)
 
 size_t OutputWriter::copied_bytes() const {
   size_t bytes = 0;
-  for (const ColumnBuilder& builder : builders_) {
-    bytes += builder.value_bytes();
+  for (size_t index = 0; index < builders_.size(); ++index) {
+    // Beside its value, a row has a byte of validity, and a string an offset.
+    const size_t extra = code_.outputs[index].storage == Storage::Bytes ? 1 + sizeof(int32_t) : 1;
+    bytes += builders_[index].value_bytes() + (builders_[index].size() * extra);
   }
   return bytes;
 }

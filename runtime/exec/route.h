@@ -38,7 +38,7 @@ class Route {
   }
 
   void give_back(std::unique_ptr<Pump> pump) const {
-    if (pump == nullptr || !pump->is_clean()) {
+    if (pump == nullptr || !pump->is_clean() || may_hold_much()) {
       return;
     }
     for (size_t index = 0; pump != nullptr && index < spares_.size(); ++index) {
@@ -47,6 +47,12 @@ class Route {
   }
 
  private:
+  /// A pump keeps the scratch memory of its widest row, which must not stay out of the budget.
+  bool may_hold_much() const {
+    constexpr size_t kMostIdleBytes = size_t{32} << 20;
+    return options_.budget != nullptr && options_.budget->used(Budget::Use::Work) > kMostIdleBytes;
+  }
+
   std::vector<Pipeline> pipelines_;
   const TableSet& tables_;
   const Options& options_;

@@ -73,7 +73,8 @@ Window::Outcome Window::run() {
 Window::Outcome Window::run_branch(Branch& branch) {
   Executor& executor = branch.executor;
   while (Frame* frame = executor.next()) {
-    if (branch.lane->holds_too_much() || has_too_many_misses()) {
+    // A rehearsal adds nothing to what earlier windows have left in the lane.
+    if ((state_ != State::Rehearsing && branch.lane->holds_too_much()) || has_too_many_misses()) {
       return Outcome::Overfull;
     }
     const uint32_t offered = frame->count;

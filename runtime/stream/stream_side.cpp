@@ -64,14 +64,16 @@ void StreamSide::make_room(Growth growth) {
   const size_t rows = growth.rows + waiting_.size();
   table_->make_room(rows);
   // Without deferring, only half an update waits.
-  held_rows_.room_to_add(spec_.defers_changes ? growth.changes : 1);
+  const size_t held = spec_.defers_changes ? growth.changes : 1;
+  held_rows_.room_to_add(held);
   if (spec_.defers_changes) {
     reserve_more(waiting_, growth.changes + 1);
   }
   if (expiry_) {
     expiry_->make_room(growth.rows);
   }
-  loose_.resize(loose_bytes() + growth.string_bytes +
+  loose_.resize(loose_bytes() + growth.string_bytes + table_->rows().loose_bytes_to_add(rows) +
+                held_rows_.loose_bytes_to_add(held) +
                 (versioned_ == nullptr ? 0 : growth.rows * kMostLooseBytesOfRow));
 }
 

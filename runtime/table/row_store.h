@@ -57,10 +57,13 @@ class RowStore {
   // A changing side takes rows one by one, and each owns its strings.
 
   /// Makes room for `count` calls of `add`. Their strings are for the caller to reserve.
-  void room_to_add(size_t count) { room(count - std::min(count, free_.size())); }
+  void room_to_add(size_t count) { room(beyond_free(count)); }
   /// What it holds outside its own reservation, and what adding a row would add to that.
-  size_t loose_bytes() const { return string_bytes_ + (free_.capacity() * sizeof(uint32_t)); }
+  /// Each row pays for its place in the list of free ones, so that removing it takes nothing.
+  size_t loose_bytes() const { return string_bytes_ + (end_ * sizeof(uint32_t)); }
   size_t loose_bytes_of(const char* packed) const;
+  /// The same for `count` calls of `add`, without their strings.
+  size_t loose_bytes_to_add(size_t count) const { return beyond_free(count) * sizeof(uint32_t); }
 
   uint32_t add(const char* packed);
   /// Makes the row a copy of `packed`, extras too. It stays chained.
@@ -68,6 +71,7 @@ class RowStore {
   void remove(uint32_t row);
 
  private:
+  size_t beyond_free(size_t count) const { return count - std::min(count, free_.size()); }
   void permute_in_place(uint32_t* places);
   void own_strings(char* row);
   void free_strings(char* row);

@@ -107,6 +107,44 @@ TEST(Memory, AStreamAtItsLimitKeepsWhatItTookAndGoesOnAfterDeletes) {
   EXPECT_EQ(rig.engine().metrics().joins[0].rows, 200U);
 }
 
+TEST(Memory, DeletesFromAFullSideTakeNothing) {
+  Rig rig(R"(SET memory_limit = '200KB'; CREATE STREAM o (k BIGINT);
+             CREATE STREAM s (k BIGINT, v BIGINT, PRIMARY KEY (k));
+             SELECT v FROM o JOIN s USING (k))",
+          {});
+  runtime::Run run = rig.engine().offer(1, rows_of(iota(50'000), iota(50'000)));
+  EXPECT_THAT([&] { rig.drain(run); }, ThrowsMessage<Error>(HasSubstr("storing s")));
+  const auto taken = static_cast<int64_t>(run.taken());
+  const size_t when_full = rig.budget->used(State);
+  for (int64_t first = 0; first < taken; first += 100) {
+    const Numbers keys = series(100, [&](int64_t n) { return first + n; });
+    Event deletes = rows_of(keys, keys);
+    deletes.ops.assign(keys.size(), Op::Delete);
+    rig.send(1, std::move(deletes));
+    ASSERT_LE(rig.budget->used(State), when_full);
+  }
+  rig.send(1, rows_of(iota(100), iota(100)));
+  EXPECT_EQ(rig.engine().metrics().joins[0].rows, 100U);
+}
+
+TEST(Memory, TheScratchOfAWideRowIsGivenBack) {
+  Rig rig("CREATE STREAM o (n BIGINT); SELECT length(repeat('x', n)) FROM o", {});
+  rig.send(0, rows_of(Numbers{50'000'000}));
+  EXPECT_EQ(rig.output, Lines{"50000000"});
+  EXPECT_LT(rig.budget->used(Work), 4 * kMegabyte);
+}
+
+TEST(Memory, OneHeldBatchIsEnoughToRehearseARow) {
+  Rig rig(
+      R"(CREATE STREAM o (k BIGINT); CREATE TABLE u (k BIGINT, n BIGINT);
+             SELECT n FROM o JOIN u USING (k))",
+      {.tables = {{"u", rows_of(series(22, [](int64_t n) { return n < 2 ? 0L : 1L; }), iota(22))}},
+       .thresholds = "frame_rows=8,batch_rows=5,held_batches=1",
+       .rejects = true});
+  rig.send(0, rows_of(Numbers{0, 1}));
+  EXPECT_EQ(rig.output, series(22, [](int64_t n) { return std::to_string(n); }));
+}
+
 TEST(Memory, EveryKindOfSideCountsAndGivesAllBack) {
   const Event rows = rows_of(iota(20'000), iota(20'000));
   for (const char* join :
