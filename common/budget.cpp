@@ -84,7 +84,7 @@ void Account::reserve(size_t bytes) const {
     throw limit_error(*budget(), terms_->use, terms_->purpose, bytes);
   }
   // Idle buffers are the process's memory too.
-  BufferPool::instance().keep_at_most(budget()->room(Use::Work));
+  BufferPool::instance().keep_at_most(budget()->room(terms_->use));
 }
 
 void Account::release(size_t bytes) const {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <arrow/buffer.h>
+#include <arrow/util/future.h>
 
 #include "connectors/formats/columnar/libarrow.h"
 
@@ -12,6 +13,7 @@ namespace tenon::io {
 namespace {
 
 using BufferResult = arrow::Result<std::shared_ptr<arrow::Buffer>>;
+using BufferFuture = arrow::Future<std::shared_ptr<arrow::Buffer>>;
 
 /// Gives the next `count` bytes, or fewer at the end.
 using ReadOn = std::function<arrow::Result<int64_t>(int64_t count, void* out)>;
@@ -102,6 +104,13 @@ class ArrowFile final : public Sequential<arrow::io::RandomAccessFile> {
     return read_buffer(size, memory_, [&](int64_t part, void* out) {
       return ReadAt(std::exchange(position, position + part), part, false, out);
     });
+  }
+
+  /// On libarrow's own threads, a read could outlast its reader.
+  using RandomAccessFile::ReadAsync;
+  BufferFuture ReadAsync(const arrow::io::IOContext& /*context*/, int64_t position, int64_t count,
+                         bool may_be_short) override {
+    return BufferFuture::MakeFinished(ReadAt(position, count, may_be_short));
   }
 
  private:
