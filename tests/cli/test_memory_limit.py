@@ -43,7 +43,7 @@ def test_one_row_that_meets_a_stream_and_millions_of_table_rows(tenon, join, fla
 def test_the_misses_of_one_row_with_millions_of_matches(tenon):
     tenon.write("o.csv", "k\n1\n")
     tenon.write("n.csv", NUMBERS)
-    sql = "SELECT 1 FROM 'o.csv' o, 'n.csv' a JOIN 'n.csv' b ON b.n < 500 + a.n * 0"
+    sql = "SELECT 1 FROM 'o.csv' o CROSS JOIN 'n.csv' a JOIN 'n.csv' b ON b.n < 500 + a.n * 0"
     sql += " JOIN 'n.csv' c ON c.n = least(a.n + b.n, -1)"
     assert run_within(tenon, 10, sql, "--misses", "misses") == 0
     assert [miss["join"] for miss in tenon.json_lines("misses")] == ["c"]
