@@ -20,7 +20,8 @@ struct Environment {
   std::vector<Input> inputs;
   /// Gives the columns of a relation that lists none: an input, a file in FROM, or a CREATE with
   /// only `WITH (...)`. Called once, when the select first names it. `drives` says that it is the
-  /// leftmost relation, so that a sample must do.
+  /// leftmost relation, so that a sample must do. A column that has shown no value has the type
+  /// Null, and is given the one that the query needs.
   std::function<Schema(const bound::Relation& relation, bool drives)> infer_columns;
 };
 

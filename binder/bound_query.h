@@ -38,6 +38,7 @@ struct Relation {
   std::optional<Watermark> watermark;
   std::optional<int64_t> idle_timeout;
   Options options;
+  TypeOptions types;
   /// From INSERT or VALUES.
   Rows rows;
   Span span;

@@ -67,6 +67,8 @@ struct Expr {
   bool implicit = false;
   /// The Constant is a bare literal, which may still adopt the type of what it meets.
   bool literal = false;
+  /// The Column has shown no value, so it too may adopt a type. See binder/resolve/untyped.h.
+  bool untyped = false;
 
   /// The height and the node count of the tree, by which its size is limited.
   uint32_t depth = 1;

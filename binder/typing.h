@@ -16,7 +16,8 @@ ExprPtr make_boolean(bool value, Span span = {});
 /// `text` is a number as written, with a leading minus if it has one.
 ExprPtr make_number_literal(std::string_view text, Span span);
 ExprPtr make_string_literal(std::string_view text, Span span);
-ExprPtr make_column(ColumnId column, Type type, std::string label, Span span = {});
+ExprPtr make_column(ColumnId column, Type type, std::string label, Span span = {},
+                    bool untyped = false);
 
 enum class CastKind { Explicit, Try, Implicit };
 /// Gives `operand` itself if it has the type, and a Constant for a Constant whose cast succeeds.

@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "common/options.h"
+#include "common/value.h"
 #include "connectors/host.h"
+#include "connectors/warnings.h"
 #include "runtime/events/source.h"
 
 namespace tenon::io {
@@ -33,8 +36,12 @@ struct ReadRequest {
   /// `seek_to = 'latest'`.
   bool skip_history = false;
   size_t threads = 1;
-  /// Resumes from a Source::position. An input that was replaced or shortened since is an error.
+  /// Resumes from a Source::position.
   std::optional<std::string> position;
+  /// A position will be saved, so the source learns now how to know its files again.
+  bool is_resumable = false;
+  /// Files of which the query needs no row. See Input::path_values.
+  std::set<std::string> skipped_files;
   /// For a source of several partitions, which must keep a watermark for each.
   std::optional<size_t> watermark_column;
   int64_t watermark_delay = 0;
@@ -45,13 +52,28 @@ struct ReadRequest {
   Host host;
 };
 
+/// The values that every row of a file has because of its path.
+struct PathValues {
+  /// Places among the columns that were asked about.
+  std::vector<size_t> columns;
+  /// For each of `groups`, the files that have its values.
+  std::vector<std::vector<std::string>> files;
+  std::vector<std::vector<Value>> groups;
+};
+
 /// A place that rows come from. A file can be read any number of times; a pipe only once.
 class Input {
  public:
   virtual ~Input() = default;
 
-  /// The columns, without the `op_column`: from the whole input, or else from a sample.
+  /// The columns, without the `op_column`: from the whole input, or else from a sample. One that
+  /// has shown no value may have the type Null, and must be given another before it is read.
   virtual Schema infer_columns(bool whole) = 0;
+
+  /// Whether the type of this inferred column is a guess from how its text looks.
+  virtual bool is_guessed(std::string_view /*column*/) const { return false; }
+
+  virtual PathValues path_values(const Schema& /*columns*/) const { return {}; }
 
   virtual std::unique_ptr<runtime::Source> read(const ReadRequest& request) = 0;
 
@@ -68,8 +90,19 @@ class Input {
   virtual std::string describe() = 0;
 };
 
-/// Opens `options["path"]`: a file, a glob, a FIFO, or `-`; or else `options["connector"]`.
+/// What an input is told beside its options.
+struct Opening {
+  TypeOptions types;
+  Warn warn = [](std::string_view /*message*/) {};
+  /// A job is resumed, so all its files may have been deleted.
+  bool is_resumed = false;
+  /// It is followed and has declared columns, so it may begin without a file.
+  bool waits_for_files = false;
+};
+
+/// Opens `options["path"]`: files, folders, globs, a FIFO, or `-`; or else `options["connector"]`.
 /// `relation` names it in errors. An option that no connector knows is an error.
-std::unique_ptr<Input> open_input(const std::string& relation, const Options& options);
+std::unique_ptr<Input> open_input(const std::string& relation, const Options& options,
+                                  const Opening& opening = {});
 
 }  // namespace tenon::io

@@ -11,10 +11,8 @@
 namespace tenon::driver {
 
 struct Query::Parts {
-  Parts(std::string_view sql, const Environment& environment)
-      : bound(bind_script(sql, environment)),
-        plan(plan::make_plan(bound)),
-        ports(ports_of(bound, plan)) {
+  explicit Parts(bound::Query query)
+      : bound(std::move(query)), plan(plan::make_plan(bound)), ports(ports_of(bound, plan)) {
     for (const bound::Output& column : plan::outputs_of(plan)) {
       output.push_back({column.name, column.value->type});
     }
@@ -27,7 +25,9 @@ struct Query::Parts {
 };
 
 Query::Query(std::string_view sql, const Environment& environment)
-    : parts_(std::make_shared<Parts>(sql, environment)) {}
+    : Query(bind_script(sql, environment)) {}
+
+Query::Query(bound::Query bound) : parts_(std::make_shared<Parts>(std::move(bound))) {}
 
 const bound::Query& Query::bound() const {
   return parts_->bound;

@@ -29,6 +29,7 @@ enum class ExplainFormat { Text, Json, Dot };
 class Query {
  public:
   explicit Query(std::string_view sql, const Environment& environment = {});
+  explicit Query(bound::Query bound);
 
   const bound::Query& bound() const;
   const plan::Plan& plan() const;

@@ -64,6 +64,8 @@ enum class ExprKind : uint8_t {
   SimpleCase,  ///< The subject, then as Case.
   Cast,
   TryCast,
+  List,    ///< Of strings, as the value of an option.
+  Struct,  ///< The same, with the name of each in `path`.
 };
 
 struct Expr;

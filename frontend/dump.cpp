@@ -12,12 +12,13 @@
 namespace tenon::frontend {
 namespace {
 
-constexpr std::array<std::string_view, 28> kExprKinds = {
-    "Null",   "Boolean",    "Number",  "String",    "Default",    "Duration", "Interval",
-    "Column", "Positional", "Field",   "Subscript", "Operator",   "Call",     "Compare",
-    "And",    "Or",         "Not",     "IsNull",    "IsNotNull",  "Is",       "IsNot",
-    "In",     "NotIn",      "Between", "Case",      "SimpleCase", "Cast",     "TryCast"};
-static_assert(kExprKinds.size() == static_cast<size_t>(ast::ExprKind::TryCast) + 1);
+constexpr std::array<std::string_view, 30> kExprKinds = {
+    "Null",      "Boolean",    "Number",     "String",  "Default",   "Duration",
+    "Interval",  "Column",     "Positional", "Field",   "Subscript", "Operator",
+    "Call",      "Compare",    "And",        "Or",      "Not",       "IsNull",
+    "IsNotNull", "Is",         "IsNot",      "In",      "NotIn",     "Between",
+    "Case",      "SimpleCase", "Cast",       "TryCast", "List",      "Struct"};
+static_assert(kExprKinds.size() == static_cast<size_t>(ast::ExprKind::Struct) + 1);
 
 std::string dotted(std::span<const std::string> parts) {
   return fmt::to_string(fmt::join(parts, "."));

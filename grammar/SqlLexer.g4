@@ -28,6 +28,7 @@ CLOSE         : ')' ;
 OPEN_BRACKET  : '[' ;
 CLOSE_BRACKET : ']' ;
 OPEN_BRACE    : '{' ;
+CLOSE_BRACE   : '}' ;
 COMMA         : ',' ;
 SEMICOLON     : ';' ;
 DOT           : '.' ;

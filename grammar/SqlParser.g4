@@ -67,7 +67,14 @@ uncheckedConstraint
 
 option : (STRING | label ('.' label)*) (('=' | TO) optionValue)? ;
 
-optionValue : STRING | '-'? NUMBER (WORD | UNIT)? | interval | label ;
+optionValue : STRING | '-'? NUMBER (WORD | UNIT)? | interval | label | collection ;
+
+collection
+  : '[' items+=STRING (',' items+=STRING)* ','? ']'
+  | '{' member (',' member)* ','? '}'
+  ;
+
+member : (STRING | label) ':' (STRING | label) ;
 
 insert
   : INSERT (OR {refuse("INSERT OR REPLACE or IGNORE");})? INTO qualifiedName nameList?
@@ -183,7 +190,10 @@ sourceBody
   | '(' source join* queryTail ')'
   ;
 
-tableArgument : (label NAMED)? (TABLE qualifiedName | expression) ;
+tableArgument
+  : label '=' optionValue
+  | (label NAMED)? (TABLE qualifiedName | collection | expression)
+  ;
 
 tableAlias : (AS (name | STRING) | name) nameList? ;
 
@@ -311,6 +321,9 @@ type
     )
     ('[' (NUMBER {refuse("an array of a fixed size");})? ']')*
   ;
+
+// A type that an option gives as a string.
+loneType : type EOF ;
 
 timeZone : (WITH | WITHOUT) TIME ZONE ;
 

@@ -63,7 +63,7 @@ struct Detected {
 
 std::vector<Detected> detect_inputs(const driver::Query& query, Inputs& inputs) {
   std::vector<Detected> detected;
-  for (const size_t index : relations_read(query)) {
+  for (const size_t index : driver::relations_read(query)) {
     const bound::Relation& relation = query.bound().relations[index];
     io::Input* input = relation.inferred ? inputs.open(relation) : file_at_hand(inputs, relation);
     if (input != nullptr) {
@@ -109,6 +109,7 @@ std::string explain_plan(BoundJob& job, const ExplainRequest& request) {
   std::optional<Analysis> analysis;
   std::string plan;
   if (request.analyze) {
+    job.inputs.read_every_row();
     analysis = analyze(job, request.format);
     plan = analysis->plan;
   } else if (has_table_data(job.query, job.inputs)) {

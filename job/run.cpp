@@ -133,7 +133,8 @@ class Runner final : runtime::Listener {
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
-    next_checkpoint_ = seeks ? 0 : spec_.checkpoint_interval;
+    // Nor would it know which rotated files are older than the job.
+    next_checkpoint_ = seeks || spec_.follow ? 0 : spec_.checkpoint_interval;
   }
 
   Outcome stream() {

@@ -182,6 +182,11 @@ tenon_status tenon_metrics(tenon_query* query, const char* format, char** out) {
   });
 }
 
+tenon_status tenon_warnings(tenon_query* query, char** out) {
+  clear(out);
+  return with_query(query, [&](Query& self) { give_text(self.warnings(), out); });
+}
+
 void tenon_text_free(char* text) {
   std::free(text);
 }

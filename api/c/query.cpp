@@ -9,6 +9,7 @@
 #include "common/arrow/export.h"
 #include "common/error.h"
 #include "common/names.h"
+#include "driver/input_use.h"
 
 namespace tenon::host {
 namespace {
@@ -22,11 +23,23 @@ void check_columns(const bound::Relation& relation, const Schema& given) {
   const arrow_c::Importer check(*schema, relation.columns, relation.name);
 }
 
+std::string warnings_of(const driver::Query& query) {
+  const auto is_supplied = [](const bound::Relation& each) { return each.input.has_value(); };
+  std::string lines;
+  for (const auto check : {driver::check_input_use, driver::tables_without_data}) {
+    for (const std::string& warning : check(query, is_supplied)) {
+      lines += printable(warning) + '\n';
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
 Query::Query(const Script& script)
     : sql_(script.sql),
       plan_(script.plan()),
+      warnings_(warnings_of(plan_)),
       output_(plan_.output()),
       ports_(plan_.ports()),
       threads_(script.threads),

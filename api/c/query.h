@@ -20,6 +20,8 @@ class Query {
 
   const std::string& sql() const { return sql_; }
   const Schema& output() const { return output_; }
+  /// Lines, as `tenon_warnings` gives them.
+  const std::string& warnings() const { return warnings_; }
   std::string explain(driver::ExplainFormat format) const;
 
   /// Throws error[usage] while a table has no rows yet.
@@ -66,6 +68,7 @@ class Query {
 
   std::string sql_;
   driver::Query plan_;
+  std::string warnings_;
   const Schema& output_;
   const std::vector<runtime::Port>& ports_;
   std::deque<Importers> importers_;

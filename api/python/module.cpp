@@ -160,6 +160,12 @@ class Query {
     return nb::str(text.get());
   }
 
+  nb::str warnings() const {
+    std::unique_ptr<char, FreeWith<tenon_text_free>> text;
+    call([&] { return tenon_warnings(get(), std::out_ptr(text)); });
+    return nb::str(text.get());
+  }
+
   bool gate_open() const {
     return call([&] { return tenon_gate(get()); }) == TENON_OK;
   }
@@ -219,6 +225,7 @@ void define_query(nb::module_& module) {
            "Loads `rows` and swaps them in at once, while other threads go on probing.")
       .def("cancel", &Query::cancel, "Stops the calls in progress. The query stays usable.")
       .def("_open", &Query::open, "rows"_a.none())
+      .def("_warnings", &Query::warnings)
       .def("_push", &Query::push)
       .def("_watermark", &Query::watermark)
       .def("_metrics", &Query::text<tenon_metrics>)

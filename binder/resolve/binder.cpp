@@ -6,12 +6,13 @@
 #include "frontend/parser.h"
 
 namespace tenon {
+namespace {
 
-bound::Query bind_script(std::string_view sql, const Environment& environment) {
-  const ast::Script script = frontend::parse_script(sql);
+bound::Query bind_once(const ast::Script& script, size_t sql_bytes, const Environment& environment,
+                       resolve::InferredColumns& inferred) {
   bound::Query query;
-  resolve::Budget budget(sql.size(), script.memory);
-  resolve::Catalog catalog(environment, budget);
+  resolve::Budget budget(sql_bytes, script.memory);
+  resolve::Catalog catalog(environment, inferred, budget);
   for (const ast::Statement& statement : script.statements) {
     std::visit(
         [&]<typename Statement>(const Statement& node) {
@@ -31,6 +32,19 @@ bound::Query bind_script(std::string_view sql, const Environment& environment) {
   query.relations = catalog.take_relations();
   query.bytes = budget.memory().used() - script.memory.used();
   return query;
+}
+
+}  // namespace
+
+bound::Query bind_script(std::string_view sql, const Environment& environment) {
+  const ast::Script script = frontend::parse_script(sql);
+  resolve::InferredColumns inferred(environment);
+  while (true) {
+    bound::Query query = bind_once(script, sql.size(), environment, inferred);
+    if (!inferred.settle(query.select)) {
+      return query;
+    }
+  }
 }
 
 }  // namespace tenon

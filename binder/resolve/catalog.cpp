@@ -9,7 +9,7 @@
 #include "binder/resolve/constants.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
-#include "binder/resolve/settings.h"
+#include "binder/resolve/options.h"
 #include "binder/resolve/type_names.h"
 #include "binder/typing.h"
 #include "common/limits.h"
@@ -105,7 +105,9 @@ void Catalog::apply(const ast::CreateRelation& statement) {
                     .is_stream = statement.is_stream,
                     .inferred = statement.columns.empty(),
                     .span = name.span};
-  apply_options(statement.options, entry.relation, budget_);
+  for (const ast::Option& option : statement.options) {
+    apply_option(option.name, *option.value, entry.relation, budget_);
+  }
   if (!entry.relation.inferred) {
     declare_columns(entry);
     apply_constraints(entry);
@@ -256,17 +258,23 @@ size_t Catalog::get(const ast::Path& name, std::vector<std::string> others) cons
                  "table \"{}\" does not exist", written);
 }
 
-size_t Catalog::add_file(const std::string& path, std::string_view format, Span span) {
-  const auto [place, is_new] = files_.emplace(fmt::format("{}:{}", format, path), entries_.size());
-  if (is_new) {
-    Options options = {{"path", path}};
-    if (!format.empty()) {
-      options["format"] = format;
+size_t Catalog::add_file(const std::string& path, Span span) {
+  return add_file({.name = path, .inferred = true, .options = {{"path", path}}, .span = span});
+}
+
+size_t Catalog::add_file(bound::Relation relation) {
+  std::vector<size_t>& readings = files_[relation.name];
+  for (const size_t index : readings) {
+    const bound::Relation& other = entries_[index].relation;
+    if (other.options == relation.options && other.types == relation.types) {
+      return index;
     }
-    add({.relation = {.name = path, .inferred = true, .options = std::move(options), .span = span},
-         .alias = file_alias(path)});
   }
-  return place->second;
+  std::string alias = file_alias(relation.name);
+  if (!readings.empty()) {
+    relation.name += fmt::format(" ({})", readings.size() + 1);
+  }
+  return readings.emplace_back(add({.relation = std::move(relation), .alias = std::move(alias)}));
 }
 
 size_t Catalog::add_values(bound::Relation relation) {
@@ -284,9 +292,7 @@ const bound::Relation& Catalog::open(size_t index, bool drives, Span span) {
   if (!relation.inferred || !relation.columns.empty()) {
     return relation;
   }
-  if (environment_.infer_columns) {
-    relation.columns = environment_.infer_columns(relation, drives);
-  }
+  relation.columns = inferred_.columns_of(index, relation, drives);
   if (relation.columns.empty()) {
     fail_with_hint(span, "list them in a CREATE TABLE or a CREATE STREAM",
                    "the columns of \"{}\" are not known", relation.name);

@@ -153,6 +153,9 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
       return make_string_literal(expr.text, span);
     case Kind::Default:
       fail(span, "DEFAULT can only be a whole value of an INSERT");
+    case Kind::List:
+    case Kind::Struct:
+      refuse("a list or a struct in this place", span);
     case Kind::Duration:
       return bind_duration(expr);
     case Kind::Interval:

@@ -6,6 +6,7 @@
 
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
+#include "binder/resolve/options.h"
 #include "binder/resolve/query_binder.h"
 #include "binder/resolve/snapshot.h"
 #include "binder/typing.h"
@@ -21,21 +22,6 @@ bool has_file_extension(std::string_view name) {
       ".csv", ".tsv", ".ndjson", ".jsonl", ".json", ".parquet", ".arrow", ".gz", ".zst"};
   const std::string lower = lower_ascii(name);
   return std::ranges::any_of(kExtensions, [&](auto ending) { return lower.ends_with(ending); });
-}
-
-/// The format that a function such as `read_csv` reads, or "" for any other.
-std::string_view format_read_by(std::string_view function) {
-  using Entry = std::pair<std::string_view, std::string_view>;
-  static constexpr std::array<Entry, 8> kReaders = {{{"read_csv", "csv"},
-                                                     {"read_csv_auto", "csv"},
-                                                     {"read_json", "json"},
-                                                     {"read_json_auto", "json"},
-                                                     {"read_ndjson", "ndjson"},
-                                                     {"read_ndjson_auto", "ndjson"},
-                                                     {"read_parquet", "parquet"},
-                                                     {"parquet_scan", "parquet"}}};
-  const auto* found = std::ranges::find(kReaders, function, &Entry::first);
-  return found == kReaders.end() ? std::string_view() : found->second;
 }
 
 bound::Rows bind_rows(const ast::Values& values, const OuterScope* outer, Budget& budget) {
@@ -76,7 +62,7 @@ BoundSourcePtr QueryBinder::leaf(const ast::Source& source, const Place& place) 
   } else {
     const std::string& path = std::get<ast::File>(source.node).path;
     const auto declared = catalog_.find({{path}});
-    result.relation = declared ? *declared : catalog_.add_file(path, {}, source.span);
+    result.relation = declared ? *declared : catalog_.add_file(path, source.span);
   }
   const bound::Relation& relation = open(result.relation, source.span);
   result.history_only = result.history_only && relation.is_stream;
@@ -125,17 +111,7 @@ BoundSourcePtr QueryBinder::table_function(const ast::TableFunction& call,
     return scan({.relation = index, .snapshot = bind_snapshot(call, stream, budget_)},
                 stream.columns, source, catalog_.alias_of(index));
   }
-  const std::string_view format = format_read_by(name);
-  if (format.empty()) {
-    refuse("the table function " + name, call.name.span,
-           suggest_name(name, std::vector<std::string>{"SNAPSHOT", "read_csv", "read_parquet"}));
-  }
-  const ast::Expr* path = call.arguments.size() == 1 ? call.arguments[0].value.get() : nullptr;
-  if (path == nullptr || path->kind != ast::ExprKind::String) {
-    refuse(name + " with anything but one path", source.span,
-           "give options in CREATE TABLE name WITH (path = '...', ...)");
-  }
-  const size_t index = catalog_.add_file(path->text, format, source.span);
+  const size_t index = catalog_.add_file(bind_file_reader(call, source.span, budget_));
   return scan({index}, open(index, source.span).columns, source, name);
 }
 
@@ -145,7 +121,7 @@ size_t QueryBinder::find_table(const ast::Path& name, const CteScope* ctes) {
   }
   if (const std::string path = fmt::to_string(fmt::join(name.parts, "."));
       has_file_extension(path)) {
-    return catalog_.add_file(path, {}, name.span);
+    return catalog_.add_file(path, name.span);
   }
   std::vector<std::string> cte_names;
   for (; ctes != nullptr; ctes = ctes->parent) {
@@ -187,10 +163,18 @@ BoundSourcePtr QueryBinder::named(bound::From from, Schema columns, const ast::S
   const ColumnId first = std::exchange(next_column_, next_column_ + columns.size());
   ids.resize(columns.size());
   std::iota(ids.begin(), ids.end(), first);
+  InferredColumns& inferred = catalog_.inferred();
+  scan != nullptr ? inferred.note(*scan) : inferred.note(std::get<bound::Subquery>(from.node));
 
+  auto binding = std::make_shared<Binding>(source.alias ? std::string() : schema, from.alias,
+                                           std::move(columns), first);
+  for (const ColumnId id : ids) {
+    if (inferred.is_untyped(id)) {
+      binding->leave_untyped(id - first);
+    }
+  }
   auto result = std::make_unique<BoundSource>();
-  result->scope = Scope(std::make_shared<Binding>(source.alias ? std::string() : schema, from.alias,
-                                                  std::move(columns), first));
+  result->scope = Scope(std::move(binding));
   result->from = std::make_shared<bound::From>(std::move(from));
   return result;
 }

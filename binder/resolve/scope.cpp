@@ -77,7 +77,8 @@ ExprPtr Binding::value(size_t column, Span span) const {
   if (field.type.id == TypeId::Null) {
     return make_null(TypeId::Null, span);
   }
-  return make_column(first_ + column, field.type, alias_ + '.' + field.name, span);
+  return make_column(first_ + column, field.type, alias_ + '.' + field.name, span,
+                     untyped_.contains(column));
 }
 
 ColumnRef Scope::find(std::string_view name, Span span) const {

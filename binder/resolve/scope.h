@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ class Binding {
   const std::string& alias() const { return alias_; }
   const Schema& columns() const { return columns_; }
 
+  void leave_untyped(size_t column) { untyped_.insert(column); }
+
   /// Whether `t`, `s.t` or `memory.s.t` can mean this relation.
   bool answers_to(std::span<const std::string> qualifier) const;
   std::optional<size_t> find(std::string_view name) const;
@@ -37,6 +40,7 @@ class Binding {
   Schema columns_;
   ColumnId first_;
   std::unordered_map<std::string, size_t> by_name_;
+  std::set<size_t> untyped_;
 };
 
 struct ColumnRef {

@@ -3,35 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <set>
 
 #include "binder/resolve/constants.h"
 #include "binder/resolve/errors.h"
+#include "binder/resolve/options.h"
 #include "common/names.h"
 #include "frontend/lexemes.h"
 
 namespace tenon::resolve {
 namespace {
 
-/// The value as it was written, without quotes.
 std::string text_of(const ast::Option& option) {
-  const ast::Expr& value = *option.value;
-  if (value.args.empty()) {
-    return value.text;
-  }
-  if (!value.args[0]->args.empty() || !value.args[0]->path.empty()) {
-    fail(value.span, "the value of {} must be a literal", option.name.text);
-  }
-  return value.args[0]->text + (value.kind == ast::ExprKind::Interval ? " " : "") + value.text;
-}
-
-/// Whether the value is `chosen` rather than `usual`.
-bool choice(const ast::Option& option, std::string_view usual, std::string_view chosen) {
-  const std::string text = text_of(option);
-  if (!same_name(text, usual) && !same_name(text, chosen)) {
-    fail(option.value->span, "{} must be '{}' or '{}'", option.name.text, usual, chosen);
-  }
-  return same_name(text, chosen);
+  return option_text(option.name.text, *option.value);
 }
 
 uint64_t positive_number(const ast::Option& option) {
@@ -74,9 +57,9 @@ uint64_t memory_size(const ast::Option& option) {
 void apply_setting(const ast::Option& setting, bound::Settings& settings, Budget& budget) {
   const std::string& name = setting.name.text;
   if (name == "single_side_traps") {
-    settings.eager_single_side_traps = choice(setting, "refuse", "eager");
+    settings.eager_single_side_traps = option_choice(name, *setting.value, "refuse", "eager");
   } else if (name == "seek_to") {
-    settings.seek_to_latest = choice(setting, "earliest", "latest");
+    settings.seek_to_latest = option_choice(name, *setting.value, "earliest", "latest");
   } else if (name == "max_fan_out") {
     settings.max_fan_out = positive_number(setting);
   } else if (name == "keep_versions") {
@@ -91,28 +74,6 @@ void apply_setting(const ast::Option& setting, bound::Settings& settings, Budget
     fail_unknown(setting.name);
   } else if (!same_name(text_of(setting), "utc")) {
     refuse("a time zone other than UTC", setting.value->span);
-  }
-}
-
-void apply_options(const std::vector<ast::Option>& options, bound::Relation& relation,
-                   Budget& budget) {
-  std::set<std::string_view> seen;
-  for (const ast::Option& option : options) {
-    const std::string& name = option.name.text;
-    if (!seen.insert(name).second) {
-      fail(option.name.span, "the option {} is given twice", name);
-    }
-    if (!relation.is_stream && (name == "idle_timeout" || name == "seek_to")) {
-      fail_with_hint(option.name.span, "declare it with CREATE STREAM",
-                     "{} is an option of streams, and \"{}\" is a table", name, relation.name);
-    }
-    if (name == "idle_timeout") {
-      relation.idle_timeout = positive_duration(*option.value, name, budget);
-    } else if (name == "seek_to") {
-      relation.options[name] = choice(option, "earliest", "latest") ? "latest" : "earliest";
-    } else {
-      relation.options[name] = text_of(option);
-    }
   }
 }
 

@@ -37,7 +37,11 @@ std::optional<int> cost_of(const Function& function, const Args& args) {
     if (!cost) {
       return std::nullopt;
     }
-    total += *cost;
+    // A column without values is most likely of the type that it is reckoned with.
+    const auto is_alike = [&](const ExprPtr& other) {
+      return other->kind != ExprKind::Constant && other->type.id == function.parameter(i);
+    };
+    total += args[i]->untyped && std::ranges::any_of(args, is_alike) ? *cost / 2 : *cost;
   }
   return total;
 }

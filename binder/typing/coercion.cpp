@@ -95,12 +95,16 @@ Type forced_type(const Type& left, const Type& right) {
 
 Candidate::Candidate(const Expr& expr)
     : type(expr.type),
-      literal(expr.literal && (type.is_integer() || type.id == Varchar) ? &expr.constant
-                                                                        : nullptr) {}
+      literal(expr.literal && (type.is_integer() || type.id == Varchar) ? &expr.constant : nullptr),
+      untyped(expr.untyped) {}
 
 std::optional<int> implicit_cast_cost(const Candidate& from, TypeId to) {
   if (to == Null) {
     return kCostOfAnyType;
+  }
+  if (from.untyped && to != Varchar && to != Decimal) {
+    // Ranked, since there is no value that could be cast to settle a tie.
+    return to == Timestamp ? cost_of_reaching(Decimal) : cost_of_reaching(to);
   }
   if (from.is_string_literal()) {
     return to == Decimal ? std::nullopt : std::optional(to == Varchar ? 1 : kCostOfReadingLiteral);
@@ -118,10 +122,10 @@ std::optional<Type> wider_type(const Candidate& left, const Candidate& right) {
   if (left.type == right.type || right.type.id == Null) {
     return left.type;
   }
-  if (left.type.id == Null || left.is_string_literal()) {
+  if (left.type.id == Null || left.takes_any_type()) {
     return right.type;
   }
-  if (right.is_string_literal()) {
+  if (right.takes_any_type()) {
     return left.type;
   }
   if (left.is_integer_literal() != right.is_integer_literal()) {

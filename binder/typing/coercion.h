@@ -12,11 +12,14 @@ struct Candidate {
   Type type;
   /// An integer or a string.
   const Value* literal = nullptr;
+  /// A column that has shown no value.
+  bool untyped = false;
 
   Candidate(Type type) : type(std::move(type)) {}
   explicit Candidate(const Expr& expr);
 
   bool is_string_literal() const { return literal != nullptr && type.id == TypeId::Varchar; }
+  bool takes_any_type() const { return untyped || is_string_literal(); }
   bool is_integer_literal() const { return literal != nullptr && type.is_integer(); }
 };
 

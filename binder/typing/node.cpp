@@ -155,12 +155,13 @@ ExprPtr make_string_literal(std::string_view text, Span span) {
   return make_literal(Value(TypeId::Varchar, Datum::of_bytes(text)), span, true);
 }
 
-ExprPtr make_column(ColumnId column, Type type, std::string label, Span span) {
+ExprPtr make_column(ColumnId column, Type type, std::string label, Span span, bool untyped) {
   return typing::finish({.kind = ExprKind::Column,
                          .type = std::move(type),
                          .span = span,
                          .column = column,
-                         .label = std::move(label)});
+                         .label = std::move(label),
+                         .untyped = untyped});
 }
 
 namespace {

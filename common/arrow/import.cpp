@@ -9,6 +9,7 @@
 #include "common/arrow/bits.h"
 #include "common/arrow/field_layout.h"
 #include "common/arrow/import_column.h"
+#include "common/arrow/widening.h"
 #include "common/error.h"
 #include "common/limits.h"
 #include "common/names.h"
@@ -112,7 +113,8 @@ Importer::Importer(const ArrowSchema& schema, const Schema& declared, std::strin
                   suggest_name(column.name, names));
     }
     const Type found = for_column(column.name, relation_, [&] { return type_of(*fields[index]); });
-    std::optional<FieldLayout> layout = bind_field(*fields[index], column.type);
+    std::optional<FieldLayout> layout =
+        bind_field(*fields[index], widens(found, column.type) ? found : column.type);
     if (!layout) {
       throw Error(ErrorKind::Input, fmt::format("{} is declared {}, but the data has {}",
                                                 column_label(column.name, relation_),
@@ -179,6 +181,10 @@ Batch Importer::import(const SharedArray& array, size_t begin, size_t count) con
         throw Error(ErrorKind::Input, "the array is shorter than its batch");
       }
       batch.columns[i] = import_column(*layouts_[i], *child, array, first, batch.rows);
+      if (const Type& found = layouts_[i]->type;
+          found.id != declared_[i].type.id || (!found.nested && found != declared_[i].type)) {
+        batch.columns[i] = widened(batch.columns[i], batch.rows, found, declared_[i].type);
+      }
     });
   }
   return batch;

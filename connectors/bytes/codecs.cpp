@@ -1,12 +1,15 @@
 #include "connectors/bytes/codecs.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <utility>
 
 #include <arrow/util/compression.h>
 #include <zstd.h>
 
+#include "common/budget.h"
 #include "common/error.h"
 
 namespace tenon::io {
@@ -28,6 +31,9 @@ std::unique_ptr<arrow::util::Codec> make_codec(Codec codec) {
   arrow::util::ZstdCodecOptions options;
   options.compression_level = kFastestLevel;
   options.compression_context_params = {{ZSTD_c_checksumFlag, 1}};
+  // `zstd --long` writes frames whose window, which the reader holds, is past the usual 128 MiB.
+  const int affordable = static_cast<int>(std::bit_width(Account::current().room() / 2)) - 1;
+  options.decompression_context_params = {{ZSTD_d_windowLogMax, std::clamp(affordable, 27, 31)}};
   return checked(arrow::util::Codec::Create(arrow::Compression::ZSTD, options));
 }
 

@@ -2,6 +2,7 @@
 
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
+#include <zstd_errors.h>
 
 #include "common/error.h"
 #include "common/names.h"
@@ -100,6 +101,11 @@ size_t InflatingStream::step(char* out, size_t room) {
 }
 
 void InflatingStream::fail(std::string_view problem) const {
+  if (problem == ZSTD_getErrorString(ZSTD_error_frameParameter_windowTooLarge)) {
+    throw Error(ErrorKind::Limit,
+                fmt::format("{}: its zstd window is too large for memory_limit", printable(name_)),
+                {}, "raise the limit, or decompress it first with zstd -d --long=31");
+  }
   throw Error(ErrorKind::Input,
               fmt::format("{}: damaged {} data: {}", printable(name_), compression_, problem));
 }

@@ -24,6 +24,9 @@ class InflatingStream final : public ByteStream {
 
   /// `gzip`, `zstd`, or empty.
   std::string_view compression() const { return compression_; }
+  /// Whether compressed data has stopped short of an end.
+  bool is_inside_frame() const { return inside_frame_; }
+  size_t held_bytes() const { return held_.size() - used_; }
 
  private:
   bool detect();

@@ -53,28 +53,42 @@ Encoding judge(std::string_view bytes, bool ended) {
 
 }  // namespace
 
-std::string_view name_of(Encoding encoding) {
-  constexpr std::array kNames = {"utf-8", "utf-8", "windows-1252", "utf-16le", "utf-16be"};
-  return kNames[static_cast<size_t>(encoding)];
-}
-
-std::optional<Encoding> parse_encoding(std::string_view name) {
+std::optional<GivenEncoding> parse_encoding(std::string_view name) {
   std::string key = lower_ascii(name);
   std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
   if (key == "utf8" || key == "ascii") {
-    return Encoding::Utf8;
+    return GivenEncoding{Encoding::Utf8};
   }
   if (key == "windows1252" || key == "cp1252" || key == "latin1" || key == "iso88591") {
-    return Encoding::Windows1252;
+    return GivenEncoding{Encoding::Windows1252};
   }
-  if (key == "utf16" || key == "utf16le") {
-    return Encoding::Utf16Little;
+  if (key == "utf16" || key == "utf16le" || key == "utf16be") {
+    return GivenEncoding{key == "utf16be" ? Encoding::Utf16Big : Encoding::Utf16Little, key};
   }
-  return key == "utf16be" ? std::optional(Encoding::Utf16Big) : std::nullopt;
+  if (!Transcoder::knows(name)) {
+    return std::nullopt;
+  }
+  return GivenEncoding{Encoding::Named, lower_ascii(name)};
 }
 
-TextStream::TextStream(std::unique_ptr<ByteStream> source, std::string name, Encoding encoding)
-    : source_(std::move(source), std::move(name)), encoding_(encoding) {}
+TextStream::TextStream(std::unique_ptr<ByteStream> source, std::string name, GivenEncoding encoding)
+    : source_(std::move(source), std::move(name)),
+      encoding_(encoding.encoding),
+      given_name_(std::move(encoding.name)) {}
+
+std::string_view TextStream::encoding_name() const {
+  constexpr std::array kNames = {"utf-8", "utf-8", "windows-1252", "utf-16le", "utf-16be"};
+  return encoding_ == Encoding::Named ? std::string_view(given_name_)
+                                      : kNames[static_cast<size_t>(encoding_)];
+}
+
+size_t TextStream::unit_bytes() const {
+  const std::string_view name = encoding_name();
+  if (name.starts_with("utf") && name.contains("32")) {
+    return 4;
+  }
+  return name.starts_with("utf-16") || name.starts_with("ucs-2") ? 2 : 1;
+}
 
 Got TextStream::read(char* out, size_t room) {
   if (!started_ && !read_byte_order_mark()) {
@@ -114,6 +128,10 @@ bool TextStream::read_byte_order_mark() {
     return false;
   }
   started_ = true;
+  // The mark of UTF-32 begins as that of UTF-16 does.
+  if (unit_bytes() == 4) {
+    return true;
+  }
   for (const ByteOrderMark& mark : kMarks) {
     if (held_.starts_with(mark.bytes)) {
       held_.erase(0, mark.bytes.size());
@@ -122,6 +140,8 @@ bool TextStream::read_byte_order_mark() {
     }
   }
   if (held_.size() >= 2 && (held_[0] == '\0') != (held_[1] == '\0')) {
+    // That name leaves the byte order open.
+    encoding_ = given_name_ == "utf16" ? Encoding::Undecided : encoding_;
     assume(held_[0] == '\0' ? Encoding::Utf16Big : Encoding::Utf16Little);
   }
   return true;
@@ -148,10 +168,14 @@ Got TextStream::read_converted(char* out, size_t room) {
   bool ended = false;
   if (converted_.empty()) {
     ended = top_up(source_, held_, kBlockBytes);
-    if (!transcoder_) {
-      transcoder_.emplace(name_of(encoding_), encoding_ == Encoding::Windows1252 ? 1 : 2);
+    const bool is_start = !transcoder_;
+    if (is_start) {
+      transcoder_.emplace(encoding_name(), unit_bytes(), encoding_ == Encoding::Windows1252);
     }
     held_.erase(0, transcoder_->convert(held_, ended, converted_));
+    if (is_start && converted_.starts_with(kMarks[0].bytes)) {
+      converted_.erase(0, kMarks[0].bytes.size());
+    }
   }
   const size_t count = take_front(converted_, out, room);
   return {.bytes = count, .ended = ended && count == 0};

@@ -11,8 +11,11 @@ namespace tenon::io {
 /// byte 0xff, which no UTF-8 holds.
 class Transcoder {
  public:
-  /// A character is made of units of `unit_bytes`. An encoding of single bytes must extend ASCII.
-  Transcoder(std::string_view encoding, size_t unit_bytes);
+  static bool knows(std::string_view encoding);
+
+  /// A character is made of units of `unit_bytes`. If the encoding `is_code_page`, every byte is a
+  /// character of its own, and ASCII stays as it is.
+  Transcoder(std::string_view encoding, size_t unit_bytes, bool is_code_page);
   Transcoder(const Transcoder&) = delete;
   Transcoder& operator=(const Transcoder&) = delete;
   ~Transcoder();
@@ -23,6 +26,7 @@ class Transcoder {
 
  private:
   size_t convert_units(std::string_view bytes, std::string& text);
+  void end_text(std::string& text);
   void convert_single_bytes(std::string_view bytes, std::string& text) const;
 
   void* converter_;

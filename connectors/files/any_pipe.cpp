@@ -94,6 +94,9 @@ class AnyPipe final : public Input {
     }
     return std::make_unique<DeferredSource>(choice_, request);
   }
+  bool is_guessed(std::string_view column) const override {
+    return choice_->input().is_guessed(column);
+  }
   bool is_live() const override { return true; }
   std::vector<std::string> files() const override { return choice_->input().files(); }
   std::string describe() override { return choice_->input().describe(); }

@@ -8,6 +8,7 @@
 #include "connectors/files/columnar/columnar_input.h"
 #include "connectors/files/files.h"
 #include "connectors/files/message_files.h"
+#include "connectors/files/sets/data_set.h"
 #include "connectors/files/text/text_input.h"
 #include "connectors/filesystems/registry/filesystems.h"
 #include "connectors/formats/registry/formats.h"
@@ -42,19 +43,6 @@ const Format* columnar_format_of_file(const std::string& path) {
   return columnar_format_of(start);
 }
 
-std::vector<ListedFile> find_files(const std::string& pattern) {
-  const FileSystem& filesystem = filesystem_of(pattern);
-  std::vector<ListedFile> files = filesystem.list(pattern);
-  if (!files.empty()) {
-    return files;
-  }
-  if (pattern.find_first_of("*?[{") != std::string::npos) {
-    throw Error(ErrorKind::Io, fmt::format("no file matches {}", printable(pattern)));
-  }
-  // Opening it says what is wrong, unless it has just appeared.
-  return {{pattern, filesystem.open(pattern)->status()}};
-}
-
 std::unique_ptr<Input> open_pipe(const std::string& relation, TextOptions options) {
   const Format* format = format_of_file(options, options.path);
   auto pipe = std::make_shared<Pipe>(options.path);
@@ -65,56 +53,62 @@ std::unique_ptr<Input> open_pipe(const std::string& relation, TextOptions option
                              : open_text_pipe(relation, std::move(options), std::move(pipe));
 }
 
-std::unique_ptr<Input> open_files(const std::string& relation, TextOptions options) {
-  std::vector<ListedFile> files = find_files(options.path);
-  const Format* format = format_of_file(options, files.front().path);
-  if (format == nullptr) {
+std::unique_ptr<Input> open_files(const std::string& relation, const TextOptions& options,
+                                  FileSet set, const std::vector<ListedFile>& files) {
+  const Format* format = format_of_file(options, files.empty() ? options.path : files.front().path);
+  if (format == nullptr && !files.empty()) {
     format = columnar_format_of_file(files.front().path);
   }
-  return is_columnar(format) ? open_columnar_files(relation, options, *format, std::move(files))
-                             : open_text_files(relation, std::move(options), std::move(files));
+  return is_columnar(format)
+             ? open_columnar_files(relation, options, *format, std::move(set), files)
+             : open_text_files(relation, options, std::move(set), files);
 }
 
-std::unique_ptr<Input> open_rows(const std::string& relation, const Options& options) {
-  TextOptions parsed = parse_text_options(relation, options);
+std::unique_ptr<Input> open_rows(const std::string& relation, const Options& options,
+                                 const Opening& opening) {
+  const TextOptions parsed = parse_text_options(relation, options, opening.types);
   if (parsed.path.empty()) {
     throw Error(ErrorKind::Usage, fmt::format("{} has no path to read from", printable(relation)),
                 {}, "give it one: WITH (path = '...')");
   }
   const std::optional<FileStatus> status = filesystem_of(parsed.path).status(parsed.path);
-  if (status && status->directory) {
-    throw Error(
-        ErrorKind::Io, fmt::format("{} is a directory", printable(parsed.path)), {},
-        fmt::format("name its files with a glob, as in '{}/*.csv'", printable(parsed.path)));
+  if (status && !status->regular && !status->directory) {
+    return as_data_set(open_pipe(relation, parsed), parsed, {}, opening.warn);
   }
-  return status && !status->regular ? open_pipe(relation, std::move(parsed))
-                                    : open_files(relation, std::move(parsed));
+  FileSet set(parsed);
+  const std::vector<ListedFile> files = set.find(opening);
+  return as_data_set(open_files(relation, parsed, std::move(set), files), parsed, files,
+                     opening.warn);
 }
 
 std::unique_ptr<Input> open_messages(const std::string& relation, Options options,
-                                     const Format& format) {
+                                     const Format& format, const Opening& opening) {
   MakeDecoder make_decoder = format.messages.configure(relation, options);
-  for (const char* name : {"op_column", "null", "date_format", "timestamp_format", "decimal"}) {
+  for (const char* name : {"op_column", "null", "date_format", "timestamp_format", "decimal",
+                           "filename", "hive_partitioning"}) {
     if (options.contains(name)) {
       throw Error(ErrorKind::Usage, fmt::format("option {} of {} has no meaning for {}", name,
                                                 printable(relation), format.name));
     }
   }
   options["format"] = format.messages.in_files_as;
-  return as_messages(relation, open_rows(relation, options), format, std::move(make_decoder));
+  options["hive_partitioning"] = "false";
+  return as_messages(relation, open_rows(relation, options, opening), format,
+                     std::move(make_decoder));
 }
 
 }  // namespace
 
-std::unique_ptr<Input> open_file_input(const std::string& relation, Options options) {
+std::unique_ptr<Input> open_file_input(const std::string& relation, Options options,
+                                       const Opening& opening) {
   if (const auto option = options.find("format"); option != options.end()) {
     const Format& format = declared_format(relation, option->second);
     if (!format.messages.in_files_as.empty()) {
-      return open_messages(relation, std::move(options), format);
+      return open_messages(relation, std::move(options), format, opening);
     }
     option->second = format.name;
   }
-  return open_rows(relation, options);
+  return open_rows(relation, options, opening);
 }
 
 }  // namespace tenon::io

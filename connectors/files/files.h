@@ -9,8 +9,9 @@
 
 namespace tenon::io {
 
-/// Opens `options["path"]`: a file, a glob, a FIFO, or `-`.
-std::unique_ptr<Input> open_file_input(const std::string& relation, Options options);
+/// Opens `options["path"]`: files, folders, globs, a FIFO, or `-`.
+std::unique_ptr<Input> open_file_input(const std::string& relation, Options options,
+                                       const Opening& opening);
 
 /// As `output_format`.
 std::string_view file_output_format(const WriteRequest& request);

@@ -116,6 +116,7 @@ class MessageInput final : public Input {
                               .skip_history = request.skip_history,
                               .threads = request.threads,
                               .position = request.position,
+                              .is_resumable = request.is_resumable,
                               .host = request.host};
     return std::make_unique<MessageSource>(records_->read(records), std::move(decoder),
                                            reading_account(request.host, relation_));

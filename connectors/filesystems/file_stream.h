@@ -24,10 +24,11 @@ class FileStream final : public ByteStream {
   bool skip(uint64_t count) override;
 
   void lift_limit() { limit_ = kNoLimit; }
-  /// Makes the present end of the file the end of the stream.
-  void stop_growing() { grows_ = false; }
   /// Whether bytes that were read are gone or changed. The stream gives no more after that.
   bool was_truncated() const { return truncated_; }
+
+  /// The same, but it looks now.
+  bool is_intact() const { return !truncated_ && bytes_before(offset_) == recent_; }
 
   FileStatus status() const { return file_->status(); }
   uint64_t offset() const { return offset_; }

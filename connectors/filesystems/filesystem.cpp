@@ -1,11 +1,27 @@
 #include "connectors/filesystems/filesystem.h"
 
+#include <chrono>
+
 #include <fmt/format.h>
 
 #include "common/error.h"
 #include "common/names.h"
 
 namespace tenon::io {
+
+bool FileStatus::is_fresh() const {
+  constexpr auto kFresh = std::chrono::seconds(10);
+  return std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() -
+                          std::chrono::nanoseconds(touched)) < kFresh;
+}
+
+std::string literal_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char c : path) {
+    pattern.append(std::string_view("*?[]{},\\").contains(c) ? 1 : 0, '\\').push_back(c);
+  }
+  return pattern;
+}
 
 void ListedFile::check_whole(const FileStatus& now) const {
   if (now.identity == status.identity && now.size < status.size) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,14 +17,24 @@
 namespace tenon::io {
 
 struct FileStatus {
-  /// It stays with a file when that is renamed, as its device and inode do.
-  std::pair<uint64_t, uint64_t> identity;
+  /// It stays with a file when that is renamed: its device, its inode and when it was made.
+  std::array<uint64_t, 3> identity{};
   uint64_t size = 0;
+  /// In nanoseconds since 1970. A copy may take over `modified`, but not `touched`.
+  int64_t modified = 0;
+  int64_t touched = 0;
   /// What is neither regular nor a directory is read as a Pipe.
   bool regular = false;
   bool directory = false;
   /// It has no name any more.
   bool deleted = false;
+
+  /// Whether nothing shows that the contents have changed since `earlier`.
+  bool is_as(const FileStatus& earlier) const {
+    return identity == earlier.identity && size == earlier.size && modified == earlier.modified;
+  }
+  /// Whether it changed so lately that it may still be being written.
+  bool is_fresh() const;
 };
 
 /// A regular file, as it was when it was found.
@@ -32,6 +44,29 @@ struct ListedFile {
 
   /// Throws if `now` shows that it has become shorter.
   void check_whole(const FileStatus& now) const;
+};
+
+/// What a pattern matches.
+struct Listing {
+  /// Regular files, sorted.
+  std::vector<ListedFile> files;
+  /// Where a change could add to them, or take from them.
+  std::set<std::string> folders;
+  /// What could not be looked at, each as `cannot read PATH: reason`.
+  std::vector<std::string> problems;
+  /// How many names were looked at.
+  size_t effort = 0;
+};
+
+/// Hears of changes in folders. It may miss some, such as those made by another machine.
+class FolderWatch {
+ public:
+  virtual ~FolderWatch() = default;
+
+  /// Returns whether the folder is new to it.
+  virtual bool add(const std::string& folder) = 0;
+  /// Since the last call.
+  virtual bool has_news() = 0;
 };
 
 /// An open regular file. Several threads may read it at once.
@@ -76,12 +111,18 @@ class FileSystem {
 
   /// Nothing if the file cannot be found; `open` then says why.
   virtual std::optional<FileStatus> status(const std::string& path) const = 0;
-  /// The file called `pattern` or, if there is none, the regular files that match it, sorted.
-  virtual std::vector<ListedFile> list(const std::string& pattern) const = 0;
+  /// A pattern has `*`, `?`, `[a-z]`, `{a,b}`, and `**` for any depth of folders. These pass over
+  /// hidden files, and those in which Hadoop and Spark keep notes.
+  virtual Listing list(const std::string& pattern) const = 0;
+  /// Null if changes can only be found by listing again.
+  virtual std::unique_ptr<FolderWatch> watch() const { return nullptr; }
   virtual std::shared_ptr<const ReadableFile> open(const std::string& path) const = 0;
   /// Heeds `path`, `atomic` and `resume_at`.
   virtual std::unique_ptr<WritableFile> create(const WriteRequest& request) const = 0;
 };
+
+/// The pattern that matches only `path`.
+std::string literal_pattern(std::string_view path);
 
 /// Throws error[io]: `NAME became shorter while it was being read`.
 [[noreturn]] void throw_shortened(std::string_view name);

@@ -67,9 +67,10 @@ const Connector& connector_of_url(std::string_view url) {
 
 }  // namespace
 
-std::unique_ptr<Input> open_input(const std::string& relation, const Options& options) {
+std::unique_ptr<Input> open_input(const std::string& relation, const Options& options,
+                                  const Opening& opening) {
   if (!options.contains("connector")) {
-    return open_file_input(relation, options);
+    return open_file_input(relation, options, opening);
   }
   const Connector& connector = connector_named(options.at("connector"), relation);
   if (!options.contains("path")) {
@@ -79,7 +80,7 @@ std::unique_ptr<Input> open_input(const std::string& relation, const Options& op
   Options for_file = options;
   for_file.erase("connector");
   std::erase_if(for_file, [&](const auto& option) { return connector.is_address(option.first); });
-  return open_file_input(relation, for_file);
+  return open_file_input(relation, for_file, opening);
 }
 
 std::unique_ptr<Sink> open_output(const WriteRequest& request) {

@@ -24,6 +24,7 @@ class AstBuilder {
   explicit AstBuilder(std::string_view sql) : sql_(sql) {}
 
   ast::Script script(P::ScriptContext* rule);
+  ast::TypeName type(P::TypeContext* rule);
 
  private:
   // statements.cpp
@@ -32,7 +33,7 @@ class AstBuilder {
   ast::Insert insert(P::InsertContext* rule);
   ast::Option option(P::OptionContext* rule);
   ast::ExprPtr option_value(P::OptionValueContext* rule);
-  ast::TypeName type(P::TypeContext* rule);
+  ast::ExprPtr collection(P::CollectionContext* rule);
   ast::Name name(const antlr4::Token* token);
   ast::Name name(const antlr4::ParserRuleContext* rule) { return name(rule->start); }
   std::vector<ast::Name> names(P::NameListContext* rule);

@@ -56,6 +56,17 @@ ast::Script parse_script(std::string_view sql) {
   return script;
 }
 
+std::optional<ast::TypeName> parse_type(std::string_view text) {
+  const std::scoped_lock lock(antlr_mutex);
+  ScriptMemory memory;
+  ByteStream bytes(text);
+  ScriptLexer lexer(bytes, text, memory);
+  antlr4::BufferedTokenStream tokens(&lexer);
+  ScriptParser parser(tokens, text, memory);
+  P::TypeContext* const type = parser.parse_type();
+  return type == nullptr ? std::nullopt : std::optional(AstBuilder(text).type(type));
+}
+
 std::string hide_option_values(std::string_view sql) {
   std::string text(sql);
   // The one error of a text that is too long has no span, and so shows none of it.

@@ -310,6 +310,10 @@ ast::SourcePtr AstBuilder::named_source(P::SourceBodyContext* rule) {
     }
     if (entry->TABLE()) {
       argument.table = path(entry->qualifiedName());
+    } else if (entry->optionValue()) {
+      argument.value = option_value(entry->optionValue());
+    } else if (entry->collection()) {
+      argument.value = collection(entry->collection());
     } else {
       argument.value = expression(entry->expression());
     }

@@ -60,6 +60,7 @@ bool lists_columns(const antlr4::tree::ParseTree* rule) {
     case SqlParser::RuleCreate:
     case SqlParser::RuleSelectClause:
     case SqlParser::RuleNameList:
+    case SqlParser::RuleCollection:
     case SqlParser::RuleStar:
       return true;
     case SqlParser::RuleExpressionList:
@@ -154,6 +155,14 @@ SqlParser::ScriptContext* ScriptParser::parse() {
   } catch (const Mismatch& mismatch) {
     throw Error(ErrorKind::Syntax, describe(mismatch, sql_), span_of(mismatch.token),
                 hint_for(mismatch, getVocabulary()));
+  }
+}
+
+SqlParser::TypeContext* ScriptParser::parse_type() {
+  try {
+    return loneType()->type();
+  } catch (const Mismatch&) {
+    return nullptr;
   }
 }
 

@@ -15,6 +15,8 @@ class ScriptParser final : public grammar::SqlParser {
 
   /// The tree lives as long as the parser.
   ScriptContext* parse();
+  /// Null if the text is not one type.
+  TypeContext* parse_type();
   /// What it has taken of the memory for that tree.
   size_t tree_bytes() const { return tree_bytes_; }
 

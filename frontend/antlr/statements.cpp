@@ -106,6 +106,9 @@ ast::Option AstBuilder::option(P::OptionContext* rule) {
 
 ast::ExprPtr AstBuilder::option_value(P::OptionValueContext* rule) {
   const Span span = span_of(rule);
+  if (rule->collection()) {
+    return collection(rule->collection());
+  }
   if (rule->interval()) {
     return interval(rule->interval());
   }
@@ -123,6 +126,22 @@ ast::ExprPtr AstBuilder::option_value(P::OptionValueContext* rule) {
     return literal_of(rule->start, sql_);
   }
   return make_node(ast::ExprKind::String, span, name(rule->start).text);
+}
+
+ast::ExprPtr AstBuilder::collection(P::CollectionContext* rule) {
+  ast::ExprPtr result =
+      make_node(rule->items.empty() ? ast::ExprKind::Struct : ast::ExprKind::List, span_of(rule));
+  const auto add = [&](const antlr4::Token* token) {
+    result->args.push_back(make_node(ast::ExprKind::String, span_of(token), name(token).text));
+  };
+  for (const antlr4::Token* item : rule->items) {
+    add(item);
+  }
+  for (auto* member : rule->member()) {
+    result->path.push_back(name(member->start).text);
+    add(member->stop);
+  }
+  return result;
 }
 
 ast::TypeName AstBuilder::type(P::TypeContext* rule) {

@@ -1,5 +1,6 @@
 #include "job/guards/path_guard.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <optional>
@@ -8,10 +9,10 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "connectors/filesystems/local/glob.h"
 #include "connectors/filesystems/registry/filesystems.h"
 #include "job/checkpoint/checkpoint_store.h"
 #include "job/files/files.h"
@@ -76,7 +77,8 @@ std::vector<std::string> input_patterns(const JobSpec& spec, const driver::Query
     patterns.push_back(input.path);
   }
   for (const bound::Relation& relation : query.bound().relations) {
-    patterns.push_back(inputs.path_of(relation).value_or(""));
+    std::ranges::move(unpack_list(inputs.path_of(relation).value_or("")),
+                      std::back_inserter(patterns));
   }
   std::erase(patterns, "");
   return patterns;
@@ -98,11 +100,22 @@ void refuse_overwriting(const std::vector<Output>& outputs, const std::string& f
   }
 }
 
+void refuse_overwriting_any(const std::vector<Output>& outputs, const std::string& pattern) {
+  if (std::ranges::none_of(outputs,
+                           [](const Output& output) { return output.inode().has_value(); })) {
+    return;
+  }
+  for (const io::ListedFile& file :
+       io::filesystem_of(pattern).list(io::pattern_of(pattern)).files) {
+    refuse_overwriting(outputs, file.path);
+  }
+}
+
 /// A run that reads its glob again, because it follows it or is restarted, would read itself.
 void refuse_matching(const std::vector<Output>& outputs, const std::string& pattern) {
   for (const Output& output : outputs) {
     if (pattern != "-" && output.path != "-" &&
-        fnmatch(full_path(pattern).c_str(), full_path(output.path).c_str(), FNM_PATHNAME) == 0) {
+        io::would_be_listed(io::pattern_of(full_path(pattern)), full_path(output.path))) {
       throw Error(ErrorKind::Usage, fmt::format("{} would be read as part of the input '{}'",
                                                 output.label(), pattern));
     }
@@ -137,9 +150,7 @@ void guard_outputs(const JobSpec& spec, const driver::Query& query, const Inputs
   const std::vector<Output> outputs = outputs_of(spec);
   for (const std::string& pattern : input_patterns(spec, query, inputs)) {
     refuse_overwriting(outputs, pattern);
-    for (const std::string& file : io::expand_glob(pattern)) {
-      refuse_overwriting(outputs, file);
-    }
+    refuse_overwriting_any(outputs, pattern);
     if (spec.follow || !spec.checkpoint.empty()) {
       refuse_matching(outputs, pattern);
     }

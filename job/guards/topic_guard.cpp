@@ -11,7 +11,7 @@ namespace {
 
 void refuse_feedback(const JobSpec& spec, const driver::Query& query, Inputs& inputs) {
   const std::string topic = io::kafka::topic_url(spec.output);
-  for (const size_t index : relations_read(query)) {
+  for (const size_t index : driver::relations_read(query)) {
     const bound::Relation& relation = query.bound().relations[index];
     const io::Input* input = inputs.open(relation);
     if (input != nullptr && std::ranges::contains(input->files(), topic)) {

@@ -6,7 +6,10 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "driver/early_filter.h"
 #include "job/inputs/source_adapters.h"
+#include "planner/conjuncts.h"
+#include "planner/plan.h"
 
 namespace tenon::job {
 namespace {
@@ -37,17 +40,32 @@ io::Role role_of(const driver::Query& query, const Port& port) {
   return is_stream && !port.history_only ? io::Role::Driving : io::Role::History;
 }
 
-}  // namespace
-
-std::vector<size_t> relations_read(const driver::Query& query) {
-  std::vector<size_t> relations = query.tables();
-  for (const Port& port : query.ports()) {
-    relations.push_back(port.relation);
+/// The columns, by relation and place, that are DOUBLE and go into a key of a join.
+std::set<std::pair<size_t, size_t>> floating_keys(const driver::Query& query) {
+  std::set<ColumnId> keys;
+  for (const plan::Join& join : query.plan().joins) {
+    for (const plan::Comparison& key : join.keys) {
+      for (const ExprPtr& side : {key.probe, key.build}) {
+        for (const auto& [column, read] : plan::reads_of(side)) {
+          if (read->type.id == TypeId::Double) {
+            keys.insert(column);
+          }
+        }
+      }
+    }
   }
-  std::ranges::sort(relations);
-  relations.erase(std::ranges::unique(relations).begin(), relations.end());
-  return relations;
+  std::set<std::pair<size_t, size_t>> columns;
+  for (const plan::Pipeline& pipeline : query.plan().pipelines) {
+    for (size_t i = 0; i < pipeline.source.columns.size(); ++i) {
+      if (keys.contains(pipeline.source.columns[i])) {
+        columns.emplace(pipeline.source.relation, i);
+      }
+    }
+  }
+  return columns;
 }
+
+}  // namespace
 
 bool skips_history(const driver::Query& query, const Port& port) {
   const bound::Relation& relation = query.bound().relations[port.relation];
@@ -69,7 +87,8 @@ Error read_twice_error(const bound::Relation& relation) {
           "give it as a file, which can be read again"};
 }
 
-Inputs::Inputs(const JobSpec& spec, Supervisor& supervisor) : spec_(spec), supervisor_(supervisor) {
+Inputs::Inputs(const JobSpec& spec, Supervisor& supervisor)
+    : spec_(spec), supervisor_(supervisor), earlier_(spec.checkpoint) {
   if (spec.script.path == "-" || spec.events == "-") {
     reader_of_stdin_ = spec.script.path == "-" ? "the script" : "the events";
   }
@@ -94,7 +113,8 @@ Environment Inputs::environment() {
                   fmt::format("\"{}\" lists no columns and has no input", relation.name),
                   relation.span, supply_hint(relation));
     }
-    return input->infer_columns(!drives && !(relation.is_stream && input->is_live()));
+    return earlier_.keep_columns(
+        relation, input->infer_columns(!drives && !(relation.is_stream && input->is_live())));
   };
   return environment;
 }
@@ -109,7 +129,11 @@ std::optional<std::string> Inputs::path_of(const bound::Relation& relation) cons
   if (named == relation.options.end()) {
     return std::nullopt;
   }
-  return spec_.script.resolve(named->second);
+  std::vector<std::string> paths = unpack_list(named->second);
+  for (std::string& path : paths) {
+    path = spec_.script.resolve(path);
+  }
+  return pack_list(paths);
 }
 
 bool Inputs::is_external(const bound::Relation& relation) const {
@@ -135,7 +159,13 @@ io::Input* Inputs::open(const bound::Relation& relation) {
     }
     reader_of_stdin_ = reader;
   }
-  return opened_.emplace(relation.name, io::open_input(relation.name, options)).first->second.get();
+  const io::Opening opening{
+      .types = relation.types,
+      .warn = host().warn,
+      .is_resumed = earlier_.exists() && relation.is_stream,
+      .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred};
+  auto input = io::open_input(relation.name, options, opening);
+  return opened_.emplace(relation.name, std::move(input)).first->second.get();
 }
 
 bool Inputs::is_live(const bound::Relation& relation) {
@@ -152,36 +182,48 @@ bool Inputs::is_piped(const bound::Relation& relation) {
   return is_live(relation) && !has_connector(relation);
 }
 
-void Inputs::check_use(const driver::Query& query) const {
-  const std::vector<bound::Relation>& relations = query.bound().relations;
-  const std::vector<size_t> read = relations_read(query);
-  std::vector<std::string> without_data;
-  for (const size_t index : read) {
-    const bound::Relation& relation = relations[index];
-    if (is_external(relation) && !relation.rows.empty()) {
+driver::IsSupplied Inputs::supplied() const {
+  return [this](const bound::Relation& relation) { return is_external(relation); };
+}
+
+void Inputs::check_use(const driver::Query& query) {
+  for (const std::string& warning : driver::check_input_use(query, supplied())) {
+    supervisor_.warn(warning, {});
+  }
+}
+
+void Inputs::warn_of_doubts(const driver::Query& query) {
+  for (const std::string& warning : driver::tables_without_data(query, supplied())) {
+    supervisor_.warn(warning, "pass it with --table, or declare it WITH (path = '...')");
+  }
+  for (const auto& [index, column] : floating_keys(query)) {
+    const bound::Relation& relation = query.bound().relations[index];
+    const std::string& name = relation.columns[column].name;
+    if (relation.inferred && is_external(relation) && open(relation)->is_guessed(name)) {
       supervisor_.warn(
-          fmt::format("the rows that the script inserts into \"{}\" are not used, because it has "
-                      "an input",
-                      relation.name),
-          {});
-    } else if (!is_external(relation) && relation.rows.empty()) {
-      without_data.push_back(relation.name);
+          fmt::format("the key \"{}\" of {} is read as DOUBLE, so that codes such as 250.1 and "
+                      "250.10 would be one key",
+                      name, relation.name),
+          fmt::format("give it a type: WITH (types = {{'{}': 'VARCHAR'}}), or 'DOUBLE'", name));
     }
   }
-  for (const InputSpec& input : spec_.inputs) {
-    const auto reads_it = [&](size_t index) {
-      return relations[index].input && same_name(*relations[index].input, input.name);
-    };
-    if (std::ranges::any_of(read, reads_it)) {
-      continue;
-    }
-    const std::string unread = fmt::format("the query never reads the input \"{}\"", input.name);
-    const std::string nearest = suggest_name(input.name, without_data);
-    if (!nearest.empty()) {
-      throw Error(ErrorKind::Usage, unread, {}, nearest);
-    }
-    supervisor_.warn(unread, {});
+}
+
+std::set<std::string> Inputs::files_to_skip(const driver::Query& query, size_t index) {
+  // A miss is laid to the filter that removed its match, so that row must be seen.
+  if (needs_every_row_ || !spec_.misses.empty()) {
+    return {};
   }
+  const bound::Relation& relation = query.bound().relations[index];
+  const io::PathValues paths = open(relation)->path_values(relation.columns);
+  const std::vector<bool> needed = driver::needed_groups(query, index, paths.columns, paths.groups);
+  std::set<std::string> skipped;
+  for (size_t group = 0; group < needed.size(); ++group) {
+    if (!needed[group]) {
+      skipped.insert(paths.files[group].begin(), paths.files[group].end());
+    }
+  }
+  return skipped;
 }
 
 void Inputs::check_ports(const driver::Query& query) {
@@ -202,6 +244,7 @@ void Inputs::check_ports(const driver::Query& query) {
     }
     follows_any |= relation.is_stream && !port.history_only && is_external(relation);
   }
+  warn_of_doubts(query);
   if (spec_.follow && !follows_any) {
     throw Error(ErrorKind::Usage, "--follow needs a stream, but the query reads only tables", {},
                 "pass the file that grows with --stream, or declare it with CREATE STREAM");
@@ -245,9 +288,11 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
                                   .inferred = relation.inferred,
                                   .wanted = wanted,
                                   .threads = spec_.threads,
+                                  .skipped_files = files_to_skip(query, index),
                                   .primary_key = relation.primary_key,
                                   .host = host()};
-    return as_table(read(relation, request), relation.name, supervisor_);
+    return as_table(read(relation, request), relation.name, supervisor_,
+                    request.skipped_files.empty());
   };
 }
 
@@ -264,6 +309,8 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
                           .follow = spec_.follow && relation.is_stream && !entry.history_only,
                           .skip_history = !position && skips_history(query, entry),
                           .threads = spec_.threads,
+                          .is_resumable = !spec_.checkpoint.empty(),
+                          .skipped_files = files_to_skip(query, entry.relation),
                           .idle_timeout = relation.idle_timeout,
                           .primary_key = relation.primary_key,
                           .role = role_of(query, entry),

@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "connectors/input.h"
-#include "driver/query.h"
+#include "driver/input_use.h"
+#include "job/inputs/earlier_run.h"
 #include "job/spec/job_spec.h"
 #include "job/spec/supervisor.h"
 
@@ -34,13 +35,15 @@ class Inputs {
 
   /// What is opened from now on reserves from it.
   void set_budget(std::shared_ptr<Budget> budget) { budget_ = std::move(budget); }
+  /// No file that is opened from now on is skipped for its path.
+  void read_every_row() { needs_every_row_ = true; }
   /// What every connector of the job is given.
   io::Host host() const;
 
   /// For binding.
   Environment environment();
 
-  /// The path or glob that gives the relation its data, if one does.
+  /// The paths that give the relation its data, if any do, as the value of a list option.
   std::optional<std::string> path_of(const bound::Relation& relation) const;
   /// Whether a path or a connector gives the relation its data.
   bool is_external(const bound::Relation& relation) const;
@@ -53,8 +56,8 @@ class Inputs {
   bool driving_is_shared(const driver::Query& query);
 
   /// Warns of inputs that the query never reads, or refuses one that looks like a misspelling.
-  void check_use(const driver::Query& query) const;
-  /// Refuses ports that have no data or cannot have it, and warns of a build side that can race.
+  void check_use(const driver::Query& query);
+  /// Refuses ports that have no data or cannot have it, and warns of doubtful ones.
   void check_ports(const driver::Query& query);
   /// Whether every port ends by itself, without waiting for a writer.
   bool are_bounded(const driver::Query& query);
@@ -67,11 +70,17 @@ class Inputs {
                      std::span<const std::optional<std::string>> positions = {});
 
  private:
+  driver::IsSupplied supplied() const;
+  void warn_of_doubts(const driver::Query& query);
+  /// Those whose paths show that the query needs none of their rows.
+  std::set<std::string> files_to_skip(const driver::Query& query, size_t index);
   std::unique_ptr<runtime::Source> read(const bound::Relation& relation,
                                         const io::ReadRequest& request);
 
   const JobSpec& spec_;
   Supervisor& supervisor_;
+  EarlierRun earlier_;
+  bool needs_every_row_ = false;
   std::shared_ptr<Budget> budget_;
   /// By the name of the relation, as is `spent_`.
   std::map<std::string, std::unique_ptr<io::Input>> opened_;
@@ -80,9 +89,6 @@ class Inputs {
   std::optional<std::string> reader_of_stdin_;
   std::function<void()> secure_output_;
 };
-
-/// The relations that the query reads, through a port or as a table, each once and in order.
-std::vector<size_t> relations_read(const driver::Query& query);
 
 /// Whether `seek_to = 'latest'` applies to the port.
 bool skips_history(const driver::Query& query, const runtime::Port& port);

@@ -65,8 +65,12 @@ class ClosedSource final : public Adapter {
 
 class TableSource final : public Adapter {
  public:
-  TableSource(std::unique_ptr<Source> inner, std::string name, Supervisor& supervisor)
-      : Adapter(std::move(inner)), name_(std::move(name)), supervisor_(supervisor) {}
+  TableSource(std::unique_ptr<Source> inner, std::string name, Supervisor& supervisor,
+              bool may_warn)
+      : Adapter(std::move(inner)),
+        name_(std::move(name)),
+        supervisor_(supervisor),
+        may_warn_(may_warn) {}
 
   std::optional<Event> poll() override {
     while (true) {
@@ -76,6 +80,10 @@ class TableSource final : public Adapter {
         // A topic never ends, so its table is its history.
         if (event->kind == EventKind::HistoryEnd) {
           event->kind = EventKind::End;
+        }
+        has_records_ |= event->kind == EventKind::Rows || event->kind == EventKind::Malformed;
+        if (event->kind == EventKind::End && !has_records_ && may_warn_) {
+          supervisor_.warn(fmt::format("the input of the table \"{}\" has no rows", name_), {});
         }
         return event;
       }
@@ -102,6 +110,8 @@ class TableSource final : public Adapter {
 
   std::string name_;
   Supervisor& supervisor_;
+  bool may_warn_;
+  bool has_records_ = false;
   uint64_t rows_ = 0;
   runtime::SystemClock clock_;
   runtime::WaitTimer timer_;
@@ -111,8 +121,8 @@ class TableSource final : public Adapter {
 }  // namespace
 
 std::unique_ptr<Source> as_table(std::unique_ptr<Source> source, std::string name,
-                                 Supervisor& supervisor) {
-  return std::make_unique<TableSource>(std::move(source), std::move(name), supervisor);
+                                 Supervisor& supervisor, bool is_whole) {
+  return std::make_unique<TableSource>(std::move(source), std::move(name), supervisor, is_whole);
 }
 
 std::unique_ptr<Source> as_history(std::unique_ptr<Source> source) {

@@ -10,9 +10,9 @@
 namespace tenon::job {
 
 /// A source that waits for its data, as the loading of a table needs. It tells the supervisor of a
-/// long load, under `name`.
+/// long load, under `name`, and of a source that `is_whole` and yet has no rows.
 std::unique_ptr<runtime::Source> as_table(std::unique_ptr<runtime::Source> source, std::string name,
-                                          Supervisor& supervisor);
+                                          Supervisor& supervisor, bool is_whole);
 
 /// A source whose history, if it has none of its own, is all that it gives: `table(s)` on a pipe.
 std::unique_ptr<runtime::Source> as_history(std::unique_ptr<runtime::Source> source);

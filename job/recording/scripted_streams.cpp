@@ -126,7 +126,7 @@ ScriptedStreams::Stream* ScriptedStreams::find(const ReplayLine& line) {
     }
   }
   std::vector<std::string> names;
-  const std::vector<size_t> read = relations_read(query_);
+  const std::vector<size_t> read = driver::relations_read(query_);
   for (size_t index = 0; index < query_.bound().relations.size(); ++index) {
     const bound::Relation& relation = query_.bound().relations[index];
     if (!same_name(relation.name, line.stream)) {

@@ -103,6 +103,15 @@ inline std::vector<std::string> read_rows(ChunkReader& reader, const Target& tar
   return rows;
 }
 
+inline void take_findings(const Survey& survey, Target& target) {
+  for (const Survey::Found& found : survey.found()) {
+    const Type& type = found.field.type;
+    target.columns.push_back({found.field.name, type.id == TypeId::Null ? TypeId::Varchar : type});
+    target.keys.push_back(found.key);
+    target.spellings.push_back(found.spelling);
+  }
+}
+
 /// The last two bytes choose the options and the columns, so that any file serves as a seed.
 inline void fuzz_text(std::string_view bytes, const char* format) try {
   constexpr size_t kMostSurveyed = size_t{256} << 10;
@@ -113,7 +122,10 @@ inline void fuzz_text(std::string_view bytes, const char* format) try {
   const auto choice = static_cast<uint8_t>(bytes[bytes.size() - 2]);
   bytes.remove_suffix(2);
   Target target{.relation = "t", .options = {.format = format}, .inferred = (flags & 1) == 0};
-  target.options.null = (flags & 4) != 0 ? std::optional<std::string>("0") : std::nullopt;
+  target.options.null = (flags & 4) != 0 ? NullTexts{{"0", "NA"}} : NullTexts{};
+  target.options.escape = (flags & 2) != 0 ? '\\' : '\0';
+  target.options.comment = (flags & 8) != 0 ? '#' : '\0';
+  target.options.null_padding = (flags & 128) != 0;
   target.options.op_column = (flags & 16) != 0 ? "op" : "";
   target.options.date_format = (flags & 32) != 0 ? "%d %b %y %I%p%z" : "";
   target.options.quote = (flags & 64) != 0 ? '\0' : '"';
@@ -131,10 +143,13 @@ inline void fuzz_text(std::string_view bytes, const char* format) try {
     }
     first.layout()->survey(chunk.get(), survey);
   }
-  target.columns = target.inferred ? survey.schema() : target.columns;
+  survey.end_file();
+  if (target.inferred) {
+    take_findings(survey, target);
+  }
   target.wanted.assign(target.columns.size(), true);
-  target.spellings = survey.spellings(target.columns);
-  target.options.encoding = first.mark().encoding;
+  target.spellings.resize(target.columns.size());
+  target.options.encoding = {first.mark().encoding};
 
   ChunkReader at_once = open(SIZE_MAX);
   ChunkReader in_steps = open(1 + choice);

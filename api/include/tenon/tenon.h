@@ -100,6 +100,9 @@ TENON_API tenon_status tenon_input_schema(tenon_query* query, const char* name,
 TENON_API tenon_status tenon_explain(tenon_query* query, const char* format, char** out);
 /* `format` is "json" or "prometheus". */
 TENON_API tenon_status tenon_metrics(tenon_query* query, const char* format, char** out);
+/* What looked like a mistake when the query was compiled, such as a table without data: one line
+ * for each. */
+TENON_API tenon_status tenon_warnings(tenon_query* query, char** out);
 TENON_API void tenon_text_free(char* text);
 
 /* Probing. These calls only make a result: rows are taken and joined as it is pulled. In a query

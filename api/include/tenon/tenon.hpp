@@ -132,6 +132,7 @@ class Query {
   std::string explain(const char* format = "text") const {
     return detail::make<char>(tenon_explain, get(), format).get();
   }
+  std::string warnings() const { return detail::make<char>(tenon_warnings, get()).get(); }
   std::string metrics(const char* format = "json") const {
     return detail::make<char>(tenon_metrics, get(), format).get();
   }

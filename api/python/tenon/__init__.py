@@ -4,7 +4,14 @@ query = tenon.compile(sql, tables={"users": users}, streams={"orders": orders.sc
 enriched = query.run(orders)
 """
 
-from tenon._errors import AwaitingWatermark, Backpressure, Cancelled, Error, GateClosed
+from tenon._errors import (
+    AwaitingWatermark,
+    Backpressure,
+    Cancelled,
+    Error,
+    GateClosed,
+    InputWarning,
+)
 from tenon._native import version as __version__
 from tenon._query import Query, compile
 
@@ -14,6 +21,7 @@ __all__ = [
     "Cancelled",
     "Error",
     "GateClosed",
+    "InputWarning",
     "Query",
     "__version__",
     "compile",

@@ -19,6 +19,10 @@ class Error(Exception):
         return make_error, (self.kind, str(self))
 
 
+class InputWarning(UserWarning):
+    """Data that is probably not what was meant, such as a table that the query never reads."""
+
+
 class Cancelled(Error):
     """`Query.cancel` stopped the call."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import cached_property, partial
@@ -12,7 +13,7 @@ from typing import IO, Any, Literal, overload
 import pyarrow as pa
 
 from tenon import _native
-from tenon._errors import Error
+from tenon._errors import Error, InputWarning
 from tenon._protocols import ArrowRows, ArrowSchema
 from tenon._rows import Row, from_dicts, to_dicts
 
@@ -103,7 +104,10 @@ def compile(
     """
     options = {"threads": str(threads), "clock": clock}
     text = str.encode(sql, errors="surrogatepass")
-    return Query(text, dict(tables or {}), dict(streams or {}), options)
+    query = Query(text, dict(tables or {}), dict(streams or {}), options)
+    for line in query._warnings().splitlines():
+        warnings.warn(line, InputWarning, stacklevel=2)
+    return query
 
 
 def _usage_error(message: str) -> Error:

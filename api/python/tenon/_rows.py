@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
 
-from tenon._errors import Error
+from tenon._errors import Error, InputWarning
+from tenon._values import ABSENT, converter_for, in_another_case
 
 Row = Mapping[str, Any]
 
 
 def from_dicts(rows: Iterable[Row], schema: pa.Schema) -> pa.RecordBatch:
     listed = list(rows)
-    columns = [_column([row.get(field.name) for row in listed], field) for field in schema]
+    columns = [_column(_values_of(listed, field.name), field) for field in schema]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
@@ -24,20 +26,19 @@ def to_dicts(table: pa.Table) -> list[dict[str, Any]]:
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
+def _values_of(rows: list[Row], name: str) -> list[Any]:
+    values = [row[name] if name in row else in_another_case(row, name) for row in rows]
+    if values and all(value is ABSENT for value in values):
+        warnings.warn(f'no row has the key "{name}", so it is NULL', InputWarning, stacklevel=4)
+    return [None if value is ABSENT else value for value in values]
+
+
 def _column(values: list[Any], field: pa.Field) -> pa.Array:
     try:
-        if pa.types.is_integer(field.type):
-            _refuse_fractions(values)
-        return pa.array(values, field.type)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        convert = converter_for(field.type)
+        return pa.array(values if convert is None else list(map(convert, values)), field.type)
+    except (pa.ArrowException, ArithmeticError, TypeError, ValueError) as error:
         raise Error(f'error[input]: column "{field.name}": {error}', "input") from error
-
-
-def _refuse_fractions(values: list[Any]) -> None:
-    """pyarrow would cut 1.5 to 1, which then matches the wrong key."""
-    for value in values:
-        if value is not None and not isinstance(value, int | str) and value != int(value):
-            raise ValueError(f"{value!r} is not an integer")
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -19,11 +19,10 @@ constexpr size_t kFingerprintedBytes = size_t{64} << 10;
 
 }  // namespace
 
-RecordBytes ColumnarFiles::bytes_of(size_t index) const {
+RecordBytes ColumnarFiles::bytes_of(const ListedFile& listed) const {
   if (pipe) {
     return {.pipe = pipe};
   }
-  const ListedFile& listed = list[index];
   std::shared_ptr<const ReadableFile> file = filesystem_of(listed.path).open(listed.path);
   const FileStatus status = file->status();
   listed.check_whole(status);

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "connectors/files/sets/file_set.h"
 #include "connectors/formats/registry/formats.h"
 
 namespace tenon::io {
@@ -21,14 +23,15 @@ struct OpenRecords {
 struct ColumnarFiles {
   std::string relation;
   const Format* format = nullptr;
-  /// Unless empty, the column that holds each row's change: `+I`, `-U`, `+U` or `-D`.
-  std::string op_column;
-  /// A pipe has one entry.
+  TextOptions options;
+  /// Nothing for a pipe.
+  std::optional<FileSet> set;
+  /// As they were when the input was opened. A pipe has one entry.
   std::vector<ListedFile> list;
   std::shared_ptr<Pipe> pipe;
 
   /// It does not wait for a pipe.
-  RecordBytes bytes_of(size_t index) const;
+  RecordBytes bytes_of(const ListedFile& listed) const;
   OpenRecords open(const RecordBytes& bytes) const;
 
   /// Runs `action`, and names the file in whatever it throws about the file's contents.

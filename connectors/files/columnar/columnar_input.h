@@ -4,15 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "connectors/files/sets/file_set.h"
 #include "connectors/filesystems/local/pipe.h"
 #include "connectors/formats/registry/formats.h"
 #include "connectors/input.h"
 
 namespace tenon::io {
 
-/// Files of a columnar format, one after another. Of the options, it heeds `op_column`.
+/// Files of a columnar format, one after another. Options of text mean nothing to them.
 std::unique_ptr<Input> open_columnar_files(const std::string& relation, const TextOptions& options,
-                                           const Format& format, std::vector<ListedFile> files);
+                                           const Format& format, FileSet set,
+                                           std::vector<ListedFile> files);
 
 /// The same from standard input or a FIFO.
 std::unique_ptr<Input> open_columnar_pipe(const std::string& relation, const TextOptions& options,

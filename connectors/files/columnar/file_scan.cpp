@@ -1,13 +1,12 @@
 #include "connectors/files/columnar/file_scan.h"
 
 #include <algorithm>
-#include <bit>
-#include <sstream>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "common/error.h"
+#include "common/names.h"
 
 namespace tenon::io {
 namespace {
@@ -17,14 +16,17 @@ constexpr size_t kBatchCopies = 6;
 
 class RowsOrigin final : public runtime::Origin {
  public:
-  RowsOrigin(std::string source, ScanPosition first) : source_(std::move(source)), first_(first) {}
+  RowsOrigin(std::string source, ScanPosition first)
+      : source_(std::move(source)), first_(std::move(first)) {}
 
   runtime::Place place_of(size_t row) const override {
-    return {.source = source_, .position = fmt::format("row {}", first_.row + row + 1)};
+    return {.source = source_, .position = fmt::format("row {}", first_.current.rows + row + 1)};
   }
 
   std::string position_before(size_t row) const override {
-    return ScanPosition{first_.file, first_.row + row, first_.fingerprint}.encode();
+    ScanPosition position = first_;
+    position.current.rows += row;
+    return position.encode();
   }
 
  private:
@@ -34,44 +36,52 @@ class RowsOrigin final : public runtime::Origin {
 
 }  // namespace
 
-std::string ScanPosition::encode() const {
-  return fmt::format("{} {} {}", file, row, fingerprint);
-}
-
 FileScan::FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenRecords> first)
     : files_(std::move(files)),
       request_(std::move(request)),
       portion_{reading_account(request_.host, files_.relation),
                request_.host.thresholds.batch_bytes, kBatchCopies},
+      agenda_(files_, request_),
       file_(std::move(first)) {
-  if (file_) {
-    bytes_ = file_->bytes;
-  } else if (request_.position) {
-    resume(*request_.position);
-  } else {
-    enter_file(0);
+  request_.follow &= files_.pipe == nullptr;
+  if (!request_.follow) {
+    enter_next_file();
   }
 }
 
-void FileScan::resume(const std::string& position) {
-  ScanPosition saved;
-  std::istringstream fields(position);
-  const bool is_whole = static_cast<bool>(fields >> saved.file >> saved.row >> saved.fingerprint);
-  for (size_t index = 0; index <= saved.file && index < files_.list.size(); ++index) {
-    enter_file(index);
+bool FileScan::enter_next_file() {
+  std::optional<Agenda::Item> item = agenda_.take();
+  if (!item) {
+    return false;
   }
-  if (!is_whole || saved.file != position_.file || saved.fingerprint != position_.fingerprint) {
-    throw Error(ErrorKind::Checkpoint,
-                fmt::format("{}{} was replaced or changed since the checkpoint", bytes_.name(),
-                            saved.file > 0 ? " or a file before it" : ""));
+  listed_ = std::move(item->file);
+  current() =
+      item->begun.value_or(FileProgress{.path = listed_->path, .size = listed_->status.size});
+  bytes_ = file_ ? file_->bytes : files_.bytes_of(*listed_);
+  if (item->begun && bytes_.file->status().identity != listed_->status.identity) {
+    throw_rewritten(listed_->path);
   }
-  position_ = saved;
+  current() = {listed_->path, fingerprint_of(bytes_),  bytes_.size, current().rows,
+               false,         listed_->status.modified};
+  return true;
 }
 
-void FileScan::enter_file(size_t index) {
-  bytes_ = files_.bytes_of(index);
-  fingerprint_ = fingerprint_of(bytes_);
-  position_ = {index, 0, std::rotl(position_.fingerprint, 1) ^ fingerprint_};
+void FileScan::leave_file() {
+  agenda_.put_back(listed_->status, current());
+  agenda_.position().keep_current();
+  array_.reset();
+  decoder_.reset();
+  file_.reset();
+  listed_.reset();
+  bytes_ = {};
+  ++files_left_behind_;
+}
+
+void FileScan::skip_known_files() {
+  while (listed_ || enter_next_file()) {
+    current().is_done = true;
+    leave_file();
+  }
 }
 
 void FileScan::interrupt() const {
@@ -81,48 +91,71 @@ void FileScan::interrupt() const {
 }
 
 void FileScan::start_file() {
-  if (!file_) {
-    file_ = files_.open(bytes_);
-  }
   files_.reading(bytes_, [this] {
-    decoder_.emplace(file_->columns, request_, files_.op_column, files_.relation);
+    decoder_.emplace(file_->columns, request_, files_.options, files_.relation, bytes_.name());
     const uint64_t skipped = file_->records->select({.columns = decoder_->selection(),
-                                                     .skip = position_.row,
+                                                     .skip = current().rows,
                                                      .threads = request_.threads,
                                                      .rows = request_.host.thresholds.scan_rows,
                                                      .batch = portion_});
-    rows_to_skip_ = position_.row - skipped;
+    rows_to_skip_ = current().rows - skipped;
     decoder_->bind(*file_->records->schema());
   });
 }
 
 /// A file that was cut and written again may have given an end that was not its own.
-void FileScan::check_file_unchanged() const {
-  if (fingerprint_of(bytes_) != fingerprint_) {
+void FileScan::check_file_unchanged() {
+  if (fingerprint_of(bytes_) != current().fingerprint) {
     throw_rewritten(bytes_.name());
   }
+}
+
+void FileScan::read_array() {
+  if (!file_) {
+    file_ = files_.open(bytes_);
+  }
+  if (!decoder_) {
+    start_file();
+  }
+  array_.reset();
+  array_ = files_.reading(bytes_, [this] { return file_->records->next(); });
+  if (array_) {
+    array_row_ = std::min<uint64_t>(rows_to_skip_, array_->length);
+    rows_to_skip_ -= array_row_;
+    return;
+  }
+  check_file_unchanged();
+  current().is_done = true;
+  leave_file();
+}
+
+/// A followed file may be half written. It is tried again when it changes.
+void FileScan::put_off(const Error& error) {
+  const bool is_fresh = listed_->status.is_fresh();
+  const bool lacks_a_column = file_ && !decoder_;
+  if (!request_.follow || lacks_a_column || (file_ && !is_fresh) ||
+      error.kind() == ErrorKind::Limit) {
+    throw Error(error);
+  }
+  if (!is_fresh) {
+    files_.options.warnings->add("unreadable", listed_->path, [&] {
+      return error.message() + "; it will be tried again when it changes";
+    });
+  }
+  leave_file();
 }
 
 /// Makes `array_` one that has a row left, if there is any.
 bool FileScan::fill() {
   while (!array_ || std::cmp_equal(array_row_, array_->length)) {
-    if (!decoder_) {
-      start_file();
+    try {
+      if (!listed_ && !enter_next_file()) {
+        return false;
+      }
+      read_array();
+    } catch (const Error& error) {
+      put_off(error);
     }
-    array_.reset();
-    array_ = files_.reading(bytes_, [this] { return file_->records->next(); });
-    if (array_) {
-      array_row_ = std::min<uint64_t>(rows_to_skip_, array_->length);
-      rows_to_skip_ -= array_row_;
-      continue;
-    }
-    check_file_unchanged();
-    if (position_.file + 1 == files_.list.size()) {
-      return false;
-    }
-    decoder_.reset();
-    file_.reset();
-    enter_file(position_.file + 1);
   }
   return true;
 }
@@ -162,12 +195,14 @@ std::optional<FileScan::Step> FileScan::next() {
     return std::nullopt;
   }
   runtime::Event event = decode_next();
-  event.origin = std::make_shared<RowsOrigin>(bytes_.name(), position_);
+  event.origin = std::make_shared<RowsOrigin>(bytes_.name(), agenda_.position());
   const size_t rows = event.kind == runtime::EventKind::Rows ? event.batch.rows : 1;
   array_row_ += rows;
-  position_.row += rows;
-  const double files_read = static_cast<double>(position_.file) + file_->records->progress();
-  return Step{std::move(event), position_, files_read / static_cast<double>(files_.list.size())};
+  current().rows += rows;
+  const auto passed = static_cast<double>(files_left_behind_);
+  return Step{
+      std::move(event), agenda_.position(),
+      (passed + file_->records->progress()) / (passed + 1 + static_cast<double>(agenda_.left()))};
 }
 
 }  // namespace tenon::io

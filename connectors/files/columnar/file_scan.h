@@ -7,21 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "connectors/files/columnar/columnar_files.h"
+#include "common/error.h"
+#include "connectors/files/columnar/agenda.h"
 #include "connectors/formats/columnar/row_decoder.h"
 #include "connectors/input.h"
 
 namespace tenon::io {
-
-/// A place in the files, from which a later run can resume.
-struct ScanPosition {
-  size_t file = 0;
-  uint64_t row = 0;
-  /// Of every file up to this one.
-  uint64_t fingerprint = 0;
-
-  std::string encode() const;
-};
 
 /// Reads files one after another, on the caller's thread.
 class FileScan {
@@ -37,30 +28,39 @@ class FileScan {
   /// not those of the request's position. It does not wait for a pipe.
   FileScan(ColumnarFiles files, ReadRequest request, std::optional<OpenRecords> first);
 
-  ScanPosition position() const { return position_; }
-  /// Rows or a Malformed record; nothing at the end.
+  ScanPosition position() { return agenda_.position(); }
+  /// Rows or a Malformed record; nothing at the end of the files that are known.
   std::optional<Step> next();
+  /// Passes over all of those.
+  void skip_known_files();
+  /// Lets `next` go on with new files of a followed set.
+  void look_for_files() { agenda_.look(); }
   /// Makes `next` fail, on any thread, instead of waiting for a pipe.
   void interrupt() const;
   /// The size of one batch.
   size_t batch_bytes() const { return portion_.bytes(); }
 
  private:
-  void resume(const std::string& position);
-  void enter_file(size_t index);
+  FileProgress& current() { return agenda_.position().current; }
+  bool enter_next_file();
   void start_file();
-  void check_file_unchanged() const;
+  void leave_file();
+  void put_off(const Error& error);
+  void read_array();
+  void check_file_unchanged();
   bool fill();
   runtime::Event decode_next();
   std::optional<runtime::Event> try_decode(size_t count);
 
   ColumnarFiles files_;
   ReadRequest request_;
-  ScanPosition position_;
   Portion portion_;
+  Agenda agenda_;
+  size_t files_left_behind_ = 0;
 
+  /// Of the file in hand, if there is one.
+  std::optional<ListedFile> listed_;
   RecordBytes bytes_;
-  uint64_t fingerprint_ = 0;
   std::optional<OpenRecords> file_;
   std::optional<RowDecoder> decoder_;
   /// Rows that an earlier run has read, and that the file could not skip by itself.

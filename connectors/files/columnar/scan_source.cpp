@@ -102,13 +102,17 @@ class ScanAhead {
 class ScanSource final : public runtime::Source {
  public:
   ScanSource(std::unique_ptr<FileScan> scan, ScanManner manner)
-      : scan_(std::move(scan)), is_live_(manner.is_live), position_(scan_->position()) {
+      : scan_(std::move(scan)), is_live_(manner.is_live), follow_(manner.follow) {
     const bool has_history = !is_live_ && !manner.skip_history;
     has_rows_ = is_live_ || has_history;
     signals_.push_back(has_history ? EventKind::HistoryStart : EventKind::Heartbeat);
     if (!has_rows_) {
+      scan_->skip_known_files();
+    }
+    position_ = scan_->position();
+    if (!has_rows_ && !follow_) {
       signals_.push_back(EventKind::End);
-    } else if (is_live_ || manner.read_ahead) {
+    } else if (is_live_ || (has_rows_ && manner.read_ahead)) {
       ahead_.emplace(*scan_);
     }
   }
@@ -126,7 +130,7 @@ class ScanSource final : public runtime::Source {
       finish();
     }
     if (signals_.empty()) {
-      return std::nullopt;
+      return follow_ ? next_of_new_files() : std::nullopt;
     }
     Event signal{.kind = signals_.front()};
     signals_.pop_front();
@@ -148,13 +152,28 @@ class ScanSource final : public runtime::Source {
     has_rows_ = false;
     progress_ = 1;
     if (!is_live_) {
+      ahead_.reset();
+      position_ = scan_->position();
       signals_.push_back(EventKind::HistoryEnd);
     }
-    signals_.push_back(EventKind::End);
+    if (!follow_) {
+      signals_.push_back(EventKind::End);
+    }
+  }
+
+  std::optional<Event> next_of_new_files() {
+    Step step = scan_->next();
+    if (!step) {
+      scan_->look_for_files();
+      step = scan_->next();
+    }
+    position_ = scan_->position();
+    return step ? std::optional(std::move(step->event)) : std::nullopt;
   }
 
   std::unique_ptr<FileScan> scan_;
   bool is_live_;
+  bool follow_;
   bool has_rows_ = false;
   ScanPosition position_;
   double progress_ = 0;

@@ -10,7 +10,8 @@ namespace tenon::io {
 struct ScanManner {
   /// The scan may wait for a writer, has no history and cannot be rewound.
   bool is_live = false;
-  /// Files have nothing but history, so this leaves no rows.
+  /// New files are read after the history.
+  bool follow = false;
   bool skip_history = false;
   /// Reads on a thread of its own, a few batches ahead. A live scan always does.
   bool read_ahead = false;

@@ -25,6 +25,11 @@ const Format* text_format_of_file(const TextOptions& options, std::string_view p
   return format != nullptr && format->text.sniff != nullptr ? format : nullptr;
 }
 
+/// The bracket that closes a JSON array is in no chunk.
+bool is_blank(std::string_view text) {
+  return text.find_first_not_of(" \t\r\n]") == std::string_view::npos;
+}
+
 /// With room for a line feed.
 Buffer copy_of(std::string_view text) {
   Buffer copy(text.size() + 1);
@@ -47,11 +52,6 @@ ChunkReader::ChunkReader(std::unique_ptr<ByteStream> bytes, const std::string& p
       declared_(declared),
       format_(text_format_of_file(options, path)),
       mark_{.path = path} {}
-
-void ChunkReader::succeed(const ChunkReader& earlier) {
-  earlier_ = earlier.layout_ ? earlier.layout_ : earlier.earlier_;
-  header_ = earlier.header_;
-}
 
 std::shared_ptr<Chunk> ChunkReader::next() {
   const size_t chunk_bytes = std::min(portion_.bytes(), kSampleBytes);
@@ -123,12 +123,21 @@ void ChunkReader::rest() {
 
 std::shared_ptr<Chunk> ChunkReader::abandon() {
   finished_ = true;
-  if (!layout_ || pending().find_first_not_of(" \t\r\n]") == std::string_view::npos) {
+  if (!layout_ || is_blank(pending())) {
     return nullptr;
   }
   std::shared_ptr<Chunk> chunk = cut(size_);
   chunk->cut_short = true;
   return chunk;
+}
+
+size_t ChunkReader::held_bytes() const {
+  return (is_blank(pending()) ? 0 : size_) + text_.held_bytes();
+}
+
+bool ChunkReader::holds_whole_record() const {
+  return format_ != nullptr && format_->text.is_whole != nullptr &&
+         format_->text.is_whole(pending());
 }
 
 Mark ChunkReader::mark() const {
@@ -140,7 +149,7 @@ Mark ChunkReader::mark() const {
 std::string ChunkReader::describe() const {
   std::string words = layout_ ? layout_->describe() : "empty";
   if (text_.encoding() > Encoding::Utf8) {
-    words += fmt::format(", {}", name_of(text_.encoding()));
+    words += fmt::format(", {}", text_.encoding_name());
   }
   return text_.compression().empty() ? words : fmt::format("{}, {}", words, text_.compression());
 }
@@ -157,7 +166,11 @@ bool ChunkReader::read_more() {
     std::memmove(buffer_.data(), buffer_.data() + std::exchange(begin_, 0), size_);
   }
   buffer_.reserve(size_ + room + 1, size_);
+  const bool was_undecided = text_.encoding() == Encoding::Undecided;
   const Got got = text_.read(buffer_.data() + size_, room);
+  if (was_undecided && text_.encoding() == Encoding::Windows1252) {
+    warn_of_code_page();
+  }
   size_ += got.bytes;
   ended_ = got.ended;
   if (format_ == nullptr) {
@@ -167,6 +180,15 @@ bool ChunkReader::read_more() {
     text_.assume(Encoding::Utf8);
   }
   return got.bytes > 0;
+}
+
+void ChunkReader::warn_of_code_page() const {
+  options_.warnings->add("code page", mark_.path, [&] {
+    return fmt::format(
+        "{} is not valid UTF-8, and is read as Windows-1252; name its encoding, as in "
+        "WITH (encoding = 'windows-1252'), or 'windows-1250', or 'utf-8' if it is only damaged",
+        printable(mark_.path));
+  });
 }
 
 void ChunkReader::check_record_size(size_t size) const {
@@ -209,11 +231,9 @@ bool ChunkReader::begin() {
     return false;
   }
   framer_ = layout_->make_framer();
-  if (layout_ == earlier_) {
-    mark_.borrowed_header = header_;
-  } else {
-    header_ = pending().substr(0, layout_->preamble_size());
-    drop(header_.size());
+  if (!mark_.borrows_header) {
+    mark_.header = pending().substr(0, layout_->preamble_size());
+    drop(mark_.header.size());
   }
   return true;
 }
@@ -223,9 +243,22 @@ std::shared_ptr<const Layout> ChunkReader::sniff(std::string_view text, bool pau
     return text.size() >= known_->preamble_size() ? known_ : nullptr;
   }
   const Sample sample{text, ended_, paused, mark_.path, options_, declared_};
-  if (earlier_ && earlier_->continues_with(sample)) {
-    return earlier_;
+  if (!earlier_header_.empty()) {
+    // A header that was sniffed before is enough to be sniffed again.
+    const Sample header{earlier_header_, true, false, mark_.path, options_, declared_};
+    std::shared_ptr<const Layout> earlier = sniff_alone(header);
+    if (earlier && earlier->continues_with(sample)) {
+      mark_.header = earlier_header_;
+      mark_.borrows_header = true;
+      return sniff_alone(
+          {earlier_header_ + std::string(text), ended_, true, mark_.path, options_, declared_});
+    }
   }
+  return sniff_alone(sample);
+}
+
+std::shared_ptr<const Layout> ChunkReader::sniff_alone(const Sample& sample) const {
+  const std::string_view text = sample.text;
   if (const Format* format = columnar_format_of(text)) {
     throw Error(
         ErrorKind::Input,
@@ -241,6 +274,9 @@ void ChunkReader::resume(const Mark& mark) {
   if (mark.encoding <= Encoding::Windows1252) {
     text_.assume(mark.encoding);
   }
+  if (mark.encoding == Encoding::Windows1252 && options_.encoding.encoding == Encoding::Undecided) {
+    warn_of_code_page();
+  }
   while (size_ < kSampleBytes && read_more()) {
   }
   head_ = pending().substr(0, mark.head.size);
@@ -248,13 +284,15 @@ void ChunkReader::resume(const Mark& mark) {
     throw_input_changed(mark.path, "replaced");
   }
   mark_.head = mark.head;
-  if (!mark.borrowed_header.empty()) {
-    header_ = mark_.borrowed_header = mark.borrowed_header;
-    layout_ = sniff(header_ + std::string(pending()), true);
+  mark_.opening = mark.opening;
+  mark_.borrows_header = mark.borrows_header;
+  if (mark.borrows_header) {
+    mark_.header = mark.header;
+    layout_ = sniff(mark.header + std::string(pending()), true);
   } else {
     // Titles and the header are passed with the records, since the mark's tail may cover them.
     layout_ = find_layout();
-    header_ = pending().substr(0, layout_ ? layout_->preamble_size() : 0);
+    mark_.header = pending().substr(0, layout_ ? layout_->preamble_size() : 0);
   }
   if (!layout_) {
     throw_input_changed(mark.path, "replaced");
@@ -299,6 +337,13 @@ void ChunkReader::note_passing(std::string_view text) {
   after_carriage_return_ = text.ends_with('\r');
 }
 
+void ChunkReader::note_opening(uint64_t first_record) {
+  // The first line of an array may be no more than its bracket.
+  constexpr size_t kLeastBytes = 32;
+  const size_t end = head_.find_first_of("\r\n", first_record + kLeastBytes);
+  mark_.opening = Digest::of(std::string_view(head_).substr(0, end));
+}
+
 void ChunkReader::drop(size_t count) {
   if (count > 0) {
     note_passing(pending().substr(0, count));
@@ -311,6 +356,10 @@ std::shared_ptr<Chunk> ChunkReader::cut(size_t size) {
   auto chunk = std::make_shared<Chunk>();
   chunk->start = mark();
   note_passing(pending().substr(0, size));
+  if (mark_.opening.size == 0) {
+    note_opening(chunk->start.offset);
+  }
+  chunk->start.opening = mark_.opening;
   chunk->start.head = mark_.head;
   chunk->size = size;
   chunk->is_followed = size_ > window_;

@@ -22,11 +22,11 @@ class ChunkReader {
   /// Without this, a chunk is as large as the sample.
   void limit_chunks(Portion portion) { portion_ = std::move(portion); }
   /// Makes `take_sample` possible.
-  void keep_sample() { keeps_sample_ = true; }
+  void keep_sample(bool keeps) { keeps_sample_ = keeps; }
   /// Takes the layout that an earlier reading of the same bytes found.
   void assume(std::shared_ptr<const Layout> layout) { known_ = std::move(layout); }
   /// Lets the file do without a header, if the one that it replaces had one.
-  void succeed(const ChunkReader& earlier);
+  void succeed(std::string earlier_header) { earlier_header_ = std::move(earlier_header); }
   /// Moves to `mark`. Throws error[checkpoint] if the file is not the one that was marked.
   void resume(const Mark& mark);
   void rename(const std::string& path) { mark_.path = path; }
@@ -37,12 +37,18 @@ class ChunkReader {
   std::shared_ptr<const Chunk> take_sample() { return std::move(sample_); }
   /// Ends the reading, and gives the half-written record, if there is one.
   std::shared_ptr<Chunk> abandon();
+  /// Takes a file that could grow to have ended, unless its compression shows that it has not.
+  void end_here() { ended_ = ended_ || !text_.is_inside_frame(); }
 
   bool finished() const { return finished_; }
   /// Null until it is detected, and for an empty file.
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
   /// Whether the last chunk was the file's first.
   bool gave_first_chunk() const { return chunks_ == 1 && !resumed_; }
+  /// How many bytes it has taken from its stream that may hold a record, and are in no chunk yet.
+  size_t held_bytes() const;
+  /// Whether those bytes are a record that lacks only its line end, and that cannot go on.
+  bool holds_whole_record() const;
   /// The place after the last chunk.
   Mark mark() const;
   std::string describe() const;
@@ -57,6 +63,9 @@ class ChunkReader {
   std::shared_ptr<const Layout> find_layout();
   bool begin();
   std::shared_ptr<const Layout> sniff(std::string_view text, bool paused);
+  std::shared_ptr<const Layout> sniff_alone(const Sample& sample) const;
+  void warn_of_code_page() const;
+  void note_opening(uint64_t first_record);
   void note_passing(std::string_view text);
   void drop(size_t count);
   void move_to(const Mark& mark);
@@ -81,10 +90,9 @@ class ChunkReader {
   size_t sniffed_ = 0;
 
   std::shared_ptr<const Layout> known_;
-  std::shared_ptr<const Layout> earlier_;
   std::shared_ptr<const Layout> layout_;
   std::unique_ptr<Framer> framer_;
-  std::string header_;
+  std::string earlier_header_;
   bool keeps_sample_ = false;
   std::shared_ptr<const Chunk> sample_;
 

@@ -5,47 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "connectors/files/text/chunk_reader.h"
+#include "connectors/files/sets/file_set.h"
+#include "connectors/files/text/job_reader.h"
 #include "connectors/filesystems/local/pipe.h"
 #include "connectors/input.h"
-#include "connectors/portion.h"
 
 namespace tenon::io {
-
-/// A chunk, and what turns it into columns.
-struct Job {
-  std::shared_ptr<const Chunk> chunk;
-  std::shared_ptr<const Decoder> decoder;
-};
-
-/// How the files of one source are to be read.
-struct ReadPlan {
-  /// Its spellings are empty if each file is to show its own.
-  Target target;
-  /// What inference found for one of the files.
-  std::string known_path;
-  std::shared_ptr<const Layout> known_layout;
-  Portion chunk;
-};
-
-/// The jobs of one file or pipe.
-class JobReader {
- public:
-  /// A file is `rereadable`: all of it may be searched for a value that settles a spelling.
-  JobReader(std::unique_ptr<ByteStream> bytes, const std::string& path, const ReadPlan& plan,
-            bool rereadable);
-
-  ChunkReader& chunks() { return chunks_; }
-  Job job_for(std::shared_ptr<const Chunk> chunk);
-
- private:
-  std::vector<Spelling> find_spellings(const Chunk& chunk);
-
-  const ReadPlan& plan_;
-  bool rereadable_;
-  ChunkReader chunks_;
-  std::shared_ptr<const Decoder> decoder_;
-};
 
 /// Where the chunks of a source come from: first its history, then what is live.
 class Feed {
@@ -67,8 +32,8 @@ class Feed {
 
 std::unique_ptr<Feed> make_pipe_feed(std::shared_ptr<Pipe> pipe, ReadPlan plan);
 
-/// `files` are those that `plan.target.options.path` matched.
-std::unique_ptr<Feed> make_file_feed(const std::vector<ListedFile>& files, ReadPlan plan,
-                                     const ReadRequest& request);
+/// `files` are those that the set had when the input was opened.
+std::unique_ptr<Feed> make_file_feed(FileSet set, const std::vector<ListedFile>& files,
+                                     ReadPlan plan, const ReadRequest& request);
 
 }  // namespace tenon::io

@@ -1,279 +1,318 @@
 #include <algorithm>
-#include <chrono>
 #include <deque>
-#include <list>
-#include <map>
 
+#include "connectors/files/sets/lookout.h"
+#include "connectors/files/sets/rotation.h"
+#include "connectors/files/text/census.h"
 #include "connectors/files/text/feed.h"
-#include "connectors/filesystems/file_stream.h"
-#include "connectors/filesystems/registry/filesystems.h"
+#include "connectors/files/text/likeness.h"
+#include "connectors/files/text/losses.h"
 
 namespace tenon::io {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Identity = std::pair<uint64_t, uint64_t>;
-
-/// How often a followed glob is matched again while its files keep giving rows.
-constexpr auto kBusyRescan = std::chrono::milliseconds(200);
-
-/// A file of the history that has not been opened yet.
-struct Waiting {
-  std::string path;
-  FileStatus status;
-  std::optional<Mark> mark;
-};
-
-struct OpenFile {
-  OpenFile(std::unique_ptr<FileStream> bytes, const std::string& name, const ReadPlan& plan)
-      : path(name),
-        stream(bytes.get()),
-        status(bytes->status()),
-        reader(std::move(bytes), name, plan, true) {}
-
-  std::string path;
-  /// Owned by the reader.
-  FileStream* stream;
-  FileStatus status;
-  JobReader reader;
-  /// Its name has passed to another file, or to none: it is read to its end, and closed.
-  bool retiring = false;
-};
+/// Followed files that stay open. An open one is cheaper to go on with, and can be read to its end
+/// after it has been deleted.
+constexpr size_t kMostOpen = 64;
 
 class FileFeed final : public Feed {
  public:
-  FileFeed(const std::vector<ListedFile>& files, ReadPlan plan, const ReadRequest& request)
+  FileFeed(FileSet set, const std::vector<ListedFile>& files, ReadPlan plan,
+           const ReadRequest& request)
       : plan_(std::move(plan)),
-        filesystem_(filesystem_of(plan_.target.options.path)),
-        follow_(request.follow) {
-    for (const ListedFile& file : files) {
-      const std::optional<FileStatus> found = filesystem_.status(file.path);
-      const FileStatus status = found ? *found : filesystem_.open(file.path)->status();
-      if (!follow_) {
-        file.check_whole(status);
-      }
-      waiting_.push_back({file.path, status});
-      total_bytes_ += status.size;
+        trails_(std::move(set), plan_.target.options, request.follow),
+        filesystem_(trails_.set.filesystem()) {
+    trails_.set.skip(request.skipped_files);
+    if (request.follow) {
+      lookout_.emplace(filesystem_);
     }
     if (request.position) {
       take_marks(*request.position);
-    } else if (request.skip_history) {
-      skips_history_ = true;
-      while (next_history_chunk()) {
-      }
+      look(Occasion::Restart);
+    } else if (request.follow || request.is_resumable) {
+      look(Occasion::Start);
+    } else {
+      take_as_they_are(files);
+    }
+    for (const Trail* trail : trails_.queue) {
+      total_bytes_ += trail->mark.status.size;
+    }
+    skips_history_ = request.skip_history && !request.position;
+    while (skips_history_ && next_chunk(true)) {
     }
   }
 
   bool has_history() const override { return !skips_history_; }
-  bool ended() const override { return !follow_; }
+  bool ended() const override { return !trails_.follow; }
+  std::optional<Marks> marks() const override { return trails_.marks; }
 
-  std::optional<Job> next_of_history() override {
-    std::shared_ptr<Chunk> chunk = next_history_chunk();
-    return chunk ? std::optional(current_->reader.job_for(std::move(chunk))) : std::nullopt;
-  }
+  std::optional<Job> next_of_history() override { return job_for(next_chunk(true)); }
 
   std::optional<Job> next_live() override {
-    if (!follow_) {
+    if (!trails_.follow) {
       return std::nullopt;
     }
-    if (Clock::now() - last_rescan_ < kBusyRescan) {
-      if (std::optional<Job> job = next_of_any_file()) {
-        return job;
-      }
+    if (lookout_->is_due()) {
+      look(Occasion::Running);
     }
-    rescan();
-    return next_of_any_file();
+    return job_for(next_chunk(false));
   }
-
-  std::optional<Marks> marks() const override { return marks_; }
 
  private:
   void take_marks(std::string_view position) {
-    marks_ = Marks::decode(position);
-    for (Mark& mark : marks_.list()) {
-      const auto file = std::ranges::lower_bound(waiting_, mark.path, {}, &Waiting::path);
-      if (file == waiting_.end() || file->path != mark.path) {
-        throw_input_changed(mark.path, "removed, or left out of the input,");
-      }
-      if (file->status.size < mark.file_size) {
-        throw_input_changed(mark.path, "shortened or replaced");
-      }
-      file->mark = std::move(mark);
-    }
-    // Opening the first file now reports a changed input before any row is written.
-    if (!waiting_.empty()) {
-      open_next_waiting();
+    const Marks saved = Marks::decode(position);
+    trails_.marks.knows_rotated = saved.knows_rotated;
+    for (Mark& mark : saved.list()) {
+      note_header(trails_.add(std::move(mark)).mark);
     }
   }
 
-  OpenFile& open(const std::string& path, uint64_t limit) {
-    auto bytes = std::make_unique<FileStream>(filesystem_.open(path), limit, follow_);
-    return files_.emplace_back(std::move(bytes), path, plan_);
-  }
-
-  void open_next_waiting() {
-    const Waiting file = std::move(waiting_.front());
-    waiting_.pop_front();
-    current_ = &open(file.path, file.status.size);
-    current_->status.size = file.status.size;
-    if (file.path == plan_.known_path) {
-      current_->reader.chunks().assume(plan_.known_layout);
-    }
-    if (file.mark) {
-      current_->reader.chunks().resume(*file.mark);
-    }
-  }
-
-  std::shared_ptr<Chunk> next_history_chunk() {
-    while (current_ != nullptr || !waiting_.empty()) {
-      if (current_ == nullptr) {
-        open_next_waiting();
+  /// For a run that reads each file once, and never again.
+  void take_as_they_are(const std::vector<ListedFile>& files) {
+    is_plain_ = true;
+    for (const ListedFile& file : files) {
+      if (trails_.set.is_skipped(file.path)) {
+        continue;
       }
-      if (std::shared_ptr<Chunk> chunk = next_chunk_of(*current_)) {
-        chunk->progress = static_cast<double>(done_bytes_ + current_->stream->offset()) /
+      const std::optional<FileStatus> found = filesystem_.status(file.path);
+      const FileStatus status = found ? *found : filesystem_.open(file.path)->status();
+      file.check_whole(status);
+      trails_.enqueue(trails_.add({.path = file.path, .status = status, .unread = status.size}));
+    }
+  }
+
+  void look(Occasion occasion) {
+    const auto began = Lookout::Clock::now();
+    Listing listing = trails_.set.list();
+    const size_t first_rotated = trails_.set.add_rotated(listing);
+    if (lookout_) {
+      lookout_->note(listing, began, *trails_.options.warnings);
+    }
+    if (take_census(trails_, listing, first_rotated, occasion) && lookout_) {
+      lookout_->look_again_soon();
+    }
+  }
+
+  void note_header(const Mark& mark) {
+    if (!is_plain_ && !mark.header.empty()) {
+      trails_.headers.insert_or_assign(std::string(unrotated_name(mark.path)), mark.header);
+    }
+  }
+
+  std::optional<Job> job_for(std::shared_ptr<Chunk> chunk) {
+    return chunk ? std::optional(reader_->job_for(std::move(chunk))) : std::nullopt;
+  }
+
+  /// Leaves `reader_` at the chunk's file.
+  std::shared_ptr<Chunk> next_chunk(bool is_history) {
+    while (!trails_.queue.empty()) {
+      Trail& trail = *trails_.queue.front();
+      const bool is_open = trail.open || open(trail, is_history);
+      if (std::shared_ptr<Chunk> chunk = is_open ? next_chunk_of(trail) : nullptr) {
+        chunk->progress = static_cast<double>(done_bytes_ + trail.open->stream->offset()) /
                           static_cast<double>(std::max<uint64_t>(total_bytes_, 1));
+        if (!is_history) {
+          give_others_a_turn(trail);
+        }
         return chunk;
       }
-      done_bytes_ += current_->status.size;
-      current_->stream->lift_limit();
-      current_ = nullptr;
-      if (!follow_) {
-        files_.clear();
+      if (is_open && !is_history && trails_.queue.size() > 1 && trail.holds_up_others()) {
+        return nullptr;
+      }
+      trails_.queue.pop_front();
+      trail.is_queued = false;
+      done_bytes_ += trail.mark.status.size;
+      if (is_open) {
+        end_turn(trail);
+      } else if (!trail.mark.has_left) {
+        look_for(trail, is_history);
       }
     }
     return nullptr;
   }
 
-  std::shared_ptr<Chunk> next_chunk_of(OpenFile& file) {
-    ChunkReader& chunks = file.reader.chunks();
+  /// A retired file is finished before its successor is begun.
+  void give_others_a_turn(Trail& trail) {
+    if (!trail.is_retired && trail.mark.unread > 0 && open_.size() < kMostOpen) {
+      trails_.queue.pop_front();
+      trails_.queue.push_back(&trail);
+    }
+  }
+
+  /// For a file that could not be opened where it was listed. A history must not end without it.
+  void look_for(Trail& trail, bool is_history) {
+    // So that the census takes it for changed, and queues it again.
+    trail.mark.status.modified = 0;
+    is_history ? look(Occasion::Running) : lookout_->look_again_soon();
+  }
+
+  /// Null if a followed file is no longer the one that was listed.
+  std::shared_ptr<const ReadableFile> open_listed(const Mark& mark, bool is_history) const {
+    if (!trails_.follow) {
+      std::shared_ptr<const ReadableFile> file = filesystem_.open(mark.path);
+      if (!is_plain_ && file->status().identity != mark.status.identity) {
+        throw_rewritten(mark.path);
+      }
+      return file;
+    }
+    try {
+      std::shared_ptr<const ReadableFile> file = filesystem_.open(mark.path);
+      const FileStatus status = file->status();
+      const bool is_it =
+          status.is_as(mark.status) || (status.identity == mark.status.identity &&
+                                        compare(file, mark, trails_.options) == Likeness::Same);
+      return is_it ? file : nullptr;
+    } catch (const Error& error) {
+      if (filesystem_.status(mark.path)) {
+        report_unreadable(trails_, error, !is_history);
+      }
+      return nullptr;
+    }
+  }
+
+  bool open(Trail& trail, bool is_history) {
+    const Mark& mark = trail.mark;
+    const auto file = mark.has_left ? nullptr : open_listed(mark, is_history);
+    if (!file) {
+      return false;
+    }
+    auto bytes = std::make_unique<FileStream>(
+        file, is_history ? mark.status.size : FileStream::kNoLimit, trails_.follow || mark.is_cut);
+    FileStream* const stream = bytes.get();
+    trail.open.reset(new OpenFile{stream, JobReader(std::move(bytes), mark.path, plan_, file)});
+    JobReader& reader = trail.open->reader;
+    if (plan_.known_layout && mark.status.is_as(plan_.known_file) && !mark.borrows_header) {
+      reader.assume_known();
+    }
+    if (mark.offset > 0) {
+      reader.chunks().resume(mark);
+    } else {
+      const auto header = trails_.headers.find(unrotated_name(mark.path));
+      reader.chunks().succeed(header != trails_.headers.end() ? header->second : mark.header);
+    }
+    make_room_for(trail);
+    return true;
+  }
+
+  void make_room_for(const Trail& opened) {
+    const auto is_closed = [&](uint64_t number) {
+      const auto found = trails_.all.find(number);
+      return number == opened.mark.number || found == trails_.all.end() || !found->second.open;
+    };
+    std::erase_if(open_, is_closed);
+    const auto idle = std::ranges::find_if(
+        open_, [&](uint64_t number) { return !trails_.all.at(number).is_queued; });
+    if (open_.size() >= kMostOpen && idle != open_.end()) {
+      trails_.all.at(*idle).open.reset();
+      open_.erase(idle);
+    }
+    open_.push_back(opened.mark.number);
+  }
+
+  std::shared_ptr<Chunk> next_chunk_of(Trail& trail) {
+    reader_ = &trail.open->reader;
+    ChunkReader& chunks = reader_->chunks();
+    chunks.rename(trail.mark.path);
     std::shared_ptr<Chunk> chunk = chunks.next();
-    if (!chunk && file.stream->was_truncated()) {
-      chunk = chunks.abandon();
+    if (!chunk && !chunks.finished()) {
+      chunk = last_chunk_of(trail);
     }
     if (!chunk) {
       return nullptr;
     }
-    Mark after = chunks.mark();
-    after.file_size = chunk->start.file_size = std::max(file.status.size, file.stream->offset());
-    chunk->other_files = marks_;
-    marks_.put(std::move(after));
+    const bool is_first = trail.mark.offset == 0;
+    advance(trail, chunks.mark());
+    chunk->start = with_place(trail.mark, chunk->start);
+    chunk->start.unread += chunk->size;
+    chunk->other_files = trails_.marks;
+    if (is_first) {
+      note_header(trail.mark);
+    }
     return chunk;
   }
 
-  /// The files take turns, but one that is retiring is finished before its successor is begun.
-  std::optional<Job> next_of_any_file() {
-    for (size_t turns = files_.size(); turns > 0; --turns) {
-      OpenFile& file = files_.front();
-      std::optional<Job> job;
-      if (std::shared_ptr<Chunk> chunk = next_chunk_of(file)) {
-        job = file.reader.job_for(std::move(chunk));
-      } else if (file.retiring || file.stream->was_truncated()) {
-        turns += replace_first_file() ? 1 : 0;
-        continue;
-      }
-      if (!file.retiring) {
-        files_.splice(files_.end(), files_, files_.begin());
-      }
-      if (job) {
-        return job;
-      }
+  /// The record without an end, once it is certain that none will come.
+  std::shared_ptr<Chunk> last_chunk_of(Trail& trail) const {
+    ChunkReader& chunks = trail.open->reader.chunks();
+    const FileStream& stream = *trail.open->stream;
+    // Until a census has looked for it, a copy may hold the whole record.
+    if (stream.was_truncated()) {
+      return trail.lost_at ? chunks.abandon() : nullptr;
     }
-    return std::nullopt;
+    if (trail.mark.is_cut) {
+      return chunks.abandon();
+    }
+    const bool is_complete = trail.is_at_rest() || chunks.holds_whole_record();
+    if (!is_complete || !stream.status().is_as(trail.mark.status)) {
+      return nullptr;
+    }
+    trail.is_finished = true;
+    chunks.end_here();
+    return chunks.next();
   }
 
-  /// Closes the first file, and opens whatever has its name now, if nothing else reads that.
-  bool replace_first_file() {
-    OpenFile& old = files_.front();
-    const auto status = filesystem_.status(old.path);
-    const bool has_successor = status && std::ranges::none_of(files_, [&](const OpenFile& file) {
-                                 return &file != &old && file.status.identity == status->identity;
-                               });
-    if (has_successor) {
-      open(old.path, FileStream::kNoLimit).reader.chunks().succeed(old.reader.chunks());
-    }
-    if (has_successor || !status) {
-      marks_.put({.path = old.path});
-    }
-    files_.pop_front();
-    return has_successor;
+  /// The facts of `file`, at the place that a reader gives.
+  static Mark with_place(const Mark& file, Mark place) {
+    place.number = file.number;
+    place.status = file.status;
+    place.unread = file.unread;
+    place.is_cut = file.is_cut;
+    place.has_left = file.has_left;
+    return place;
   }
 
-  /// Finds files that are new, renamed or replaced.
-  void rescan() {
-    last_rescan_ = Clock::now();
-    std::map<std::string, FileStatus> present;
-    std::map<Identity, std::string> unread;
-    for (const auto& [path, status] : filesystem_.list(plan_.target.options.path)) {
-      present.emplace(path, status);
-      unread.emplace(status.identity, path);
-    }
-    std::vector<std::pair<OpenFile*, std::string>> renamed;
-    for (OpenFile& file : files_) {
-      const auto same = unread.extract(file.status.identity);
-      const auto heir = present.find(file.path);
-      if (same && (heir == present.end() || heir->second.identity != file.status.identity)) {
-        renamed.emplace_back(&file, same.mapped());
-      } else if (!same && heir != present.end()) {
-        // A writer goes on with the old file until it has opened the new one.
-        unread.erase(heir->second.identity);
-        file.retiring |= heir->second.size > 0;
-      } else if (!same) {
-        file.retiring |= file.stream->status().deleted && file.path != plan_.target.options.path;
-      }
-      if (file.retiring) {
-        file.stream->stop_growing();
-      }
-    }
-    files_.sort([](const OpenFile& a, const OpenFile& b) { return a.retiring && !b.retiring; });
-    open_new_files(present, unread);
-    rename(renamed);
+  static uint64_t unread_bytes(const Trail& trail) {
+    const uint64_t taken = trail.open->stream->offset();
+    ChunkReader& chunks = trail.open->reader.chunks();
+    return chunks.held_bytes() + (std::max(trail.mark.status.size, taken) - taken);
   }
 
-  void open_new_files(const std::map<std::string, FileStatus>& present,
-                      const std::map<Identity, std::string>& unread) {
-    for (const auto& [path, status] : present) {
-      if (unread.contains(status.identity)) {
-        const auto earlier = std::ranges::find(files_, path, &OpenFile::path);
-        const bool has_earlier = earlier != files_.end();
-        ChunkReader& chunks = open(path, FileStream::kNoLimit).reader.chunks();
-        if (has_earlier) {
-          chunks.succeed(earlier->reader.chunks());
-        }
-      }
-    }
+  void advance(Trail& trail, Mark place) {
+    trail.mark = with_place(trail.mark, std::move(place));
+    trail.mark.unread = unread_bytes(trail);
+    trails_.save(trail);
   }
 
-  /// All old names are dropped first, because rotation hands each on to the next file.
-  void rename(const std::vector<std::pair<OpenFile*, std::string>>& renamed) {
-    for (const auto& [file, path] : renamed) {
-      marks_.put({.path = file->path});
+  void end_turn(Trail& trail) {
+    Mark& mark = trail.mark;
+    FileStream& stream = *trail.open->stream;
+    ChunkReader& chunks = trail.open->reader.chunks();
+    if (mark.offset == 0 && chunks.layout()) {
+      mark.header = chunks.mark().header;
+      note_header(mark);
     }
-    for (const auto& [file, path] : renamed) {
-      file->path = path;
-      file->reader.chunks().rename(path);
-      marks_.put(file->reader.chunks().mark());
+    const bool is_unexplained = stream.was_truncated() && !trail.lost_at;
+    mark.unread = unread_bytes(trail);
+    mark.is_read = mark.unread == 0 && !is_unexplained;
+    trails_.save(trail);
+    stream.lift_limit();
+    if (!trails_.follow || chunks.finished()) {
+      trail.is_finished = true;
+      trail.open.reset();
+    }
+    if (is_unexplained) {
+      look(Occasion::Running);
     }
   }
 
   ReadPlan plan_;
+  Trails trails_;
   const FileSystem& filesystem_;
-  bool follow_;
+  std::optional<Lookout> lookout_;
+  bool is_plain_ = false;
   bool skips_history_ = false;
-  std::deque<Waiting> waiting_;
-  /// The file whose history is being read, and, if they are followed, all before it.
-  std::list<OpenFile> files_;
-  OpenFile* current_ = nullptr;
-  Marks marks_;
+  /// The numbers of the trails that may be open, in the order in which they were opened.
+  std::deque<uint64_t> open_;
+  JobReader* reader_ = nullptr;
   uint64_t total_bytes_ = 0;
   uint64_t done_bytes_ = 0;
-  Clock::time_point last_rescan_;
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> make_file_feed(const std::vector<ListedFile>& files, ReadPlan plan,
-                                     const ReadRequest& request) {
-  return std::make_unique<FileFeed>(files, std::move(plan), request);
+std::unique_ptr<Feed> make_file_feed(FileSet set, const std::vector<ListedFile>& files,
+                                     ReadPlan plan, const ReadRequest& request) {
+  return std::make_unique<FileFeed>(std::move(set), files, std::move(plan), request);
 }
 
 }  // namespace tenon::io

@@ -1,9 +1,11 @@
 #include "connectors/files/text/text_source.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include <fmt/format.h>
 
+#include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/files/text/read_ahead.h"
 
@@ -37,6 +39,7 @@ class Records {
     Mark mark = chunk_->start;
     if (offset > 0) {
       mark.offset += offset;
+      mark.unread -= offset;
       mark.line = line_at(offset);
       mark.tail = Digest::of_last(chunk_->text().substr(0, offset));
     }
@@ -79,12 +82,55 @@ class TextOrigin final : public runtime::Origin {
   size_t first_;
 };
 
+/// Warns of the declared columns that no JSON record has, which are likely to be misspelt.
+class AbsentKeys {
+ public:
+  explicit AbsentKeys(const Target& target)
+      : relation_(target.relation),
+        warnings_(target.options.warnings),
+        enough_(target.live ? kEnoughOfAStream : SIZE_MAX) {}
+
+  void note(const Decoded& decoded) {
+    const size_t sound = decoded.records.size() - decoded.faults.size();
+    if (!decoded.absent || sound == 0) {
+      return;
+    }
+    if (std::exchange(records_, records_ + sound) == 0) {
+      names_ = *decoded.absent;
+    }
+    std::erase_if(names_,
+                  [&](auto& name) { return !std::ranges::contains(*decoded.absent, name); });
+    if (records_ >= enough_) {
+      report();
+    }
+  }
+
+  void report() {
+    for (const std::string& name : std::exchange(names_, {})) {
+      warnings_->add("absent key", name, [&] {
+        return fmt::format("no record of {} has the key \"{}\" ({} were read), so it is NULL",
+                           printable(relation_), printable(name), records_);
+      });
+    }
+  }
+
+ private:
+  static constexpr size_t kEnoughOfAStream = 1000;
+
+  std::string relation_;
+  std::shared_ptr<Warnings> warnings_;
+  size_t enough_;
+  size_t records_ = 0;
+  std::vector<std::string> names_;
+};
+
 class TextSource final : public runtime::Source {
  public:
-  TextSource(std::unique_ptr<Feed> feed, size_t threads, Portion chunk)
+  TextSource(std::unique_ptr<Feed> feed, size_t threads, const ReadPlan& plan)
       : feed_(std::move(feed)),
         threads_(threads),
-        chunk_(std::move(chunk)),
+        chunk_(plan.chunk),
+        absent_keys_(plan.target),
         settled_marks_(feed_->marks()) {}
 
   std::optional<Event> poll() override {
@@ -147,6 +193,9 @@ class TextSource final : public runtime::Source {
     run_ = {};
     records_.reset();
     settled_marks_ = feed_->marks();
+    if (phase_ == Phase::History || feed_->ended()) {
+      absent_keys_.report();
+    }
     if (phase_ == Phase::History) {
       phase_ = Phase::Live;
       return Event{.kind = EventKind::HistoryEnd};
@@ -160,6 +209,7 @@ class TextSource final : public runtime::Source {
 
   void begin_run(Done done) {
     run_ = std::move(done);
+    absent_keys_.note(run_.decoded);
     records_ = std::make_shared<Records>(run_.job.chunk, std::move(run_.decoded.records),
                                          run_.decoded.end);
     progress_ = run_.job.chunk->progress;
@@ -190,6 +240,7 @@ class TextSource final : public runtime::Source {
   std::unique_ptr<Feed> feed_;
   size_t threads_;
   Portion chunk_;
+  AbsentKeys absent_keys_;
   std::optional<ReadAhead> ahead_;
   Phase phase_ = Phase::Unopened;
   /// The position while no run is under way.
@@ -205,8 +256,8 @@ class TextSource final : public runtime::Source {
 }  // namespace
 
 std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads,
-                                                  Portion chunk) {
-  return std::make_unique<TextSource>(std::move(feed), threads, std::move(chunk));
+                                                  const ReadPlan& plan) {
+  return std::make_unique<TextSource>(std::move(feed), threads, plan);
 }
 
 }  // namespace tenon::io

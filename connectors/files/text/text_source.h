@@ -8,8 +8,8 @@
 namespace tenon::io {
 
 /// The events of `feed`. With several `threads` its history is decoded in parallel. All
-/// that it holds counts in the account of `chunk`, the size of the feed's chunks.
+/// that it holds counts in the account of the plan's chunks.
 std::unique_ptr<runtime::Source> make_text_source(std::unique_ptr<Feed> feed, size_t threads,
-                                                  Portion chunk);
+                                                  const ReadPlan& plan);
 
 }  // namespace tenon::io

@@ -14,12 +14,25 @@
 namespace tenon::io {
 namespace {
 
-FileStatus status_from(const struct stat& info) {
-  return {.identity = {info.st_dev, info.st_ino},
-          .size = static_cast<uint64_t>(info.st_size),
-          .regular = S_ISREG(info.st_mode),
-          .directory = S_ISDIR(info.st_mode),
-          .deleted = info.st_nlink == 0};
+int64_t nanoseconds_of(const statx_timestamp& time) {
+  constexpr uint64_t kBillion = 1'000'000'000;
+  return static_cast<int64_t>((static_cast<uint64_t>(time.tv_sec) * kBillion) + time.tv_nsec);
+}
+
+std::optional<FileStatus> status_at(int descriptor, const char* path, int flags) {
+  struct statx info{};
+  if (statx(descriptor, path, flags, STATX_BASIC_STATS | STATX_BTIME, &info) != 0) {
+    return std::nullopt;
+  }
+  const uint64_t made = (info.stx_mask & STATX_BTIME) != 0 ? nanoseconds_of(info.stx_btime) : 0;
+  return FileStatus{
+      .identity = {(uint64_t{info.stx_dev_major} << 32) | info.stx_dev_minor, info.stx_ino, made},
+      .size = info.stx_size,
+      .modified = nanoseconds_of(info.stx_mtime),
+      .touched = nanoseconds_of(info.stx_ctime),
+      .regular = S_ISREG(info.stx_mode),
+      .directory = S_ISDIR(info.stx_mode),
+      .deleted = info.stx_nlink == 0};
 }
 
 }  // namespace
@@ -30,11 +43,7 @@ void throw_system_error(std::string_view action, std::string_view path) {
 }
 
 std::optional<FileStatus> local_status(const std::string& path) {
-  struct stat info{};
-  if (stat(path.c_str(), &info) != 0) {
-    return std::nullopt;
-  }
-  return status_from(info);
+  return status_at(AT_FDCWD, path.c_str(), 0);
 }
 
 LocalFile::LocalFile(int descriptor, const std::string& name) : descriptor_(descriptor) {
@@ -50,11 +59,11 @@ LocalFile::~LocalFile() {
 }
 
 FileStatus LocalFile::status() const {
-  struct stat info{};
-  if (fstat(descriptor_, &info) != 0) {
+  const std::optional<FileStatus> status = status_at(descriptor_, "", AT_EMPTY_PATH);
+  if (!status) {
     throw_system_error("read", name_);
   }
-  return status_from(info);
+  return *status;
 }
 
 size_t LocalFile::read_at(uint64_t offset, char* out, size_t room) const {

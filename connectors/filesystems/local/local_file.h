@@ -11,7 +11,7 @@ namespace tenon::io {
 /// Throws error[io] with the text of `errno`: `cannot ACTION PATH: reason`.
 [[noreturn]] void throw_system_error(std::string_view action, std::string_view path);
 
-/// Nothing if the file cannot be found.
+/// Nothing if the file cannot be found; `errno` then says why.
 std::optional<FileStatus> local_status(const std::string& path);
 
 /// It is read by system calls, never mapped: a mapped file that shrinks ends the process.

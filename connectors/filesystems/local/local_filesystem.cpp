@@ -1,16 +1,50 @@
 #include "connectors/filesystems/local/local_filesystem.h"
 
 #include <algorithm>
-#include <span>
+#include <array>
+#include <utility>
 
 #include <fcntl.h>
-#include <glob.h>
+#include <sys/inotify.h>
+#include <unistd.h>
 
+#include "connectors/filesystems/local/glob.h"
 #include "connectors/filesystems/local/local_file.h"
 #include "connectors/filesystems/local/output_file.h"
 
 namespace tenon::io {
 namespace {
+
+/// Where the system gives no descriptor or no more watches, it hears nothing.
+class Inotify final : public FolderWatch {
+ public:
+  Inotify() = default;
+  Inotify(const Inotify&) = delete;
+  Inotify& operator=(const Inotify&) = delete;
+  ~Inotify() override { close(descriptor_); }
+
+  bool add(const std::string& folder) override {
+    const int watch = inotify_add_watch(descriptor_, folder.c_str(),
+                                        IN_MODIFY | IN_ATTRIB | IN_MOVE | IN_CREATE | IN_DELETE);
+    // The system numbers its watches in rising order.
+    return watch > std::exchange(last_watch_, std::max(watch, last_watch_));
+  }
+
+  bool has_news() override {
+    std::array<char, 4096> events;
+    bool any = false;
+    ssize_t size = 0;
+    do {
+      size = read(descriptor_, events.data(), events.size());
+      any |= size > 0;
+    } while (size > std::ssize(events) / 2);
+    return any;
+  }
+
+ private:
+  int descriptor_ = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  int last_watch_ = 0;
+};
 
 class LocalFileSystem final : public FileSystem {
  public:
@@ -18,24 +52,8 @@ class LocalFileSystem final : public FileSystem {
     return path == "-" ? FileStatus{} : local_status(path);
   }
 
-  std::vector<ListedFile> list(const std::string& pattern) const override {
-    if (const std::optional<FileStatus> named = local_status(pattern)) {
-      return {{pattern, *named}};
-    }
-    glob_t found{};
-    const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-    if (glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &found) != 0) {
-      return {};
-    }
-    std::vector<ListedFile> files;
-    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) {
-      if (const std::optional<FileStatus> match = local_status(path); match && match->regular) {
-        files.push_back({path, *match});
-      }
-    }
-    std::ranges::sort(files, {}, &ListedFile::path);
-    return files;
-  }
+  Listing list(const std::string& pattern) const override { return list_local_files(pattern); }
+  std::unique_ptr<FolderWatch> watch() const override { return std::make_unique<Inotify>(); }
 
   std::shared_ptr<const ReadableFile> open(const std::string& path) const override {
     return std::make_shared<LocalFile>(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path);

@@ -34,12 +34,13 @@ const FileSystem& filesystem_of(std::string_view path) {
   return found != nullptr ? *found : local_filesystem();
 }
 
-std::vector<std::string> expand_glob(const std::string& pattern) {
-  std::vector<std::string> paths;
-  for (ListedFile& file : filesystem_of(pattern).list(pattern)) {
-    paths.push_back(std::move(file.path));
+std::string pattern_of(const std::string& path) {
+  const std::optional<FileStatus> status = filesystem_of(path).status(path);
+  if (!status) {
+    return path;
   }
-  return paths;
+  const char* const within = path.ends_with('/') ? "**" : "/**";
+  return literal_pattern(path) + (status->directory ? within : "");
 }
 
 }  // namespace tenon::io

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "connectors/filesystems/filesystem.h"
 
@@ -17,7 +16,8 @@ const FileSystem* find_filesystem(std::string_view scheme);
 /// That of the path's scheme, or else the local one.
 const FileSystem& filesystem_of(std::string_view path);
 
-/// The paths of FileSystem::list.
-std::vector<std::string> expand_glob(const std::string& pattern);
+/// The pattern of the files that `path` names: a file itself, all within a folder, or else what
+/// it matches as a glob.
+std::string pattern_of(const std::string& path);
 
 }  // namespace tenon::io

@@ -133,12 +133,30 @@ class IpcFile final : public RecordFile {
     return arrow::RecordBatch::Make(slice.schema(), slice.num_rows(), std::move(columns));
   }
 
+  /// Streams may be joined end to end.
+  std::shared_ptr<arrow::RecordBatch> next_of_streams() {
+    while (true) {
+      if (std::shared_ptr<arrow::RecordBatch> batch = take(stream_->Next())) {
+        return batch;
+      }
+      const int64_t end = take(stream_bytes_->Tell());
+      auto next = arrow::ipc::RecordBatchStreamReader::Open(stream_bytes_, options_);
+      if (!next.ok() && !next.status().IsIOError() && take(stream_bytes_->Tell()) == end) {
+        return nullptr;
+      }
+      const auto earlier = std::exchange(stream_, take(std::move(next)));
+      if (!stream_->schema()->Equals(earlier->schema())) {
+        throw ArrowFailure("a second stream follows the first, and has other columns");
+      }
+    }
+  }
+
   bool read_batch() {
     batch_.reset();
     row_ = 0;
     const int64_t before = bytes_taken();
     if (stream_) {
-      batch_ = take(stream_->Next());
+      batch_ = next_of_streams();
     } else if (next_batch_ < file_->num_record_batches()) {
       batch_ = take(file_->ReadRecordBatch(next_batch_++));
     }

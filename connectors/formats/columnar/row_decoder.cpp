@@ -9,7 +9,9 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/nested_type.h"
 #include "common/text/convert.h"
+#include "connectors/uneven_files.h"
 
 namespace tenon::io {
 namespace {
@@ -22,6 +24,35 @@ constexpr size_t kLongestShownValue = 80;
                                             text.size() > kLongestShownValue ? "..." : "", fault));
 }
 
+bool has_column(const Schema& columns, std::string_view name) {
+  return std::ranges::any_of(columns,
+                             [&](const Field& each) { return same_name(each.name, name); });
+}
+
+/// Warns of each field, at any depth, that `found` has and `kept` lacks.
+void warn_of_later_fields(const Field& found, const Type& kept, std::string_view path,
+                          Warnings& warnings) {
+  if (!found.type.nested || !kept.nested) {
+    return;
+  }
+  const Schema& known = kept.nested->children;
+  const bool by_name = kept.nested->kind == NestedType::Kind::Struct;
+  for (size_t i = 0; i < found.type.nested->children.size(); ++i) {
+    const Field& child = found.type.nested->children[i];
+    const Field part{by_name ? found.name + '.' + child.name : found.name, child.type};
+    const auto is_it = [&](const Field& each) { return same_name(each.name, child.name); };
+    const size_t place = by_name ? std::ranges::find_if(known, is_it) - known.begin() : i;
+    if (place < known.size()) {
+      warn_of_later_fields(part, known[place].type, path, warnings);
+      continue;
+    }
+    warnings.add("later field", part.name, [&] {
+      return fmt::format("{} has the field \"{}\", which is left out since the first file lacks it",
+                         printable(path), printable(part.name));
+    });
+  }
+}
+
 size_t find_column(const Schema& columns, const std::string& name, const std::string& relation) {
   std::vector<std::string> names;
   const auto is_named = [&](const Field& column) { return same_name(column.name, name); };
@@ -32,10 +63,11 @@ size_t find_column(const Schema& columns, const std::string& name, const std::st
   for (const Field& column : columns) {
     names.push_back(column.name);
   }
+  const std::string nearest = suggest_name(name, names);
   throw Error(
       ErrorKind::Input,
       fmt::format("there is no column \"{}\", which \"{}\" needs", printable(name), relation), {},
-      suggest_name(name, names));
+      nearest.empty() ? std::string(kUnionHint) : nearest);
 }
 
 bool is_ascii(std::string_view text) {
@@ -81,8 +113,10 @@ std::vector<runtime::Op> parse_ops(const Field& field, const Column& column, siz
 }  // namespace
 
 RowDecoder::RowDecoder(const Schema& file_columns, const ReadRequest& request,
-                       const std::string& op_column, const std::string& relation)
+                       const TextOptions& options, const std::string& relation,
+                       std::string_view path)
     : column_count_(request.columns.size()) {
+  const std::string& op_column = options.op_column;
   arrow::util::InitializeUTF8();
   const auto target_of = [&](const Field& field, size_t index) {
     Target target{field, index, find_column(file_columns, field.name, relation)};
@@ -100,9 +134,19 @@ RowDecoder::RowDecoder(const Schema& file_columns, const ReadRequest& request,
   };
   for (size_t i = 0; i < column_count_; ++i) {
     const bool is_wanted = request.wanted.empty() || request.wanted[i];
+    if (options.union_by_name && !has_column(file_columns, request.columns[i].name)) {
+      if (is_wanted) {
+        absent_.push_back({request.columns[i], i});
+      }
+      continue;
+    }
     // A declaration is a promise about every column; what the first file happened to have is not.
     if (is_wanted || !request.inferred) {
       Target target = target_of(request.columns[i], i);
+      if (is_wanted && request.inferred) {
+        warn_of_later_fields(file_columns[target.source], target.field.type, path,
+                             *options.warnings);
+      }
       if (is_wanted) {
         selection_.push_back(static_cast<int>(target.source));
         targets_.push_back(std::move(target));
@@ -112,6 +156,11 @@ RowDecoder::RowDecoder(const Schema& file_columns, const ReadRequest& request,
   if (!op_column.empty()) {
     op_ = target_of({op_column, TypeId::Varchar}, 0);
     selection_.push_back(static_cast<int>(op_->source));
+  }
+  for (const Field& column : request.inferred ? file_columns : Schema()) {
+    if (!has_column(request.columns, column.name) && !same_name(column.name, op_column)) {
+      warn_of_later_column(*options.warnings, path, column.name);
+    }
   }
   std::ranges::sort(selection_);
   selection_.erase(std::ranges::unique(selection_).begin(), selection_.end());
@@ -137,6 +186,9 @@ runtime::Event RowDecoder::decode(const arrow_c::SharedArray& array, size_t begi
   for (const Target& target : targets_) {
     event.batch.columns[target.index] =
         decode_column(target, source.columns[target.source], source.rows);
+  }
+  for (const Target& target : absent_) {
+    event.batch.columns[target.index] = repeated(Value(target.field.type), source.rows);
   }
   if (op_) {
     const Column ops = decode_column(*op_, source.columns[op_->source], source.rows);

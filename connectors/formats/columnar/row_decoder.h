@@ -7,6 +7,7 @@
 
 #include "common/arrow/import.h"
 #include "connectors/formats/columnar/conversion.h"
+#include "connectors/formats/text/text_options.h"
 #include "connectors/input.h"
 
 namespace tenon::io {
@@ -16,8 +17,8 @@ class RowDecoder {
  public:
   /// Throws error[input] if the file lacks a declared column, or has it in a type that cannot be
   /// converted. `file_columns` are all of the file's.
-  RowDecoder(const Schema& file_columns, const ReadRequest& request, const std::string& op_column,
-             const std::string& relation);
+  RowDecoder(const Schema& file_columns, const ReadRequest& request, const TextOptions& options,
+             const std::string& relation, std::string_view path);
 
   /// The columns of the file that are needed, ascending.
   const std::vector<int>& selection() const { return selection_; }
@@ -43,6 +44,8 @@ class RowDecoder {
 
   size_t column_count_;
   std::vector<Target> targets_;
+  /// With `union_by_name`, the wanted columns that the file lacks.
+  std::vector<Target> absent_;
   std::optional<Target> op_;
   std::vector<int> selection_;
   std::optional<arrow_c::Importer> importer_;

@@ -139,11 +139,16 @@ namespace tenon::io {
 
 HWY_EXPORT(scan_blocks);
 
+void check_field_count(size_t fields, std::string_view path) {
+  if (fields > 256 * limits::kColumns) {
+    throw Error(ErrorKind::Limit, fmt::format("{}: a record has more than {} columns",
+                                              printable(path), limits::kColumns));
+  }
+}
+
 size_t CsvFramer::scan(std::string_view text, bool ended) {
   constexpr size_t kBlock = 64;
   constexpr size_t kStepBlocks = 256;
-  // Far more than a valid record has: a record that only has too many is merely malformed.
-  constexpr size_t kMostFields = 256 * limits::kColumns;
   const auto scan_more = [&](const char* bytes, size_t blocks, uint64_t mask, CsvScanState& state) {
     const size_t needed = (state.count + ((blocks + 1) * kBlock)) * sizeof(uint32_t);
     index_.reserve(std::max(needed, usual_bytes_),
@@ -155,10 +160,7 @@ size_t CsvFramer::scan(std::string_view text, bool ended) {
   while (text.size() - state_.offset >= kBlock) {
     const size_t blocks = std::min(kStepBlocks, (text.size() - state_.offset) / kBlock);
     scan_more(&text[state_.offset], blocks, UINT64_MAX, state_);
-    if (state_.count - state_.whole_count > kMostFields) {
-      throw Error(ErrorKind::Limit, fmt::format("{}: a record has more than {} columns",
-                                                printable(path_), limits::kColumns));
-    }
+    check_field_count(state_.count - state_.whole_count, path_);
   }
   std::array<char, kBlock> rest{};
   const size_t rest_size = text.copy(rest.data(), kBlock, state_.offset);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "connectors/formats/csv/dialect.h"
 #include "connectors/formats/text/chunk.h"
 
 namespace tenon::io {
@@ -27,17 +28,30 @@ struct CsvScanState {
 /// that field `i` lies between `index[i] + 1` and `index[i + 1]`.
 ///
 /// A quote opens only at the start of a field (after spaces, perhaps); any other is a letter.
-class CsvFramer final : public Framer {
+class FieldFramer : public Framer {
  public:
-  /// `path` is for errors.
+  /// Of the whole records that the last scan found.
+  virtual std::span<const uint32_t> index() const = 0;
+};
+
+/// `path` is for errors.
+std::unique_ptr<FieldFramer> make_field_framer(const Dialect& dialect, std::string path);
+
+/// Throws error[limit] at far more fields than a valid record has. One that only has too many is
+/// merely malformed.
+void check_field_count(size_t fields, std::string_view path);
+
+/// Looks at 64 bytes at a time.
+class CsvFramer final : public FieldFramer {
+ public:
   CsvFramer(char delimiter, char quote, std::string path)
       : delimiter_(delimiter), quote_(quote), path_(std::move(path)) {}
 
   size_t scan(std::string_view text, bool ended) override;
   void hand_over(Chunk& chunk) override;
-
-  /// Of the whole records that the last scan found.
-  std::span<const uint32_t> index() const { return {index_.data<uint32_t>(), last_.whole_count}; }
+  std::span<const uint32_t> index() const override {
+    return {index_.data<uint32_t>(), last_.whole_count};
+  }
 
  private:
   char delimiter_;

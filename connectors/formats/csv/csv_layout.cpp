@@ -18,10 +18,11 @@ class CsvLayout final : public Layout {
   CsvLayout(Dialect dialect, std::string_view path) : dialect_(std::move(dialect)), path_(path) {}
 
   size_t preamble_size() const override { return dialect_.preamble_size; }
+  char delimiter() const override { return dialect_.delimiter; }
   bool needs_line_end() const override { return true; }
 
   std::unique_ptr<Framer> make_framer() const override {
-    return std::make_unique<CsvFramer>(dialect_.delimiter, dialect_.quote, path_);
+    return make_field_framer(dialect_, path_);
   }
 
   std::unique_ptr<Decoder> make_decoder(Target target) const override {
@@ -31,7 +32,7 @@ class CsvLayout final : public Layout {
   void survey(const Chunk* chunk, Survey& survey) const override {
     survey.delimiter = dialect_.delimiter;
     std::vector<std::pair<size_t, Shape*>> fields;
-    if (survey.infers()) {
+    if (survey.takes_names()) {
       for (const std::string& name : dialect_.names) {
         fields.emplace_back(fields.size(), survey.column(name));
       }
@@ -79,7 +80,7 @@ class CsvLayout final : public Layout {
         continue;
       }
       for (const auto& [field, shape] : fields) {
-        if (shape->is_text()) {
+        if (shape->is_text() || field >= rows.count()) {
           continue;
         }
         const auto cell = read_cell(rows.row().field(chunk.bytes.data(), field), dialect_, arena);

@@ -57,11 +57,26 @@ size_t CsvRows::take_regular(std::span<FieldRow> rows, RecordSpan* spans) {
   return taken;
 }
 
-bool CsvRows::is_empty() const {
+/// See BytewiseFramer. The nothing before a comment on a line of its own is no record either.
+bool CsvRows::is_comment() const {
   const auto [begin, end] = span();
-  const bool inside_crlf =
-      begin > 0 && text_[begin - 1] == '\r' && text_[begin] == '\n' && begin == end;
-  return inside_crlf || ((!dialect_.keep_empty_rows || !fits()) && is_blank_from(0));
+  return (begin > 0 && !is_line_end(text_[begin - 1])) ||
+         (begin == end && !is_line_end(text_[end]));
+}
+
+bool CsvRows::pass_if_empty() {
+  const auto [begin, end] = span();
+  if (begin > 0 && text_[begin - 1] == '\r' && text_[begin] == '\n' && begin == end) {
+    return true;
+  }
+  const bool is_whole = count_ == width_ || has_only_spare_fields();
+  if ((dialect_.keep_empty_rows && is_whole) || !is_blank_from(0)) {
+    return false;
+  }
+  if (count_ == width_ && !first_empty_row_) {
+    first_empty_row_ = begin;
+  }
+  return true;
 }
 
 bool CsvRows::is_blank_from(size_t field) const {

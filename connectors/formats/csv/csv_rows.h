@@ -30,7 +30,7 @@ class CsvRows {
         ++end;
       }
       count_ = end - row_.separators;
-    } while ((count_ != width_ || span().end - span().begin < shortest_) && is_empty());
+    } while (is_passed_over());
     return true;
   }
 
@@ -44,14 +44,24 @@ class CsvRows {
   RecordSpan span() const { return {row_.separators[0] + 1, row_.separators[count_]}; }
 
   /// Whether the record has a field for each column, and no value besides.
-  bool fits() const { return count_ == width_ || has_only_spare_fields(); }
+  bool fits() const {
+    return count_ == width_ || (dialect_.null_padding && count_ < width_) ||
+           has_only_spare_fields();
+  }
+  /// The offset of the first row such as `,,` that was passed over.
+  std::optional<size_t> first_empty_row() const { return first_empty_row_; }
 
   /// How many records of the right width there can be from here on.
   size_t most_left() const { return (last_ - row_.separators) / width_; }
 
  private:
   size_t regular_line_end(const Chunk& chunk) const;
-  bool is_empty() const;
+  bool is_passed_over() {
+    const bool may_be_empty = count_ != width_ || span().end - span().begin < shortest_;
+    return (dialect_.comment != 0 && is_comment()) || (may_be_empty && pass_if_empty());
+  }
+  bool is_comment() const;
+  bool pass_if_empty();
   bool is_blank_from(size_t field) const;
   bool has_only_spare_fields() const;
 
@@ -65,6 +75,7 @@ class CsvRows {
   size_t line_end_size_ = 0;
   FieldRow row_;
   size_t count_ = 0;
+  std::optional<size_t> first_empty_row_;
 };
 
 }  // namespace tenon::io

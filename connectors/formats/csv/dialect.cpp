@@ -24,15 +24,16 @@ std::optional<Cell> read_cell(std::string_view raw, const Dialect& dialect, Aren
     return std::nullopt;
   }
   inner.remove_suffix(1);
-  if (!inner.contains(dialect.quote)) {
+  const bool has_escape = dialect.escape != 0 && inner.contains(dialect.escape);
+  if (!has_escape && !inner.contains(dialect.quote)) {
     return Cell{inner, true};
   }
   char* const begin = arena.allocate(inner.size());
   char* end = begin;
   for (size_t at = 0; at < inner.size(); ++at) {
     const bool is_quote = inner[at] == dialect.quote;
-    at += is_quote ? 1 : 0;
-    if (is_quote && (at == inner.size() || inner[at] != dialect.quote)) {
+    at += is_quote || (has_escape && inner[at] == dialect.escape) ? 1 : 0;
+    if (at == inner.size() || (is_quote && inner[at] != dialect.quote)) {
       return std::nullopt;
     }
     *end++ = inner[at];
@@ -43,10 +44,10 @@ std::optional<Cell> read_cell(std::string_view raw, const Dialect& dialect, Aren
 bool is_null(const Cell& cell, const Dialect& dialect, bool text_column) {
   const bool may_be_null = !cell.quoted || dialect.quoted_nulls;
   if (text_column) {
-    return may_be_null && (dialect.null ? cell.text == *dialect.null : cell.text.empty());
+    return may_be_null && (dialect.null ? dialect.null.has(cell.text) : cell.text.empty());
   }
   const std::string_view text = trimmed(cell.text);
-  return text.empty() || text == dialect.null;
+  return text.empty() || dialect.null.has(text);
 }
 
 NameIndex::NameIndex(const std::vector<std::string>& names) {

@@ -8,14 +8,17 @@
 #include <vector>
 
 #include "common/arena.h"
+#include "connectors/formats/text/text_options.h"
 
 namespace tenon::io {
 
 /// How one CSV file is written.
 struct Dialect {
   char delimiter = ',';
-  /// 0 if nothing is quoted.
+  /// As in TextOptions.
   char quote = '"';
+  char escape = 0;
+  char comment = 0;
   /// Spaces around a field are padding.
   bool trim = false;
   /// Every field is quoted, so quotes do not tell the empty string from NULL.
@@ -24,13 +27,23 @@ struct Dialect {
   bool trailing_delimiter = false;
   /// A row without any value is a row of NULLs.
   bool keep_empty_rows = false;
-  std::optional<std::string> null;
+  /// The fields that a short row lacks are NULL.
+  bool null_padding = false;
+  NullTexts null;
 
   /// One for each field, all different.
   std::vector<std::string> names;
   /// 0 if there is no header.
   size_t header_line = 0;
   size_t preamble_size = 0;
+
+  /// What the options say of quotes and comments.
+  static Dialect plain(const TextOptions& options, char delimiter) {
+    return {.delimiter = delimiter,
+            .quote = options.quote,
+            .escape = options.escape,
+            .comment = options.comment};
+  }
 };
 
 struct Cell {

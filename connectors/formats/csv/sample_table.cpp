@@ -34,7 +34,8 @@ SampleCell sample_cell(std::string_view raw, const Dialect& dialect, Arena& aren
           .runaway = !sound && std::ranges::any_of(raw, is_line_end),
           .space_before = raw.starts_with(' '),
           .space_after = raw.ends_with(' '),
-          .typed = is_typed(text)};
+          .typed = is_typed(text),
+          .null = !text.empty() && (text == "\\N" || dialect.null.has(text))};
 }
 
 std::vector<SampleRow> rows_of(std::string_view text, std::span<const uint32_t> index, size_t base,
@@ -50,6 +51,8 @@ std::vector<SampleRow> rows_of(std::string_view text, std::span<const uint32_t> 
     if (index[i] < text.size() && text[index[i]] == dialect.delimiter) {
       continue;
     }
+    const bool has_comment = index[i] < text.size() && !is_line_end(text[index[i]]);
+    i += has_comment ? 1 : 0;
     i += text.substr(index[i]).starts_with("\r\n") ? 1 : 0;
     const size_t end = base + std::min<size_t>(index[i] + 1, text.size());
     const bool blank = row.filled == 0;
@@ -57,7 +60,7 @@ std::vector<SampleRow> rows_of(std::string_view text, std::span<const uint32_t> 
       row.end = end;
       rows.push_back(std::move(row));
     }
-    row = {.begin = end, .after_blank = blank};
+    row = {.begin = end, .after_blank = blank && !has_comment};
     if (rows.size() >= kFewRows && end - base > kUsualBytes) {
       break;
     }
@@ -68,7 +71,8 @@ std::vector<SampleRow> rows_of(std::string_view text, std::span<const uint32_t> 
 }  // namespace
 
 bool SampleRow::is_words() const {
-  return std::ranges::none_of(cells, &SampleCell::typed);
+  return std::ranges::none_of(cells,
+                              [](const SampleCell& cell) { return cell.typed || cell.null; });
 }
 
 std::vector<std::string> SampleRow::names() const {
@@ -85,14 +89,15 @@ std::vector<std::string> SampleRow::names() const {
 }
 
 SampleTable SampleTable::split(const Sample& sample, size_t begin, char delimiter) {
-  const Dialect dialect{.delimiter = delimiter, .quote = sample.options.quote};
+  Dialect dialect = Dialect::plain(sample.options, delimiter);
+  dialect.null = sample.options.null;
   const std::string_view all = sample.text.substr(begin);
-  CsvFramer framer(delimiter, dialect.quote, std::string(sample.path));
+  const std::unique_ptr<FieldFramer> framer = make_field_framer(dialect, std::string(sample.path));
   SampleTable table{.delimiter = delimiter};
   for (size_t size = kUsualBytes;; size *= 4) {
     const std::string_view text = all.substr(0, size);
-    framer.scan(text, sample.ended && text.size() == all.size());
-    table.rows = rows_of(text, framer.index(), begin, dialect);
+    framer->scan(text, sample.ended && text.size() == all.size());
+    table.rows = rows_of(text, framer->index(), begin, dialect);
     if (table.rows.size() >= kFewRows || text.size() == all.size()) {
       return table;
     }
@@ -103,28 +108,48 @@ size_t SampleTable::usual_width() const {
   std::map<size_t, size_t> counts;
   std::pair<size_t, size_t> best;
   for (const SampleRow& row : rows) {
-    best = std::max(best, {++counts[row.width()], row.width()});
+    best = std::max(best, {row.is_comment() ? 0 : ++counts[row.width()], row.width()});
   }
   return best.second;
 }
 
-bool SampleTable::heads_typed_column(size_t row) const {
-  const SampleRow& head = rows[row];
-  for (size_t column = 0; column < head.width(); ++column) {
-    size_t typed = 0;
-    size_t words = 0;
-    for (const SampleRow& below : std::span(rows).subspan(row + 1)) {
-      if (below.width() == head.width() && !below.cells[column].text.empty()) {
-        ++(below.cells[column].typed ? typed : words);
-      }
+bool SampleTable::is_typed_below(size_t row, size_t column) const {
+  size_t typed = 0;
+  size_t words = 0;
+  for (const SampleRow& below : std::span(rows).subspan(row + 1)) {
+    if (below.width() == rows[row].width() && !below.cells[column].text.empty() &&
+        !below.cells[column].null) {
+      ++(below.cells[column].typed ? typed : words);
     }
-    const SampleCell& cell = head.cells[column];
-    // A few words may be bad values, or a total's label.
-    if (!cell.typed && !cell.text.empty() && typed > 0 && words <= typed / 8) {
+  }
+  // A few words may be bad values, or a total's label.
+  return typed > 0 && words <= typed / 8;
+}
+
+bool SampleTable::heads_typed_column(size_t row) const {
+  for (size_t column = 0; column < rows[row].width(); ++column) {
+    const SampleCell& cell = rows[row].cells[column];
+    if (!cell.typed && !cell.null && !cell.text.empty() && is_typed_below(row, column)) {
       return true;
     }
   }
   return false;
+}
+
+bool SampleTable::may_be_data_with_gaps(size_t row) const {
+  bool has_gap = false;
+  for (size_t column = 0; column < rows[row].width(); ++column) {
+    const std::string& text = rows[row].cells[column].text;
+    if (!is_typed_below(row, column)) {
+      continue;
+    }
+    if (!text.empty() && !looks_like_null(text)) {
+      return false;
+    }
+    // pandas and R leave their first column without a name.
+    has_gap |= column > 0 || !text.empty();
+  }
+  return has_gap;
 }
 
 double SampleTable::regularity(size_t row) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ struct SampleCell {
   bool space_after = false;
   /// A number, a date, `true` or `false`: something that is seldom a column's name.
   bool typed = false;
+  /// `\N`, or a text that the options make NULL: neither a name nor a value.
+  bool null = false;
 };
 
 struct SampleRow {
@@ -32,7 +35,7 @@ struct SampleRow {
 
   size_t width() const { return cells.size(); }
   bool is_comment() const { return !cells[0].quoted && cells[0].text.starts_with('#'); }
-  /// Whether no cell is typed.
+  /// Whether every cell could be a name.
   bool is_words() const;
   /// The cells as column names: none empty, none repeated.
   std::vector<std::string> names() const;
@@ -46,10 +49,14 @@ struct SampleTable {
   /// Splits the sample from offset `begin`.
   static SampleTable split(const Sample& sample, size_t begin, char delimiter);
 
-  /// The commonest width; of two as common, the greater.
+  /// The commonest width, comments aside; of two as common, the greater.
   size_t usual_width() const;
+  size_t widest() const { return std::ranges::max(rows, {}, &SampleRow::width).width(); }
   /// Whether `row` has a word above a column of typed values.
   bool heads_typed_column(size_t row) const;
+  /// Whether the row has only gaps, or words such as `NULL`, above the typed columns.
+  bool may_be_data_with_gaps(size_t row) const;
+  bool is_typed_below(size_t row, size_t column) const;
   /// The share of all rows that stand from `row` on and have its width.
   double regularity(size_t row) const;
   /// The share of cells that are typed.

@@ -12,6 +12,7 @@
 #include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/csv/sample_table.h"
+#include "connectors/uneven_files.h"
 
 namespace tenon::io {
 namespace {
@@ -62,17 +63,25 @@ class Sniffer {
     if (tables_.empty()) {
       return sample_.ended ? std::optional(empty_dialect()) : std::nullopt;
     }
-    const std::optional<Guess> guess = sample_.declared != nullptr ? by_names() : by_looks();
+    const std::optional<Guess> guess = goes_by_names() ? by_names() : by_looks();
     return guess ? std::optional(dialect_of(*guess)) : std::nullopt;
   }
 
  private:
+  /// With the option `names`, those of the header count for nothing.
+  bool goes_by_names() const { return sample_.declared != nullptr && options_.names.empty(); }
+
   /// Passes the lines of `skip`, and Excel's `sep=;`.
   bool pass_leading_lines() {
     const std::string_view text = sample_.text;
     const std::string_view first = text.substr(0, text.find_first_of("\r\n"));
     size_t lines = options_.skip.value_or(0);
     delimiter_ = options_.delimiter;
+    if (first.starts_with(std::string_view("\0\0\0\0", 4))) {
+      throw Error(ErrorKind::Input,
+                  fmt::format("{} begins with NUL bytes", printable(sample_.path)), {},
+                  "a log that is truncated must be opened for appending, with >> and not >");
+    }
     if (first.contains('\0')) {
       throw Error(ErrorKind::Input, fmt::format("{} is not a text file", printable(sample_.path)),
                   {}, "tenon reads CSV, JSON, Parquet and Arrow, and text in gzip or zstd");
@@ -89,7 +98,8 @@ class Sniffer {
   void split_tables() {
     std::string candidates(1, delimiter_.value_or(usual_delimiter_));
     for (const char c : std::string_view(delimiter_ ? "" : ",;\t|")) {
-      if (c != usual_delimiter_ && c != options_.quote && sample_.text.contains(c)) {
+      if (c != usual_delimiter_ && c != options_.quote && c != options_.comment &&
+          sample_.text.contains(c)) {
         candidates += c;
       }
     }
@@ -118,7 +128,7 @@ class Sniffer {
   /// Finds where the table starts under one delimiter. Rows are taken for titles only above a row
   /// of words that has more cells than any of them, and only if something else speaks for it too.
   Guess start_of(const SampleTable& table) const {
-    const size_t width = table.usual_width();
+    const size_t width = options_.null_padding ? table.widest() : table.usual_width();
     Guess guess{.table = &table};
     size_t most_filled = 0;
     for (size_t i = 0; i < rows_to_search(table); ++i) {
@@ -236,6 +246,9 @@ class Sniffer {
       return bare && bare->row().begin < nearest->row().begin && fits_types(bare->row()) ? bare
                                                                                          : nearest;
     }
+    if (nearest && options_.union_by_name) {
+      return nearest;
+    }
     if (const std::optional<Guess> bare = nearest ? std::nullopt : by_position()) {
       return bare;
     }
@@ -263,7 +276,9 @@ class Sniffer {
       const bool is_data = options_.header
                                ? !*options_.header
                                : !row.is_words() && !table.heads_typed_column(guess.first);
-      if (is_data && row.width() == columns.size() && (!best || guess.merit() > best->merit())) {
+      const bool fits =
+          row.width() == columns.size() || (options_.null_padding && row.width() < columns.size());
+      if (is_data && fits && (!best || guess.merit() > best->merit())) {
         best = guess;
       }
     }
@@ -273,7 +288,7 @@ class Sniffer {
   /// Whether the cells are typed just where the declared columns are.
   bool fits_types(const SampleRow& row) const {
     return std::ranges::equal(row.cells, *sample_.declared, [](auto& cell, const Field& column) {
-      return cell.text.empty() || cell.typed == (column.type.id != TypeId::Varchar);
+      return cell.text.empty() || cell.null || cell.typed == (column.type.id != TypeId::Varchar);
     });
   }
 
@@ -294,9 +309,11 @@ class Sniffer {
     fail(row,
          fmt::format("the header has no column \"{}\"; it has {}{}", printable(missing),
                      fmt::join(names, ", "), row.width() > kMostShown ? ", ..." : ""),
-         !nearest.empty() ? nearest
-                          : "if this is not the header, say WITH (header = false) or WITH (skip = "
-                            "N); if it is split wrongly, WITH (delimiter = '...')");
+         !nearest.empty()
+             ? nearest
+             : fmt::format("if this is not the header, say WITH (header = false) or WITH (skip = "
+                           "N); if it is split wrongly, WITH (delimiter = '...'); {}",
+                           kUnionHint));
   }
 
   Dialect empty_dialect() const {
@@ -310,8 +327,11 @@ class Sniffer {
     check_quotes(std::span(guess.table->rows).first(guess.first + (guess.header ? 1 : 0)));
     Dialect dialect{.delimiter = guess.table->delimiter,
                     .quote = options_.quote,
+                    .escape = options_.escape,
+                    .comment = options_.comment,
                     .trim = options_.trim.value_or(is_padded(guess)),
                     .quoted_nulls = options_.quoted_nulls.value_or(quotes_everything(guess)),
+                    .null_padding = options_.null_padding,
                     .null = options_.null,
                     .names = names_of(guess),
                     .header_line = guess.header ? line_of(row) : 0,
@@ -322,12 +342,14 @@ class Sniffer {
                            [](const SampleCell& cell) { return cell.text.empty(); });
       });
     };
-    size_t width = row.width();
-    while (guess.header && sample_.declared == nullptr && row.cells[width - 1].text.empty() &&
+    size_t width = dialect.names.size();
+    while (guess.header && !goes_by_names() && row.cells[width - 1].text.empty() &&
            is_blank_from(width - 1)) {
       --width;
     }
     dialect.names.resize(width);
+    rename(row, dialect.names);
+    warn_of_doubts(guess);
     dialect.trailing_delimiter =
         width < row.width() || (guess.table->usual_width() > width && is_blank_from(width));
     // With one column, an empty line is the only way to write NULL.
@@ -340,13 +362,56 @@ class Sniffer {
       return guess.row().names();
     }
     std::vector<std::string> names;
-    for (size_t i = 0; i < guess.row().width(); ++i) {
+    size_t width = options_.null_padding ? guess.table->widest() : guess.row().width();
+    width = goes_by_names() ? sample_.declared->size() : width;
+    for (size_t i = 0; i < width; ++i) {
       // DuckDB pads the numbers to one length.
-      const size_t digits = std::to_string(guess.row().width() - 1).size();
-      names.push_back(sample_.declared != nullptr ? (*sample_.declared)[i].name
-                                                  : fmt::format("column{:0{}}", i, digits));
+      const size_t digits = std::to_string(width - 1).size();
+      names.push_back(goes_by_names() ? (*sample_.declared)[i].name
+                                      : fmt::format("column{:0{}}", i, digits));
     }
     return names;
+  }
+
+  void rename(const SampleRow& row, std::vector<std::string>& names) const {
+    const std::vector<std::string>& given = options_.names;
+    const bool is_short = names.size() < given.size() && !options_.null_padding;
+    if (is_short || (!options_.columns.empty() && names.size() > given.size())) {
+      fail(row, fmt::format("the row has {} fields, but {} are named", names.size(), given.size()),
+           "name every column in order; or name the delimiter");
+    }
+    if (given != names && std::ranges::is_permutation(given, names)) {
+      warn("order", row,
+           "the columns are named in another order than the header's, and are taken by position");
+    }
+    names.resize(std::max(names.size(), given.size()));
+    std::ranges::copy(given, names.begin());
+    names = distinct_names(names);
+  }
+
+  void warn_of_doubts(const Guess& guess) const {
+    // Where no names were given, a wrong guess loses a row or adds one.
+    const bool is_plain =
+        guess.row().is_words() && !guess.table->may_be_data_with_gaps(guess.first);
+    if (!options_.header && !is_plain && !goes_by_names() &&
+        (guess.header || options_.names.empty())) {
+      warn("header", guess.row(),
+           fmt::format("this line is taken for {}; say WITH (header = true) or "
+                       "WITH (header = false) to settle it",
+                       guess.header ? "the header, although it looks like data"
+                                    : "data, not for a header"));
+    }
+    for (const SampleRow& row : options_.null ? std::span<const SampleRow>() : guess.data()) {
+      if (std::ranges::any_of(row.cells, &SampleCell::null)) {
+        warn("null", row, R"(\N is read as text; if it means NULL, say WITH (null = '\N'))");
+      }
+    }
+  }
+
+  void warn(std::string_view kind, const SampleRow& row, std::string_view doubt) const {
+    options_.warnings->add(kind, sample_.path, [&] {
+      return fmt::format("{}, line {}: {}", printable(sample_.path), line_of(row), doubt);
+    });
   }
 
   /// Whether a space follows every delimiter, or precedes every line end, in the header and below.
@@ -383,7 +448,8 @@ class Sniffer {
     for (const SampleRow& row : preamble) {
       if (std::ranges::any_of(row.cells, &SampleCell::runaway)) {
         fail(row, "a quote is opened, and not closed at the end of its field",
-             "if quotes mean nothing in this file, say WITH (quote = '')");
+             R"(if quotes mean nothing in this file, say WITH (quote = ''); if a backslash )"
+             R"(escapes them, WITH (escape = '\'))");
       }
     }
   }

@@ -23,6 +23,8 @@ struct KeyRole {
 
   size_t output = kNoOutput;
   bool is_op = false;
+  /// The key is the column's name in another case, and gives way to one that is not.
+  bool is_loose = false;
 };
 
 /// Reads objects that differ from a model only in their values, as those that a program wrote
@@ -41,6 +43,7 @@ class FlatReader {
     rest_ = {token.end(), rest_.end()};
     is_flat_ = is_flat_ && token != "{" && token != "[";
   }
+  void reject_model() { is_flat_ = false; }
   void end_model() { has_model_ = is_flat_; }
 
   /// Appends the first `objects` of `text` to the outputs, which hold `rows` each, and their ops to

@@ -114,6 +114,12 @@ std::optional<bool> begins_as_json(std::string_view text, bool ended) {
   return object && (text.empty() || text[0] == '"' || text[0] == '}');
 }
 
+bool is_closed_object(std::string_view text) {
+  text = trimmed(text);
+  return text.starts_with('{') && text.ends_with('}') &&
+         ValueFramer(false, "").scan(text, false) == text.size();
+}
+
 std::shared_ptr<const Layout> sniff_json(const Sample& sample) {
   const std::optional<size_t> begin = after_lines(sample, sample.options.skip.value_or(0));
   const std::optional<Form> form =

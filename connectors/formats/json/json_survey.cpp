@@ -21,7 +21,7 @@ void see_value(json::ondemand::value& value, Shape& shape, const TextOptions& op
       if (shape.members().size() > kMostStructFields) {
         shape.see(Shape::kText);
       } else {
-        Shape& member = shape.member(field.unescaped_key());
+        Shape& member = shape.member(field.unescaped_key(), true);
         see_value(field.value(), member, options, depth + 1);
       }
     }
@@ -32,11 +32,11 @@ void see_value(json::ondemand::value& value, Shape& shape, const TextOptions& op
       see_value(element, shape.element(), options, depth + 1);
     }
   } else if (token[0] == '"') {
-    if (const std::string_view text = json::string_of(value, token); text != options.null) {
+    if (const std::string_view text = json::string_of(value, token); !options.null.has(text)) {
       shape.see_string(text, options);
     }
   } else if (token == "true" || token == "false") {
-    shape.see(Shape::kBoolean);
+    shape.see_boolean();
   } else if (token != "null") {
     json::check_bare_token(token);
     shape.see_number(token);
@@ -55,14 +55,20 @@ void JsonSurveyor::see(std::string_view object) {
     parser_->load(object);
     json::ondemand::document document = parser_->document();
     for (json::ondemand::field field : document.get_object()) {
-      if (Shape* shape = survey_.column(field.unescaped_key())) {
+      if (Shape* shape = survey_.column(field.unescaped_key(), true)) {
         see_value(field.value(), *shape, survey_.options(), 1);
       }
     }
-  } catch (const simdjson::simdjson_error&) {
-    return;
-  } catch (const json::BadJson&) {
-    return;
+  } catch (const simdjson::simdjson_error& error) {
+    note_fault(json::words_for(error.error()));
+  } catch (const json::BadJson& bad) {
+    note_fault(bad.problem);
+  }
+}
+
+void JsonSurveyor::note_fault(std::string_view problem) {
+  if (survey_.first_fault.empty()) {
+    survey_.first_fault = problem;
   }
 }
 

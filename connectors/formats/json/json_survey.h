@@ -21,6 +21,8 @@ class JsonSurveyor {
   void see(std::string_view object);
 
  private:
+  void note_fault(std::string_view problem);
+
   Survey& survey_;
   std::unique_ptr<json::Parser> parser_;
 };

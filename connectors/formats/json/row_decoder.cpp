@@ -1,5 +1,6 @@
 #include "connectors/formats/json/row_decoder.h"
 
+#include <map>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -41,12 +42,25 @@ class JsonRowDecoder::State {
   explicit State(std::unique_ptr<Target> target) : State(*target) { owned_ = std::move(target); }
 
   explicit State(const Target& target)
-      : target_(target), outputs_(outputs_of(target)), flat_(target, outputs_) {
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      roles_[lower_ascii(target.columns[outputs_[i].column].name)].output = i;
+      : target_(target),
+        outputs_(outputs_of(target)),
+        is_seen_(outputs_.size()),
+        is_loose_(outputs_.size()),
+        flat_(target, outputs_) {
+    size_t output = 0;
+    for (size_t i = 0; i < target.columns.size(); ++i) {
+      const KeyRole role{.output = target.wanted[i] ? output++ : KeyRole::kNoOutput};
+      const std::string& key = target.keys.empty() ? target.columns[i].name : target.keys[i];
+      roles_[key] = role;
+      if (!target.inferred) {
+        loose_roles_[lower_ascii(key)] = {.output = role.output, .is_loose = true};
+      }
     }
-    if (!target.options.op_column.empty()) {
-      roles_[lower_ascii(target.options.op_column)].is_op = true;
+    if (const std::string& op = target.options.op_column; !op.empty()) {
+      loose_roles_[lower_ascii(op)].is_op = true;
+      for (auto& [key, role] : roles_) {
+        role.is_op = same_name(key, op);
+      }
     }
   }
 
@@ -54,8 +68,11 @@ class JsonRowDecoder::State {
     std::string fault;
     try {
       read_object(parser_.load(object));
-      end_row();
-      return std::nullopt;
+      if (loose_faults_.empty()) {
+        end_row();
+        return std::nullopt;
+      }
+      fault = loose_faults_.begin()->second;
     } catch (const simdjson::simdjson_error& error) {
       fault = fmt::format("{} is not a JSON object: {}", excerpt(object),
                           json::words_for(error.error()));
@@ -70,6 +87,7 @@ class JsonRowDecoder::State {
       output.builder.truncate(rows_);
     }
     filled_ = 0;
+    loose_faults_.clear();
     return fault;
   }
 
@@ -86,6 +104,9 @@ class JsonRowDecoder::State {
     }
     decoded.end = next ? next->begin : chunk.size;
     decoded.batch = finish();
+    if (!target_.inferred) {
+      decoded.absent = absent_columns();
+    }
     return decoded;
   }
 
@@ -121,6 +142,16 @@ class JsonRowDecoder::State {
     std::string text;
   };
 
+  std::vector<std::string> absent_columns() const {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      if (!is_seen_[i]) {
+        names.push_back(target_.columns[outputs_[i].column].name);
+      }
+    }
+    return names;
+  }
+
   void decode_new_records(const Chunk& chunk, Decoded& decoded) {
     while (rows_ < decoded.records.size()) {
       const auto rest = std::span(decoded.records).subspan(rows_);
@@ -154,10 +185,12 @@ class JsonRowDecoder::State {
       if (role.is_op) {
         read_op(token);
       }
-      if (role.output != KeyRole::kNoOutput) {
-        read_output(field.value(), token, role.output);
-      } else {
+      if (role.output == KeyRole::kNoOutput || !takes_value(role)) {
         json::check_value(field.value());
+      } else if (role.is_loose) {
+        read_loosely(field.value(), token, role.output);
+      } else {
+        read_output(field.value(), token, role.output);
       }
     }
     json::end_document(document);
@@ -170,13 +203,47 @@ class JsonRowDecoder::State {
     if (place < keys_.size() && keys_[place].token == token) [[likely]] {
       return keys_[place].role;
     }
-    const auto found = roles_.find(lower_ascii(field.unescaped_key().value()));
-    const KeyRole role = found == roles_.end() ? KeyRole{} : found->second;
+    const KeyRole role = find_role(std::string(field.unescaped_key().value()));
+    if (role.output != KeyRole::kNoOutput) {
+      is_seen_[role.output] = true;
+    }
     if (place < limits::kColumns) {
       keys_.resize(std::max(keys_.size(), place + 1));
       keys_[place] = {std::string(token), role};
     }
     return role;
+  }
+
+  KeyRole find_role(const std::string& key) const {
+    if (const auto found = roles_.find(key); found != roles_.end()) {
+      return found->second;
+    }
+    if (const auto found = loose_roles_.find(lower_ascii(key)); found != loose_roles_.end()) {
+      return found->second;
+    }
+    json::warn_of_unknown_key(target_, key);
+    return {};
+  }
+
+  /// Of `id` and `ID` in one object, the column takes the one that is its name.
+  bool takes_value(KeyRole role) {
+    ColumnBuilder& builder = outputs_[role.output].builder;
+    if (builder.size() > rows_) {
+      if (is_loose_[role.output] == role.is_loose) {
+        throw json::BadJson{
+            fmt::format("the key \"{}\" is given twice",
+                        printable(target_.columns[outputs_[role.output].column].name))};
+      }
+      flat_.reject_model();
+      if (role.is_loose) {
+        return false;
+      }
+      builder.truncate(rows_);
+      --filled_;
+      loose_faults_.erase(role.output);
+    }
+    is_loose_[role.output] = role.is_loose;
+    return true;
   }
 
   void read_op(std::string_view token) {
@@ -189,16 +256,22 @@ class JsonRowDecoder::State {
 
   void read_output(json::ondemand::value& value, std::string_view token, size_t index) {
     JsonOutput& output = outputs_[index];
-    if (output.builder.size() > rows_) {
-      throw json::BadJson{fmt::format("the key \"{}\" is given twice",
-                                      printable(target_.columns[output.column].name))};
-    }
     ++filled_;
     if (!append_plain(output, token)) {
       reading_ = index;
       output.builder.append_datum(json::read_value(value, output.parser.type(), target_,
                                                    target_.spellings[output.column], arena_));
       arena_.clear();
+    }
+  }
+
+  /// A value that does not fit is a fault only if the exact key does not follow.
+  void read_loosely(json::ondemand::value& value, std::string_view token, size_t index) {
+    try {
+      read_output(value, token, index);
+    } catch (const json::BadValue& bad) {
+      loose_faults_[index] = bad.parser.complaint(bad.text, outputs_[index].column);
+      outputs_[index].builder.append_null();
     }
   }
 
@@ -230,7 +303,13 @@ class JsonRowDecoder::State {
   std::unique_ptr<Target> owned_;
   const Target& target_;
   std::vector<JsonOutput> outputs_;
+  /// For each output: whether any object had its key, and how the last one spelled it.
+  std::vector<bool> is_seen_;
+  std::vector<bool> is_loose_;
+  std::map<size_t, std::string> loose_faults_;
+  /// By the key as it is, and in lower case.
   std::unordered_map<std::string, KeyRole> roles_;
+  std::unordered_map<std::string, KeyRole> loose_roles_;
   std::vector<Key> keys_;
   json::Parser parser_;
   FlatReader flat_;

@@ -40,10 +40,14 @@ bool any_byte(std::string_view text, Predicate is_special) {
   return std::bit_cast<UInt128>(found) != 0;
 }
 
-bool needs_csv_quotes(std::string_view text, char delimiter) {
-  return any_byte(text, [delimiter = static_cast<uint8_t>(delimiter)](auto c) {
+bool needs_csv_quotes(std::string_view text, LineStyle style) {
+  const auto breaks_field = [delimiter = static_cast<uint8_t>(style.delimiter)](auto c) {
     return (c == delimiter) | (c == '"') | (c == '\n') | (c == '\r');
-  });
+  };
+  const auto may_be_delimiter = [](auto c) {
+    return (c == ',') | (c == ';') | (c == '\t') | (c == '|');
+  };
+  return any_byte(text, breaks_field) || (style.is_one_column && any_byte(text, may_be_delimiter));
 }
 
 /// 0xC2 and 0xE2 begin, among others, the control characters beyond ASCII.
@@ -208,7 +212,7 @@ void prepare_text(size_t rows, Cells& cells) {
                               cells.column.values + cells.text_end);
   size_t growth = 1;
   if (!style.is_json) {
-    const bool is_plain = !style.escape_formulas && !needs_csv_quotes(text, style.delimiter);
+    const bool is_plain = !style.escape_formulas && !needs_csv_quotes(text, style);
     cells.write = is_plain ? write_plain_csv_text : write_any_csv_text;
     growth = is_plain ? 1 : 2;
   } else if (is_rendered) {
@@ -238,7 +242,7 @@ Cells prepare_cells(const Type& type, Column column, size_t rows, LineStyle styl
 
 char* write_csv_field(std::string_view text, LineStyle style, char* out) {
   const std::string_view guard = style.escape_formulas && is_formula(text) ? "'" : "";
-  if (!text.empty() && !needs_csv_quotes(text, style.delimiter)) {
+  if (!text.empty() && !needs_csv_quotes(text, style)) {
     return copy(text, copy(guard, out));
   }
   *out++ = '"';

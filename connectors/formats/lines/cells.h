@@ -14,6 +14,8 @@ struct LineStyle {
   char delimiter = ',';
   /// Puts `'` before text that a spreadsheet would run.
   bool escape_formulas = false;
+  /// With one column, nothing shows a reader which of the usual delimiters is meant.
+  bool is_one_column = false;
 };
 
 /// Bytes past the end of a cell that its writer may overwrite.

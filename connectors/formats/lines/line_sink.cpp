@@ -102,6 +102,7 @@ class LineSink final : public Sink {
 std::unique_ptr<Sink> make_line_sink(std::unique_ptr<ByteWriter> bytes, const WriteRequest& request,
                                      LineStyle style) {
   style.escape_formulas = request.escape_formulas;
+  style.is_one_column = request.columns.size() == 1;
   return std::make_unique<LineSink>(std::move(bytes), request, style);
 }
 

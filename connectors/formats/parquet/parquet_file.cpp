@@ -13,6 +13,7 @@
 #include "connectors/formats/columnar/arrow_input.h"
 #include "connectors/formats/columnar/bridge.h"
 #include "connectors/formats/parquet/group_reader.h"
+#include "connectors/formats/parquet/int96.h"
 #include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
 
@@ -139,6 +140,10 @@ class ParquetFile final : public RecordFile {
   explicit ParquetFile(const RecordBytes& bytes) {
     pool_->failure().rethrow_after([&] { reader_ = open_reader(bytes, pool_); });
     metadata_ = reader_->parquet_reader()->metadata();
+    // Some writers leave the file's own total at 0.
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) {
+      total_rows_ += metadata_->RowGroup(group)->num_rows();
+    }
     arrow::FieldVector fields;
     for (const parquet::arrow::SchemaField& field : reader_->manifest().schema_fields) {
       fields.push_back(with_intervals(field, *metadata_->schema()));
@@ -174,6 +179,8 @@ class ParquetFile final : public RecordFile {
   arrow_c::SharedArray next() override {
     while (group_ || next_group_ < metadata_->num_row_groups()) {
       if (!group_) {
+        pool_->failure().rethrow_after(
+            [this] { check_int96(*reader_->parquet_reader(), next_group_, leaves_); });
         group_.emplace(*reader_, *pool_, selection_, leaves_, next_group_++);
       }
       if (const std::shared_ptr<arrow::RecordBatch> batch = group_->next()) {
@@ -182,14 +189,14 @@ class ParquetFile final : public RecordFile {
       }
       group_.reset();
     }
-    if (std::cmp_not_equal(rows_read_, metadata_->num_rows())) {
+    if (rows_read_ != total_rows_) {
       throw ArrowFailure("its pages do not hold the number of rows that its footer says");
     }
     return nullptr;
   }
 
   double progress() const override {
-    return static_cast<double>(rows_read_) / std::max<double>(metadata_->num_rows(), 1);
+    return static_cast<double>(rows_read_) / std::max<double>(total_rows_, 1);
   }
 
  private:
@@ -213,6 +220,7 @@ class ParquetFile final : public RecordFile {
   std::optional<GroupReader> group_;
   int next_group_ = 0;
   uint64_t rows_read_ = 0;
+  uint64_t total_rows_ = 0;
 };
 
 }  // namespace

@@ -19,6 +19,7 @@
 #include "connectors/formats/lines/json_rows.h"
 #include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
+#include "connectors/formats/parquet/parquet_quirks.h"
 #include "connectors/formats/parquet/parquet_tuning.h"
 
 namespace tenon::io {
@@ -119,6 +120,7 @@ class ParquetEncoder final : public RecordEncoder {
     }
     output_->guard([this] {
       schema_ = to_arrow_schema(stored_);
+      told_ = schema_->fields();
       for (size_t i = 0; i < columns_.size(); ++i) {
         nodes_.push_back(parquet_node(columns_[i], schema_->field(static_cast<int>(i))));
       }
@@ -139,10 +141,13 @@ class ParquetEncoder final : public RecordEncoder {
       if (group_rows_ >= most_group_rows_ || group_bytes_ >= group_.bytes()) {
         check(writer_->NewBufferedRowGroup());
         group_rows_ = group_bytes_ = 0;
+        keep_extremes(true);
       }
       group_rows_ += batch.rows;
       group_bytes_ += value_bytes(batch, 0, batch.rows);
-      check(writer_->WriteRecordBatch(*to_arrow_batch(stored_, std::move(batch), schema_)));
+      const auto records = to_arrow_batch(stored_, std::move(batch), schema_);
+      allow_for_quirks(*records);
+      check(writer_->WriteRecordBatch(*records));
     });
   }
 
@@ -153,18 +158,42 @@ class ParquetEncoder final : public RecordEncoder {
       if (!writer_) {
         open({});
       }
+      // Parquet's own types would lose a duration, a large list or an extension type.
+      Arena arena;
+      const auto schema = take(arrow::ipc::SerializeSchema(*arrow::schema(told_), arrow_memory()));
+      check(writer_->AddKeyValueMetadata(arrow::key_value_metadata(
+          {"ARROW:schema"}, {std::string(format_base64(schema->ToString(), arena))})));
       check(writer_->Close());
     });
   }
 
  private:
+  void allow_for_quirks(const arrow::RecordBatch& records) {
+    for (int i = 0; i < records.num_columns(); ++i) {
+      if (has_nan(*records.column_data(i))) {
+        keep_extremes(false);
+      }
+      if (has_missing_fixed_list(*records.column_data(i))) {
+        told_[i] = without_fixed_lists(told_[i]);
+      }
+    }
+  }
+
+  /// Of the row group in hand. libparquet reads this limit anew for each page and each group, and
+  /// leaves out a minimum or a maximum that is longer.
+  void keep_extremes(bool keeps) {
+    if (std::exchange(keeps_extremes_, keeps) != keeps) {
+      *properties_ =
+          *pages_.max_statistics_size(keeps ? parquet::DEFAULT_MAX_STATISTICS_SIZE : 0)->build();
+    }
+  }
+
   /// The first batch decides how each column is stored.
   void open(const Batch& sample) {
-    parquet::WriterProperties::Builder pages = usual_properties();
-    pages.memory_pool(output_->pool());
+    pages_.memory_pool(output_->pool());
     for (size_t i = 0; i < sample.columns.size(); ++i) {
       if (!stored_[i].type.nested) {
-        apply(tune_column(sample.columns[i], sample.rows), columns_[i].name, pages);
+        apply(tune_column(sample.columns[i], sample.rows), columns_[i].name, pages_);
       }
     }
     parquet::ArrowWriterProperties::Builder arrays;
@@ -172,16 +201,12 @@ class ParquetEncoder final : public RecordEncoder {
       check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads_)));
       arrays.set_use_threads(true);
     }
-    // Parquet's own types would lose a duration, a large list or an extension type.
-    Arena arena;
-    const std::string schema(format_base64(
-        take(arrow::ipc::SerializeSchema(*schema_, arrow_memory()))->ToString(), arena));
-    const auto metadata = arrow::key_value_metadata({"ARROW:schema"}, {schema});
+    properties_ = pages_.build();
     const auto root = std::static_pointer_cast<GroupNode>(
         GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes_));
     check(parquet::arrow::FileWriter::Make(
-        output_->pool(), parquet::ParquetFileWriter::Open(output_, root, pages.build(), metadata),
-        schema_, arrays.build(), &writer_));
+        output_->pool(), parquet::ParquetFileWriter::Open(output_, root, properties_), schema_,
+        arrays.build(), &writer_));
   }
 
   std::shared_ptr<ArrowOutput> output_;
@@ -192,7 +217,12 @@ class ParquetEncoder final : public RecordEncoder {
   size_t most_group_rows_;
   Portion group_;
   std::shared_ptr<arrow::Schema> schema_;
+  /// The fields as the file's readers are told of them.
+  arrow::FieldVector told_;
   parquet::schema::NodeVector nodes_;
+  parquet::WriterProperties::Builder pages_ = usual_properties();
+  std::shared_ptr<parquet::WriterProperties> properties_;
+  bool keeps_extremes_ = true;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   size_t group_rows_ = 0;
   size_t group_bytes_ = 0;

@@ -33,8 +33,10 @@ template <LineStyle kStyle>
 constexpr Writing kLines = {
     .open = open_lines<kStyle>, .may_be_compressed = true, .may_be_resumed = true};
 
-constexpr TextReading kJsonText = {
-    .sniff = sniff_json, .recognises = begins_as_json, .is_unicode = true};
+constexpr TextReading kJsonText = {.sniff = sniff_json,
+                                   .recognises = begins_as_json,
+                                   .is_unicode = true,
+                                   .is_whole = is_closed_object};
 
 MakeDecoder configure_json(const std::string& relation, Options& options) {
   const auto option = options.extract("op_column");

@@ -29,6 +29,8 @@ struct TextReading {
   std::optional<bool> (*recognises)(std::string_view text, bool ended) = nullptr;
   /// No other encoding is guessed.
   bool is_unicode = false;
+  /// Whether `text` is a whole record even without a line end.
+  bool (*is_whole)(std::string_view text) = nullptr;
 };
 
 /// Typed columns, as Arrow's record batches.

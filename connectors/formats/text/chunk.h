@@ -25,7 +25,7 @@ struct Chunk {
   size_t index_size = 0;
   /// How many of a CSV index's separators are a CR or an LF.
   size_t line_end_count = 0;
-  /// Some quote does more than enclose a whole field.
+  /// Some quote does more than enclose a whole field, or there may be comments.
   bool odd_quotes = false;
   /// It is the first part of a record whose file was truncated before the rest came.
   bool cut_short = false;
@@ -59,6 +59,8 @@ struct Decoded {
   std::vector<RecordSpan> records;
   /// In order, at most one for a row.
   std::vector<Fault> faults;
+  /// Of JSON with declared columns: the wanted ones whose key no record has.
+  std::optional<std::vector<std::string>> absent;
   /// Where the next run begins.
   size_t end = 0;
 };
@@ -116,6 +118,8 @@ class Layout {
 
   /// How many bytes stand before the first record: titles and the header.
   virtual size_t preamble_size() const = 0;
+  /// 0 if it has none.
+  virtual char delimiter() const { return 0; }
   /// Whether a record is complete only with its line end.
   virtual bool needs_line_end() const = 0;
 

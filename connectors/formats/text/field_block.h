@@ -64,6 +64,11 @@ RowBits read_by_vectors(const FieldBlock& block, const Reader& reader,
   }
   if constexpr (std::is_same_v<Value, double>) {
     left = read_doubles(block, reader.mark, values);
+    for (size_t row = 0; reader.is_guessed && row < block.rows.size(); ++row) {
+      if (block[row].size() > Reader::kSafeDigits) [[unlikely]] {
+        left[row / 64] |= uint64_t{1} << (row % 64);
+      }
+    }
   } else if constexpr (std::is_same_v<Reader, plain::IntegerReader<int64_t>>) {
     left = read_integers(block, values);
   } else if constexpr (std::is_same_v<Reader, plain::IntegerReader<Value>>) {

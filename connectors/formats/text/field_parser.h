@@ -18,7 +18,11 @@ struct Target {
   Schema columns;
   std::vector<bool> wanted;
   std::vector<Spelling> spellings;
-  /// The types are guesses, so a value must look like its type and not merely convert to it.
+  /// For inferred columns, the JSON key of each, in its own case.
+  std::vector<std::string> keys;
+  /// Of the file at hand.
+  std::string path;
+  /// The columns were found in the files, not declared.
   bool inferred = false;
   bool live = false;
   /// Bad records that are held at once.
@@ -39,6 +43,8 @@ class FieldParser {
   std::string complaint(std::string_view text, size_t column) const;
 
   const Type& type() const { return type_; }
+  /// Whether the type is a guess, so that a value must look like it and not merely convert to it.
+  bool is_guessed() const { return target_.inferred && !spelling_.is_given; }
   /// The decimal mark for plain_values.h, if one may be assumed.
   std::optional<char> plain_mark() const;
   /// Whether the options give a pattern for dates, which comes before any other spelling.
@@ -48,16 +54,25 @@ class FieldParser {
 
  private:
   std::optional<Number> spelled_number(std::string_view text) const;
+  std::optional<Number> number_by_hearsay(std::string_view text) const;
+  void warn_of_hearsay(std::string_view text, std::string_view reading,
+                       std::string_view option) const;
+  std::optional<Datum> parse_blob(std::string_view text, Arena& arena) const;
   std::optional<Datum> parse_number(std::string_view text, Arena& arena) const;
   std::optional<Datum> parse_moment(std::string_view text, Arena& arena) const;
   std::optional<Datum> parse_boolean(std::string_view text) const;
   std::string spelling_problem(std::string_view text) const;
+  std::string number_problem(std::string_view text) const;
+  std::string moment_problem(std::string_view text) const;
   std::string declaration_for(std::string_view text, size_t column) const;
 
   const Type& type_;
   const Target& target_;
   Spelling spelling_;
 };
+
+/// Whether `text` is a usual way to write NULL, such as `\N` or `NA`.
+bool looks_like_null(std::string_view text);
 
 /// `text` in quotes for a message: printable, and cut if it is long.
 std::string excerpt(std::string_view text);

@@ -95,6 +95,7 @@ class NestedReader {
                fields.begin();
       }
       if (next == fields.size()) {
+        warn_of_unknown_key(target_, key);
         check_value(field.value());
       } else if (items[next]) {
         throw BadJson{fmt::format("the key {} is given twice", excerpt(key))};
@@ -187,6 +188,18 @@ void check_value(ondemand::value& value, size_t depth) {
   write_value(value, depth, nullptr);
 }
 
+void warn_of_unknown_key(const Target& target, std::string_view key) {
+  if (!target.inferred) {
+    return;
+  }
+  target.options.warnings->add("late key", key, [&] {
+    return fmt::format(
+        "{}: the key \"{}\" was not in the sample that gave {} its columns, and is left out; to "
+        "look at every record first, say WITH (sample_size = -1)",
+        printable(target.path), printable(key), printable(target.relation));
+  });
+}
+
 std::optional<Datum> read_value(ondemand::value& value, const Type& type, const Target& target,
                                 Spelling spelling, Arena& arena) {
   std::string_view text = token_of(value);
@@ -207,7 +220,7 @@ std::optional<Datum> read_value(ondemand::value& value, const Type& type, const 
   } else if (text[0] == '"') {
     text = string_of(value, text);
     const bool is_text = type.id == TypeId::Varchar || type.id == TypeId::Blob;
-    if (text == target.options.null || (!is_text && trimmed(text).empty())) {
+    if (target.options.null.has(text) || (!is_text && trimmed(text).empty())) {
       return std::nullopt;
     }
   } else {

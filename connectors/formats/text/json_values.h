@@ -75,6 +75,9 @@ void check_depth(size_t depth);
 /// Reads through a value that is not wanted, so that a record's faults do not depend on the query.
 void check_value(ondemand::value& value, size_t depth = 1);
 
+/// For a key that no column or field takes. Only where those were inferred is that worth a word.
+void warn_of_unknown_key(const Target& target, std::string_view key);
+
 /// Nothing for null. Bytes point into the text, the parser or `arena`.
 std::optional<Datum> read_value(ondemand::value& value, const Type& type, const Target& target,
                                 Spelling spelling, Arena& arena);

@@ -117,6 +117,16 @@ bool is_whole(const Number& number) {
   return decimals <= exponent;
 }
 
+size_t significant_digits(const Number& number) {
+  const std::string_view mantissa = std::string_view(number.text).substr(0, number.text.find('e'));
+  const size_t first = mantissa.find_first_of("123456789");
+  if (first == std::string_view::npos) {
+    return 0;
+  }
+  const size_t last = mantissa.find_last_of("123456789");
+  return std::ranges::count_if(mantissa.substr(first, last + 1 - first), is_digit);
+}
+
 bool is_non_finite(std::string_view text) {
   eat(text, "-");
   return same_name(text, "nan") || same_name(text, "inf") || same_name(text, "infinity");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,18 @@ std::optional<Number> read_number(std::string_view text, char mark);
 
 /// Whether the number has no fraction, however it is written: `12.0`, `1.5e3`.
 bool is_whole(const Number& number);
+
+/// No DOUBLE needs more to be told from its neighbours.
+inline constexpr size_t kDigitsOfDouble = 17;
+
+/// From the first digit that is not 0 to the last.
+size_t significant_digits(const Number& number);
+
+/// Whether a DOUBLE tells `value` from the integers beside it.
+constexpr bool is_exact_as_double(int64_t value) {
+  constexpr int64_t kMost = int64_t{1} << 53;
+  return value >= -kMost && value <= kMost;
+}
 
 /// `nan`, `-inf`, `Infinity`.
 bool is_non_finite(std::string_view text);

@@ -33,8 +33,14 @@ struct SimpleReader {
 template <typename T, bool (*kRead)(std::string_view, char, T&)>
 struct FloatingReader {
   using Value = T;
+  static constexpr size_t kSafeDigits = 15;
   char mark;
-  bool operator()(std::string_view text, T& value) const { return kRead(text, mark, value); }
+  /// A long integer is then left to the FieldParser, since it may be an id that would be rounded.
+  bool is_guessed = false;
+  bool operator()(std::string_view text, T& value) const {
+    return (!is_guessed || text.size() <= kSafeDigits || text.contains(mark)) &&
+           kRead(text, mark, value);
+  }
 };
 
 template <typename T>
@@ -78,7 +84,7 @@ bool with_plain_reader(const FieldParser& parser, std::optional<char> mark, cons
     case TypeId::Float:
       return mark && use(FloatingReader<float, read_float>{*mark});
     case TypeId::Double:
-      return mark && use(FloatingReader<double, read_double>{*mark});
+      return mark && use(FloatingReader<double, read_double>{*mark, parser.is_guessed()});
     case TypeId::Decimal:
       return mark && (type.width <= 18 ? use(DecimalReader<int64_t>{*mark, type.width, type.scale})
                                        : use(DecimalReader<Int128>{*mark, type.width, type.scale}));

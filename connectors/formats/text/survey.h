@@ -1,148 +1,98 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
-#include "common/text/moments.h"
-#include "common/type.h"
-#include "connectors/formats/text/text_options.h"
+#include "connectors/formats/text/shape.h"
 
 namespace tenon::io {
 
-enum class DecimalMark : uint8_t {
-  /// A value that reads in two ways is refused.
-  Unknown,
-  /// Nothing speaks against the point: `1.234` is a fraction, but `1,234` is refused.
-  LikelyPoint,
-  Point,
-  Comma,
-};
-
-/// How one column writes its numbers and dates.
-struct Spelling {
-  DecimalMark mark = DecimalMark::LikelyPoint;
-  DateOrders orders = kAnyOrder;
-};
-
-/// What the values of one column, or of one part of a nested column, have looked like.
-class Shape {
- public:
-  enum Kind : uint16_t {
-    kBoolean = 1,
-    kNumber = 2,
-    kDate = 4,
-    kTimestamp = 8,
-    kZoned = 16,
-    kUuid = 32,
-    kText = 64,
-    kStruct = 128,
-    kList = 256,
-  };
-
-  struct Member {
-    std::string name;
-    std::unique_ptr<Shape> shape;
-  };
-
-  Shape() = default;
-  /// Of a column that is known to hold `type`: only its spelling is in question.
-  explicit Shape(const Type& type);
-
-  /// A field of a CSV file.
-  void see_field(std::string_view text, const TextOptions& options);
-  /// A JSON string.
-  void see_string(std::string_view text, const TextOptions& options);
-  /// A JSON number.
-  void see_number(std::string_view text);
-  void see(Kind kind) { kinds_ |= kind; }
-
-  /// Whether it is text whatever else may come.
-  bool is_text() const { return (kinds_ & kText) != 0; }
-
-  /// The member of that name in any letter case, which is added if it is new.
-  Shape& member(std::string_view name);
-  const Shape* find(std::string_view name) const;
-  const std::vector<Member>& members() const { return members_; }
-  Shape& element();
-
-  Type type(DecimalMark mark) const;
-
- private:
-  friend class Survey;
-
-  /// What the numbers say under one decimal mark.
-  struct Reading {
-    /// Some value reads under this mark alone.
-    bool needed = false;
-    bool fractional = false;
-  };
-
-  bool see_plain_number(std::string_view text, const TextOptions& options);
-  bool see_spelled_number(std::string_view text, const TextOptions& options);
-  bool see_moment(const std::optional<Moment>& moment);
-  Type number_type(DecimalMark mark) const;
-
-  uint16_t kinds_ = 0;
-  /// The type is known, so a value that does not fit it is a bad row and tells nothing.
-  uint16_t declared_ = 0;
-  bool declared_integer_ = false;
-  Reading point_;
-  Reading comma_;
-  bool point_in_doubt_ = false;  ///< `1.234`
-  bool comma_in_doubt_ = false;  ///< `1,234`
-  bool dotted_ = false;          ///< `1.234.567`, which may be an address or a version.
-  DateOrders orders_ = kAnyOrder;
-  bool order_in_doubt_ = false;
-  std::vector<Member> members_;
-  std::unordered_map<std::string, size_t> by_name_;
-  size_t next_member_ = 0;
-  std::unique_ptr<Shape> element_;
-};
-
 /// Learns the columns of an input, and how they are spelled, from some or all of its records.
+///
+/// Types hold for all the files that it sees. Spellings are each file's own.
 class Survey {
  public:
+  /// An inferred column.
+  struct Found {
+    Field field;
+    /// As the file has it, which is the name unless another differs from it only in case.
+    std::string key;
+    /// In the first file.
+    Spelling spelling;
+    /// What the files agree on, if they have `delimiter`.
+    Spelling::Hearsay agreed;
+    char delimiter = 0;
+    /// A warning for those who read the column, or else empty.
+    std::string doubt;
+  };
+
   /// Infers every column.
   explicit Survey(const TextOptions& options) : options_(options) {}
-  /// Looks only at the wanted numbers and dates of `columns`.
-  Survey(const TextOptions& options, const Schema& columns, const std::vector<bool>& wanted);
+  /// Looks only at the numbers and dates that it is told to `watch`.
+  static Survey of_spellings(const TextOptions& options);
+  void watch(const Field& column, bool is_guessed);
 
   const TextOptions& options() const { return options_; }
-  bool infers() const { return infers_; }
+  /// Whether a name in a header may add a column.
+  bool takes_names() const { return infers_ && (files_ == 0 || options_.union_by_name); }
 
   /// Null if the column is of no interest. Throws error[limit] at too many columns.
-  Shape* column(std::string_view name);
+  Shape* column(std::string_view name, bool is_json_key = false);
   const std::vector<Shape::Member>& columns() const { return root_.members(); }
 
   size_t rows = 0;
   /// Of a CSV file: a semicolon hints at decimal commas.
   char delimiter = 0;
+  /// Why the first record that could not be looked at could not.
+  std::string first_fault;
 
-  /// Without the `op_column`.
-  Schema schema() const;
-  std::vector<Spelling> spellings(const Schema& columns) const;
+  /// Of a watched column, in the file at hand.
+  Spelling spelling(std::string_view column) const;
   /// Whether a value has been seen that reads in two ways, and that more rows might settle.
   bool in_doubt() const;
-  /// `, decimal comma, day first`.
-  std::string describe() const;
+
+  bool is_at_first_file() const { return files_ == 0; }
+  void end_file();
+  /// These two tell of the files that have ended. The `op_column` is left out.
+  std::vector<Found> found() const;
+  /// `, decimal comma, day first`, of the first file.
+  const std::string& describe() const { return description_; }
 
  private:
-  DecimalMark common_mark() const;
-  DecimalMark mark_of(const Shape& shape, DecimalMark common) const;
+  /// What is kept of a column from file to file.
+  struct Record {
+    Spelling first;
+    std::optional<DecimalMark> mark;
+    char delimiter = 0;
+    DateOrders orders = kAnyOrder;
+    bool had_open_mark = false;
+    bool had_open_order = false;
+    bool has_quoted_commas = false;
+  };
+
+  /// Which marks the file's columns of numbers need.
+  struct Neighbours {
+    bool point = false;
+    bool comma = false;
+  };
+
+  Neighbours neighbours() const;
+  Spelling spelling_of(const Shape& shape, Neighbours others) const;
+  static bool has_open_mark(const Shape& shape, const Spelling& spelling);
+  static bool has_open_order(const Shape& shape);
+  void keep(const Shape& shape, const Spelling& spelling, Record& record) const;
+  void settle_type(Shape& shape, const Spelling& spelling, Neighbours others, Record& record) const;
+  std::string describe_file(Neighbours others) const;
+  static std::string doubt_about(const Field& column, const Shape& shape, const Record& record);
 
   const TextOptions& options_;
   bool infers_ = true;
   Shape root_;
+  size_t files_ = 0;
+  std::vector<Record> records_;
+  std::string description_;
 };
-
-/// Reads by the options' patterns, if there are any and one fits.
-std::optional<Moment> read_patterned_moment(std::string_view text, const TextOptions& options);
-
-/// `true`, `t`, `yes` and their opposites, in any letter case.
-std::optional<bool> read_boolean_word(std::string_view text);
 
 }  // namespace tenon::io

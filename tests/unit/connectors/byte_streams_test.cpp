@@ -29,7 +29,7 @@ class Trickle final : public io::ByteStream {
 };
 
 std::string trickled(std::string bytes, Encoding encoding = Encoding::Utf8) {
-  io::TextStream stream(std::make_unique<Trickle>(std::move(bytes)), "t", encoding);
+  io::TextStream stream(std::make_unique<Trickle>(std::move(bytes)), "t", {encoding});
   std::string text;
   while (!io::top_up(stream, text, text.size() + 3)) {
   }

@@ -109,7 +109,11 @@ void TextInputs::append(const std::string& name, const std::string& bytes) const
 Lines TextInputs::infer(const std::string& bytes, const Options& options) const {
   put(file_name_, bytes);
   const auto input = open(file_name_, options);
-  const Schema columns = input->infer_columns(true);
+  Schema columns = input->infer_columns(true);
+  for (Field& column : columns) {
+    // As the binder does where the query needs no other type.
+    column.type = column.type.id == TypeId::Null ? TypeId::Varchar : column.type;
+  }
   Lines lines = drain_rows(*input->read({.columns = columns, .inferred = true}), columns);
   lines.insert(lines.begin(), text_of(columns));
   return lines;

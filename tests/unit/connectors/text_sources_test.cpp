@@ -76,7 +76,7 @@ TEST_F(TextSources, EachFileOfAGlobHasItsOwnLayout) {
               ElementsAre("1|a", "3|c"));
   EXPECT_THAT(error_of([&] { open("*.tsv"); }), HasSubstr("error[io]: no file matches"));
   EXPECT_THAT(error_of([&] { open("d.csv"); }), HasSubstr("No such file"));
-  EXPECT_THAT(error_of([&] { open(""); }), HasSubstr("is a directory"));
+  EXPECT_EQ(open("")->files(), input->files());
 }
 
 TEST_F(TextSources, AnOriginGivesFileLineAndText) {
@@ -164,7 +164,7 @@ TEST_F(TextSources, AResumedInputMayHaveGrownButNotChanged) {
     EXPECT_THAT(error_of(resume), names_it) << changed;
   }
   std::filesystem::remove(path("b.csv"));
-  EXPECT_THAT(error_of(resume), names_it);
+  EXPECT_THAT(resume(), ElementsAre("4|d", "5|e"));
   EXPECT_THAT(error_of([&] { source("a.csv", {.position = "?"}); }),
               HasSubstr("error[checkpoint]"));
 }
@@ -204,7 +204,12 @@ TEST_F(TextSources, FollowSurvivesRotation) {
   EXPECT_THAT(events(file), ElementsAre("2|b"));
   append("old", "3,c");
   append("t.csv", "v,k\nd,4\n");
-  EXPECT_THAT(events(file), ElementsAre("3|c", "4|d"));
+  Lines after_the_wait;
+  for (int tries = 0; tries < 6000 && after_the_wait.size() < 2; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::ranges::copy(events(file), std::back_inserter(after_the_wait));
+  }
+  EXPECT_THAT(after_the_wait, ElementsAre("3|c", "4|d"));
   append("t.csv", "e,5\n");
   EXPECT_THAT(rows(source("t.csv", {.position = file->position()})), ElementsAre("5|e"));
 }

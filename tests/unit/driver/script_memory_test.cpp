@@ -46,12 +46,13 @@ TEST(ScriptMemory, WhatBindingRepeatsCounts) {
   for (int column = 1; column < 1000; ++column) {
     wide += fmt::format(", c{} INT", column);
   }
-  for (const std::string& sql : {
-           wide + "); FROM w AS " + name,
-           wide + "); INSERT INTO w (c0) VALUES " + repeat("(1),", 5000) + "(2); FROM w",
-           kTable + "SELECT " + repeat("k,", 1000) + "1 FROM t AS " + name,
-           "SELECT " + repeat("repeat('x', 60000),", 1000) + "1",
-       }) {
+  const std::vector<std::string> scripts = {
+      wide + "); FROM w AS " + name,
+      wide + "); INSERT INTO w (c0) VALUES " + repeat("(1),", 5000) + "(2); FROM w",
+      kTable + "SELECT " + repeat("k,", 1000) + "1 FROM t AS " + name,
+      "SELECT " + repeat("repeat('x', 60000),", 1000) + "1",
+  };
+  for (const std::string& sql : scripts) {
     EXPECT_THAT(outcome(kTight + sql), is_too_large()) << sql.substr(sql.size() - 40);
   }
 }

@@ -1,0 +1,167 @@
+#include "binder/resolve/options.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include <fmt/ranges.h>
+
+#include "binder/resolve/constants.h"
+#include "binder/resolve/errors.h"
+#include "binder/resolve/type_names.h"
+#include "common/names.h"
+#include "frontend/parser.h"
+
+namespace tenon::resolve {
+namespace {
+
+using Kind = ast::ExprKind;
+using Pair = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array<Pair, 8> kFormatOfReader = {{{"read_csv", "csv"},
+                                                  {"read_csv_auto", "csv"},
+                                                  {"read_json", "json"},
+                                                  {"read_json_auto", "json"},
+                                                  {"read_ndjson", "ndjson"},
+                                                  {"read_ndjson_auto", "ndjson"},
+                                                  {"read_parquet", "parquet"},
+                                                  {"parquet_scan", "parquet"}}};
+
+constexpr std::array<Pair, 5> kTypeOptions = {{{"columns", "columns"},
+                                               {"types", "types"},
+                                               {"dtypes", "types"},
+                                               {"column_types", "types"},
+                                               {"hive_types", "hive_types"}}};
+
+/// What `format` means to DuckDB's read_json. The reader finds each of these by itself.
+constexpr std::array<std::string_view, 5> kJsonForms = {"auto", "array", "newline_delimited", "nd",
+                                                        "unstructured"};
+
+Type type_named(const ast::Expr& text) {
+  try {
+    if (const std::optional<ast::TypeName> name = frontend::parse_type(text.text)) {
+      return resolve_type(*name);
+    }
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.message(), text.span, error.hint());
+  }
+  fail(text.span, "'{}' is not a type", printable(text.text));
+}
+
+Schema typed_columns(const std::string& option, const ast::Expr& value) {
+  if (value.kind != Kind::Struct && (value.kind != Kind::List || option != "types")) {
+    fail_with_hint(value.span, fmt::format("write {} = {{'id': 'BIGINT'}}", option),
+                   "{} takes the names of columns, each with a type", option);
+  }
+  Schema columns;
+  std::unordered_set<std::string> seen;
+  for (const ast::ExprPtr& type : value.args) {
+    const std::string name = value.kind == Kind::Struct ? value.path[columns.size()] : "";
+    if (value.kind == Kind::Struct && (name.empty() || !seen.insert(lower_ascii(name)).second)) {
+      fail(value.span, "{} needs a name of its own for each column", option);
+    }
+    columns.push_back({name, type_named(*type)});
+  }
+  return columns;
+}
+
+std::string text_or_list(const std::string& name, const ast::Expr& value) {
+  if (value.kind != Kind::List) {
+    return option_text(name, value);
+  }
+  std::vector<std::string> items;
+  items.reserve(value.args.size());
+  for (const ast::ExprPtr& item : value.args) {
+    items.push_back(item->text);
+  }
+  return pack_list(items);
+}
+
+bool is_json_form(const bound::Relation& relation, const ast::TableArgument& argument) {
+  return argument.name == "format" && relation.options.at("format").ends_with("json") &&
+         std::ranges::contains(kJsonForms, lower_ascii(option_text("format", *argument.value)));
+}
+
+}  // namespace
+
+std::string option_text(const std::string& name, const ast::Expr& value) {
+  const bool has_unit = value.kind == Kind::Duration || value.kind == Kind::Interval;
+  const ast::Expr& literal = has_unit ? *value.args[0] : value;
+  if (!literal.args.empty() || !literal.path.empty()) {
+    fail(value.span, "the value of {} must be a literal", name);
+  }
+  return has_unit ? literal.text + (value.kind == Kind::Interval ? " " : "") + value.text
+                  : value.text;
+}
+
+bool option_choice(const std::string& name, const ast::Expr& value, std::string_view usual,
+                   std::string_view chosen) {
+  const std::string text = option_text(name, value);
+  if (!same_name(text, usual) && !same_name(text, chosen)) {
+    fail(value.span, "{} must be '{}' or '{}'", name, usual, chosen);
+  }
+  return same_name(text, chosen);
+}
+
+void apply_option(const ast::Name& name, const ast::Expr& value, bound::Relation& relation,
+                  Budget& budget) {
+  const std::string& key = name.text;
+  if (!relation.is_stream && (key == "idle_timeout" || key == "seek_to")) {
+    fail_with_hint(name.span, "declare it with CREATE STREAM",
+                   "{} is an option of streams, and \"{}\" is a table", key, relation.name);
+  }
+  bool is_new = false;
+  if (key == "idle_timeout") {
+    is_new = !relation.idle_timeout;
+    relation.idle_timeout = positive_duration(value, key, budget);
+  } else if (key == "seek_to") {
+    const bool is_latest = option_choice(key, value, "earliest", "latest");
+    is_new = relation.options.emplace(key, is_latest ? "latest" : "earliest").second;
+  } else if (const auto* typed = std::ranges::find(kTypeOptions, key, &Pair::first);
+             typed != kTypeOptions.end()) {
+    const std::string option(typed->second);
+    is_new = relation.types.emplace(option, typed_columns(option, value)).second;
+    if (!relation.inferred) {
+      fail(name.span, "{} has no use where the columns are declared", key);
+    }
+  } else {
+    is_new = relation.options.emplace(key, text_or_list(key, value)).second;
+  }
+  if (!is_new) {
+    fail(name.span, "the option {} is given twice", key);
+  }
+}
+
+bound::Relation bind_file_reader(const ast::TableFunction& call, Span span, Budget& budget) {
+  const std::string function = lower_ascii(call.name.text);
+  const auto* reader = std::ranges::find(kFormatOfReader, function, &Pair::first);
+  if (reader == kFormatOfReader.end()) {
+    refuse(
+        "the table function " + function, call.name.span,
+        suggest_name(function, std::vector<std::string>{"SNAPSHOT", "read_csv", "read_parquet"}));
+  }
+  const ast::Expr* path = call.arguments.empty() ? nullptr : call.arguments[0].value.get();
+  if (path == nullptr || (path->kind != Kind::String && path->kind != Kind::List)) {
+    refuse(function + " of anything but a path or a list of paths", span);
+  }
+  const std::string paths = text_or_list("path", *path);
+  bound::Relation relation{.name = fmt::to_string(fmt::join(unpack_list(paths), ", ")),
+                           .inferred = true,
+                           .options = {{"path", paths}, {"format", std::string(reader->second)}},
+                           .span = span};
+  for (const ast::TableArgument& argument : std::span(call.arguments).subspan(1)) {
+    if (argument.name.empty() || !argument.value) {
+      fail(argument.span, "after its path, {} takes options written name = value", function);
+    }
+    if (!is_json_form(relation, argument)) {
+      apply_option({argument.name, argument.span}, *argument.value, relation, budget);
+    }
+  }
+  // DuckDB's default. That of WITH (...) keeps a quoted "NA" as text.
+  if (relation.options.contains("nullstr")) {
+    relation.options.emplace("allow_quoted_nulls", "true");
+  }
+  return relation;
+}
+
+}  // namespace tenon::resolve

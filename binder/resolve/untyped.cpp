@@ -1,0 +1,118 @@
+#include "binder/resolve/untyped.h"
+
+#include <set>
+
+#include "common/nested_type.h"
+
+namespace tenon::resolve {
+namespace {
+
+bool is_arrow_null(const Type& type) {
+  return type.nested && type.nested->format == "n";
+}
+
+bool has_no_type(const Type& type) {
+  return type.id == TypeId::Null || is_arrow_null(type);
+}
+
+/// A literal's type is only as wide as that literal, and later rows may bring any number.
+Type wide_enough(const Type& met) {
+  if (met.id == TypeId::Decimal || met.is_floating()) {
+    return TypeId::Double;
+  }
+  return met.is_integer() && met.id != TypeId::UBigInt ? TypeId::BigInt : met;
+}
+
+}  // namespace
+
+/// What a select does with its untyped columns.
+struct InferredColumns::Uses {
+  void add(const bound::Select& select) {
+    add(*select.from);
+    add(select.where);
+    for (const bound::Output& output : select.outputs) {
+      add(output.value);
+    }
+  }
+
+  void add(const bound::From& from) {
+    if (const auto* join = std::get_if<bound::Join>(&from.node)) {
+      add(*join->left);
+      add(*join->right);
+      add(join->on);
+    } else if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
+      add(*subquery->select);
+    }
+  }
+
+  void add(const ExprPtr& expr) {
+    if (expr == nullptr) {
+      return;
+    }
+    for (const ExprPtr& arg : expr->args) {
+      if (arg->untyped) {
+        computed_on.insert(arg->column);
+      }
+      if (arg->untyped && expr->kind == ExprKind::Cast && expr->implicit) {
+        needed.emplace(arg->column, expr->type);
+      }
+      add(arg);
+    }
+  }
+
+  std::map<ColumnId, Type> needed;
+  std::set<ColumnId> computed_on;
+};
+
+Schema InferredColumns::columns_of(size_t index, const bound::Relation& relation, bool drives) {
+  const auto [known, is_new] = columns_.try_emplace(index);
+  if (is_new && environment_.infer_columns) {
+    known->second = environment_.infer_columns(relation, drives);
+  }
+  Schema columns = known->second;
+  for (Field& column : columns) {
+    if (column.type.id == TypeId::Null || (is_arrow_null(column.type) && !is_final_)) {
+      column.type = TypeId::Varchar;
+    }
+  }
+  return columns;
+}
+
+void InferredColumns::note(const bound::Scan& scan) {
+  for (size_t i = 0; !is_final_ && columns_.contains(scan.relation) && i < scan.columns.size();
+       ++i) {
+    if (has_no_type(type_at({scan.relation, i}))) {
+      untyped_[scan.columns[i]] = {scan.relation, i};
+    }
+  }
+}
+
+void InferredColumns::note(const bound::Subquery& subquery) {
+  for (size_t i = 0; i < subquery.columns.size(); ++i) {
+    if (const Expr& value = *subquery.select->outputs[i].value; value.untyped) {
+      untyped_[subquery.columns[i]] = untyped_.at(value.column);
+    }
+  }
+}
+
+bool InferredColumns::settle(const bound::Select& select) {
+  const std::map<ColumnId, Place> untyped = std::exchange(untyped_, {});
+  if (untyped.empty()) {
+    return false;
+  }
+  Uses uses;
+  uses.add(select);
+  for (const auto& [column, type] : uses.needed) {
+    if (Type& own = type_at(untyped.at(column)); has_no_type(own)) {
+      own = wide_enough(type);
+    }
+  }
+  // Two untyped columns that meet stay open for as long as either may yet get a type.
+  is_final_ = uses.needed.empty();
+  for (const ColumnId column : is_final_ ? uses.computed_on : std::set<ColumnId>()) {
+    type_at(untyped.at(column)) = TypeId::Varchar;
+  }
+  return true;
+}
+
+}  // namespace tenon::resolve

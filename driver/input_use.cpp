@@ -1,0 +1,64 @@
+#include "driver/input_use.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "common/names.h"
+
+namespace tenon::driver {
+
+std::vector<size_t> relations_read(const Query& query) {
+  std::vector<size_t> relations = query.tables();
+  for (const runtime::Port& port : query.ports()) {
+    relations.push_back(port.relation);
+  }
+  std::ranges::sort(relations);
+  relations.erase(std::ranges::unique(relations).begin(), relations.end());
+  return relations;
+}
+
+std::vector<std::string> check_input_use(const Query& query, const IsSupplied& is_supplied) {
+  const std::vector<bound::Relation>& relations = query.bound().relations;
+  const std::vector<size_t> read = relations_read(query);
+  std::vector<std::string> warnings;
+  std::vector<std::string> without_data;
+  for (const size_t index : read) {
+    const bound::Relation& relation = relations[index];
+    if (is_supplied(relation) && !relation.rows.empty()) {
+      warnings.push_back(fmt::format(
+          "the rows that the script inserts into \"{}\" are not used, because it has an input",
+          relation.name));
+    } else if (!is_supplied(relation) && relation.rows.empty()) {
+      without_data.push_back(relation.name);
+    }
+  }
+  for (size_t index = 0; index < relations.size(); ++index) {
+    const std::optional<std::string>& input = relations[index].input;
+    if (!input || std::ranges::contains(read, index)) {
+      continue;
+    }
+    std::string unread = fmt::format("the query never reads the input \"{}\"", printable(*input));
+    // The name of a declared relation is no misspelling.
+    const std::string nearest = relations[index].inferred ? suggest_name(*input, without_data) : "";
+    if (!nearest.empty()) {
+      throw Error(ErrorKind::Usage, unread, {}, nearest);
+    }
+    warnings.push_back(std::move(unread));
+  }
+  return warnings;
+}
+
+std::vector<std::string> tables_without_data(const Query& query, const IsSupplied& is_supplied) {
+  std::vector<std::string> warnings;
+  for (const size_t index : query.tables()) {
+    const bound::Relation& relation = query.bound().relations[index];
+    if (!is_supplied(relation) && relation.rows.empty()) {
+      warnings.push_back(
+          fmt::format("the table \"{}\" is given no data, so nothing matches it", relation.name));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace tenon::driver
