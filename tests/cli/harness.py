@@ -59,7 +59,7 @@ class Workspace:
     def write(self, name, text):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
         return path
 
     def append(self, name, text):
@@ -94,6 +94,18 @@ class Workspace:
     def rows(self, *arguments, **options):
         """The lines of CSV that `tenon run` prints, without the header."""
         return self.ok("run", *arguments, **options).stdout.splitlines()[1:]
+
+    def quiet_rows(self, *arguments, **options):
+        """The same, of a run that must warn of nothing."""
+        done = self.ok("run", *arguments, **options)
+        assert done.stderr == ""
+        return done.stdout.splitlines()[1:]
+
+    def warns(self, part, *arguments, **options):
+        """The rows of a run that must give a warning with `part` in it."""
+        done = self.ok("run", *arguments, **options)
+        assert done.stderr.startswith("warning: ") and part in done.stderr, done.stderr
+        return done.stdout.splitlines()[1:]
 
     def fails(self, kind, *arguments, **options):
         """Checks the class and its exit code, and returns all of standard error."""

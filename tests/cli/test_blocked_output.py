@@ -14,6 +14,7 @@ from harness import PATIENCE, read_line, wait_until
 ROWS = 60_000
 SQL = """
 CREATE STREAM o (id BIGINT, s VARCHAR) WITH (path = 'o.csv'); CREATE TABLE u (id BIGINT);
+INSERT INTO u VALUES (-1);
 SELECT o.id, s, {} AS n FROM o LEFT JOIN u ON o.id = u.id"""
 JOB = ["run", "-c", SQL.format("1")]
 

@@ -53,13 +53,18 @@ def test_sigterm_takes_a_checkpoint_and_the_folder_is_locked_until_then(tenon):
     process = tenon.start(*TO_FILES, "--follow", "--checkpoint-interval", "1h")
     wait_until(lambda: tenon.read("rejects"))
     assert "another tenon process" in tenon.fails("checkpoint", *TO_FILES)
-    assert tenon.read("out.csv") == "id,v\n1,a\n2,\n" and not (tenon / CHECKPOINT).exists()
+    assert tenon.read("out.csv") == "id,v\n1,a\n2,\n"
+    wait_until((tenon / CHECKPOINT).exists)
+    (tenon / CHECKPOINT).unlink()
+    tenon.append("o.csv", "3,7\n")
+    wait_until(lambda: "3,a" in tenon.read("out.csv"))
+    assert not (tenon / CHECKPOINT).exists()
     process.terminate()
     assert process.wait(PATIENCE) == 0 and (tenon / CHECKPOINT).exists()
 
-    tenon.append("o.csv", "3,7\n")
+    tenon.append("o.csv", "4,7\n")
     tenon.ok(*TO_FILES)
-    assert tenon.read("out.csv") == "id,v\n1,a\n2,\n3,a\n"
+    assert tenon.read("out.csv") == "id,v\n1,a\n2,\n3,a\n4,a\n"
 
 
 def test_a_kill_before_the_first_checkpoint_starts_afresh(tenon):
@@ -67,6 +72,7 @@ def test_a_kill_before_the_first_checkpoint_starts_afresh(tenon):
     wait_until(lambda: tenon.read("rejects"))
     process.kill()
     process.wait()
+    (tenon / CHECKPOINT).unlink(missing_ok=True)
     tenon.write("state/checkpoint.tmp", "half of one")
     tenon.ok(*TO_FILES)
     assert tenon.read("out.csv") == "id,v\n1,a\n2,\n"
