@@ -21,6 +21,7 @@ def commands() -> list[list[str | Path]]:
         [sys.executable, joinbench, "small"],
         [sys.executable, joinbench, "files"],
         [sys.executable, joinbench, "files", "--engines", "tenon", "--scale", "10"],
+        [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "extras.py"],
         [ROOT / "build/bin/one_row_bench"],
         [sys.executable, "-m", "venv", "--system-site-packages", NEWEST],
