@@ -72,6 +72,13 @@ class Census {
     return nullptr;
   }
 
+  /// Ask after reading: the size in a stale listing would later be reported as lost.
+  bool was_cut_since(const ListedFile& listed, const SharedFile& file) {
+    const bool was_cut = file->status().size < listed.status.size;
+    is_waiting_ |= was_cut;
+    return was_cut;
+  }
+
   /// Until its successor has some, a writer may still be at the old file.
   bool has_data(std::string_view path) const {
     const auto listed = listed_.find(path);
@@ -93,7 +100,11 @@ class Census {
       return false;
     }
     if (file && mark.offset == 0) {
-      mark.opening = mark.head = Digest::of(head_of(file, trails_.options));
+      const Digest head = Digest::of(head_of(file, trails_.options));
+      if (was_cut_since(listed, file)) {
+        return false;
+      }
+      mark.opening = mark.head = head;
     }
     trail.open.reset();
     return file != nullptr || !trail.lost_at;
@@ -183,6 +194,7 @@ class Census {
       // With nothing to compare it to, it need not be kept.
       if (file && occasion_ != Occasion::Start) {
         stranger.head = head_of(file, trails_.options);
+        stranger.is_placed = was_cut_since(*stranger.file, file);
       }
     }
   }
@@ -275,7 +287,7 @@ class Census {
       const SharedFile file = open(*original);
       const bool is_alike = file && head_of(file, trails_.options).starts_with(head);
       // It may have been cut or deleted just now, which the next census will know.
-      if (!file || is_alike || file->status().size < original->status.size) {
+      if (!file || is_alike || was_cut_since(*original, file)) {
         return original;
       }
     }

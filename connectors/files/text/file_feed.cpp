@@ -184,14 +184,30 @@ class FileFeed final : public Feed {
     if (plan_.known_layout && mark.status.is_as(plan_.known_file) && !mark.borrows_header) {
       reader.assume_known();
     }
-    if (mark.offset > 0) {
-      reader.chunks().resume(mark);
-    } else {
+    if (mark.offset == 0) {
       const auto header = trails_.headers.find(unrotated_name(mark.path));
       reader.chunks().succeed(header != trails_.headers.end() ? header->second : mark.header);
+    } else if (!resume(reader.chunks(), mark, file)) {
+      trail.open.reset();
+      return false;
     }
     make_room_for(trail);
     return true;
+  }
+
+  /// False if rotation has emptied a followed file since it was opened.
+  bool resume(ChunkReader& chunks, const Mark& mark,
+              const std::shared_ptr<const ReadableFile>& file) const {
+    try {
+      chunks.resume(mark);
+      return true;
+    } catch (const Error&) {
+      if (!trails_.follow || file->status().is_as(mark.status) ||
+          compare(file, mark, trails_.options) == Likeness::Same) {
+        throw;
+      }
+      return false;
+    }
   }
 
   void make_room_for(const Trail& opened) {
