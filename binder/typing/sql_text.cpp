@@ -92,7 +92,7 @@ Level level_of(const Expr& expr) {
   }
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string result = "'";
   for (const char c : printable(text)) {
     result.append(c == '\'' ? 2 : 1, c);
@@ -113,9 +113,9 @@ std::string constant_text(const Value& value) {
     return text;
   }
   if (type.id == TypeId::Varchar) {
-    return quoted(text);
+    return in_quotes(text);
   }
-  return (type.id == TypeId::TimestampTz ? "TIMESTAMPTZ" : type.name()) + " " + quoted(text);
+  return (type.id == TypeId::TimestampTz ? "TIMESTAMPTZ" : type.name()) + " " + in_quotes(text);
 }
 
 /// Appends to one string, so that the recursive frames hold none.
