@@ -8,7 +8,7 @@ from typing import Any
 
 from .engines import Engines
 from .outcomes import Answer, Failure, Outcome
-from .rules import RULES, Dispute
+from .rules import FEED_RULES, RULES, Dispute
 from .syntax import Case, Form
 
 # What DuckDB binds although it fails on every value but NULL, and tenon refuses at once.
@@ -85,6 +85,9 @@ def _compare_failures(ours: Outcome, theirs: Outcome) -> Verdict:
     our_kind = ours.kind if isinstance(ours, Failure) else "answer"
     their_kind = theirs.kind if isinstance(theirs, Failure) else "answer"
     detail = f"tenon: {_first_line(ours)}; DuckDB: {_first_line(theirs)}"
+    if our_kind == "invalid Arrow" and _first_line(ours) == _first_line(theirs):
+        # `round` can carry a decimal past its precision, and both then give the same value.
+        return Verdict("agreed", "a decimal past its precision", detail)
     if our_kind not in ("answer", "binder", "unsupported", "trap"):
         return Verdict("failed", our_kind, detail)
     if "answer" not in (our_kind, their_kind):
@@ -120,9 +123,9 @@ def _agrees_as_planned(engines: Engines, case: Case, ours: Outcome) -> bool:
 def judge(engines: Engines, case: Case) -> Verdict:
     ours = engines.tenon(case)
     verdict = compare(engines, case, ours)
-    if verdict.group != "failed" or case.has_feeds:
+    if verdict.group != "failed":
         return verdict
-    if _agrees_as_planned(engines, case, ours):
+    if not case.has_feeds and _agrees_as_planned(engines, case, ours):
         return Verdict("agreed", "rows, in the plan's order of joins")
 
     def agree(other: Case, optimize: bool) -> bool:
@@ -137,7 +140,7 @@ def judge(engines: Engines, case: Case) -> Verdict:
     dispute = Dispute(
         case, verdict.name, verdict.detail, agree, engines.oracle.holds, unoptimized_oracle_traps
     )
-    for name, applies in RULES.items():
+    for name, applies in (FEED_RULES if case.has_feeds else RULES).items():
         if applies(dispute):
             return Verdict("excluded", name, verdict.detail)
     return verdict

@@ -190,3 +190,5 @@ RULES: dict[str, Callable[[Dispute], bool]] = {
         constant_trap_without_rows,
     )
 }
+# The other rules run the query as it is written, which a case with feeds is not.
+FEED_RULES: dict[str, Callable[[Dispute], bool]] = {"oracle-internal-error": oracle_internal_error}
