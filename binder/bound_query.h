@@ -37,6 +37,9 @@ struct Relation {
   std::vector<size_t> primary_key;
   std::optional<Watermark> watermark;
   std::optional<int64_t> idle_timeout;
+  std::optional<int64_t> wait_on_miss;
+  std::optional<int64_t> max_staleness;
+  std::optional<int64_t> max_time_jump;
   Options options;
   TypeOptions types;
   /// From INSERT or VALUES.

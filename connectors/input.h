@@ -46,10 +46,15 @@ struct ReadRequest {
   std::optional<size_t> watermark_column;
   int64_t watermark_delay = 0;
   std::optional<int64_t> idle_timeout;
+  std::optional<int64_t> max_time_jump;
   /// For formats of change data.
   std::vector<size_t> primary_key;
+  /// The query stores its rows, and could take no update or delete of them.
+  bool append_only = false;
   Role role = Role::History;
   Host host;
+
+  bool is_stored() const { return role == Role::History || role == Role::Build; }
 };
 
 /// The values that every row of a file has because of its path.

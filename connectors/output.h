@@ -49,4 +49,8 @@ std::string output_format(const WriteRequest& request);
 
 std::unique_ptr<Sink> open_output(const WriteRequest& request);
 
+/// Whether an output is meant as a URL, even if it is mistyped. No message may show such a text,
+/// since it may hold a password.
+bool looks_like_url(std::string_view output);
+
 }  // namespace tenon::io

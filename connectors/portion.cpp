@@ -12,16 +12,4 @@ Account writing_account(const Host& host) {
   return {host.budget, Budget::Use::Work, "writing the output"};
 }
 
-size_t value_bytes(const Batch& batch, size_t begin, size_t count) {
-  size_t bytes = 0;
-  for (const Column& column : batch.columns) {
-    if (column.offsets != nullptr) {
-      bytes += column.offsets[begin + count] - column.offsets[begin] + (count * sizeof(int32_t));
-    } else if (column.values != nullptr) {
-      bytes += count * size_of(column.storage);
-    }
-  }
-  return bytes;
-}
-
 }  // namespace tenon::io

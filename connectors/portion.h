@@ -7,6 +7,7 @@
 #include "common/budget.h"
 #include "common/column.h"
 #include "connectors/host.h"
+#include "runtime/events/sizes.h"
 
 /// How readers and writers keep within the query's budget.
 namespace tenon::io {
@@ -24,8 +25,7 @@ struct Portion {
   size_t bytes() const { return account.batch_bytes(threshold, copies); }
 };
 
-/// The size of the values of `count` rows from `begin` on.
-size_t value_bytes(const Batch& batch, size_t begin, size_t count);
+using runtime::value_bytes;
 
 /// Halves `count` until `size_of(count)` is at most `bytes`, or one row is left.
 template <typename SizeOf>

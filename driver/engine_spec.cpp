@@ -40,16 +40,28 @@ Port new_port(const bound::Query& query, size_t index, Port::Kind kind, bool his
           history_only};
 }
 
+bool has_option(const bound::Relation& relation, const std::string& name, std::string_view value) {
+  const auto option = relation.options.find(name);
+  return option != relation.options.end() && same_name(option->second, value);
+}
+
+/// The options of the driving stream stand for those that a build stream does not give.
+void set_catching_up(const bound::Relation& driving, const bound::Relation& own, Port& port) {
+  port.catches_up =
+      port.kind == Port::Kind::Build && !port.history_only &&
+      !has_option(own.options.contains("catch_up") ? own : driving, "catch_up", "false");
+  port.max_staleness = own.max_staleness ? own.max_staleness : driving.max_staleness;
+}
+
 bool opts_into_rejects(const bound::Relation& relation) {
-  const auto option = relation.options.find("rejects");
-  return option != relation.options.end() &&
-         (same_name(option->second, "true") || option->second == "1");
+  return has_option(relation, "rejects", "true") || has_option(relation, "rejects", "1");
 }
 
 runtime::RowRules rules_of(const bound::Relation& relation, const std::vector<bool>& wanted) {
   runtime::RowRules rules{.relation = relation.name,
                           .columns = relation.columns,
-                          .allows_rejects = opts_into_rejects(relation)};
+                          .allows_rejects = opts_into_rejects(relation),
+                          .refuses_unavailable = has_option(relation, "unavailable", "error")};
   const auto is_wanted = [&](size_t column) { return wanted[column]; };
   std::ranges::copy_if(relation.not_null, std::back_inserter(rules.not_null), is_wanted);
   std::ranges::copy_if(relation.primary_key, std::back_inserter(rules.primary_key), is_wanted);
@@ -58,7 +70,8 @@ runtime::RowRules rules_of(const bound::Relation& relation, const std::vector<bo
 
 runtime::PortSpec port_spec_of(const bound::Relation& relation, Port port) {
   runtime::PortSpec spec{.rules = rules_of(relation, port.wanted),
-                         .idle_timeout = relation.idle_timeout};
+                         .idle_timeout = relation.idle_timeout,
+                         .max_time_jump = relation.max_time_jump};
   if (relation.watermark && port.wanted[relation.watermark->column]) {
     spec.time_column = relation.watermark->column;
     spec.delay = relation.watermark->delay;
@@ -85,7 +98,8 @@ runtime::StreamSpec stream_spec_of(const Side& side, const Source& source) {
           .ttl = policy.snapshot.state_ttl,
           .awaited = policy.awaited,
           .pruned = policy.pruned,
-          .keep_versions = policy.keep_versions};
+          .keep_versions = policy.keep_versions,
+          .wait_on_miss = policy.wait_on_miss};
 }
 
 }  // namespace
@@ -114,6 +128,9 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
     }
     Port& port = ports[place];
     port.history_only = port.history_only && source.history_only;
+    port.append_only = port.append_only || plan.sides[index].stream->append_only;
+    port.wait_on_miss = std::max(port.wait_on_miss, plan.sides[index].stream->wait_on_miss);
+    set_catching_up(query.relations[driving.relation], query.relations[port.relation], port);
     also_want(port.wanted, source.wanted);
     if (const auto& watermark = query.relations[port.relation].watermark) {
       port.wanted[watermark->column] = true;
@@ -139,6 +156,8 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
     const Source& source = plan::source_of(plan, index);
     runtime::StreamSpec& stream = spec.streams.emplace_back(stream_spec_of(side, source));
     stream.side = index;
+    stream.keeps_spares = !stream.optional && !side.stream->append_only &&
+                          has_option(query.relations[source.relation], "format", "debezium-json");
     stream.port = port_of(ports, source);
     if (side.stream->reach) {
       stream.expiry = {

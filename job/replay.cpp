@@ -80,6 +80,8 @@ class Replay final : runtime::Listener {
   void apply(ReplayLine line) {
     switch (line.kind) {
       case Kind::Event:
+        line.event.arrived = line.waited_ms.transform(
+            [&](int64_t waited) { return clock_.now() - (waited * runtime::kMillisecond); });
         return streams_.push(std::move(line));
       case Kind::Clock:
         return set_clock(line);
@@ -154,6 +156,11 @@ class Replay final : runtime::Listener {
 
   void on_wait(const std::string& awaited, int64_t waited) override {
     job_.supervisor.on_wait(awaited, waited);
+  }
+
+  void on_applied(size_t port, const runtime::Event& event, size_t /*begin*/,
+                  size_t /*end*/) override {
+    reports_.watch_unavailable(session_->engine(), port, event);
   }
 
   std::vector<ReplayLine> declarations_;

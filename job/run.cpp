@@ -93,6 +93,7 @@ class Runner final : runtime::Listener {
   KeptLengths resume() {
     load_tables();
     const KeptLengths kept = checkpointer_->restore(engine());
+    reports_.start_from(engine());
     open_sources(checkpointer_->positions());
     close_ended_sides(*session_, sources_);
     reports_.open(kept.rejects, kept.misses);
@@ -220,11 +221,14 @@ class Runner final : runtime::Listener {
     supervisor_.on_wait(awaited, waited);
   }
 
+  void on_warning(const std::string& message) override { supervisor_.warn(message, {}); }
+
   void on_applied(size_t port, const runtime::Event& event, size_t begin, size_t end) override {
     // A resumed source repeats its signals, and they change nothing that is worth saving.
     using enum runtime::EventKind;
     has_news_ |= event.kind == Rows || event.kind == Watermark || event.kind == Truncate ||
                  event.kind == Malformed;
+    reports_.watch_unavailable(engine(), port, event);
     if (recorder_) {
       recorder_->record(port, event, begin, end);
     }

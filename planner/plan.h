@@ -159,6 +159,8 @@ struct StreamPolicy {
   bound::Snapshot snapshot;
   /// A change waits until the watermark reaches its time.
   bool defers_changes = false;
+  /// A driving row that would miss waits up to so long for its match.
+  std::optional<int64_t> wait_on_miss;
 
   /// Of versions: driving rows wait for its watermark; the driving watermark drops them.
   bool awaited = false;

@@ -40,8 +40,10 @@ double gain_of(const Plan& plan, const Step& step, const std::vector<ProbeEstima
 
 void order_probes(const Plan& plan, Pipeline& pipeline,
                   const std::vector<ProbeEstimate>& estimates) {
-  // A miss is laid to the first join as written that had it, and a TTL counts probes as written.
-  if (plan.diagnoses_misses || std::ranges::any_of(plan.sides, has_ttl)) {
+  // A miss is laid to the first join as written that had it, and waits there. A TTL counts probes
+  // as written.
+  if (plan.diagnoses_misses || std::ranges::any_of(plan.joins, &Join::diagnosed) ||
+      std::ranges::any_of(plan.sides, has_ttl)) {
     return;
   }
   std::vector<Step>& steps = pipeline.steps;

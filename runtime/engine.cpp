@@ -21,6 +21,7 @@ JoinMetrics metrics_of(const Table& table, const ProbeCounters& probes) {
           .null_keys_skipped = table.counters.null_keys_skipped,
           .unmatched_retractions = table.counters.unmatched_retractions,
           .ttl_evictions = table.counters.ttl_evictions,
+          .unavailable_values = table.counters.unavailable_values,
           .probes = probes.probes,
           .unmatched_probes = probes.unmatched,
           .matches = probes.matches,
@@ -68,7 +69,19 @@ void Engine::set_clock(int64_t now) const {
 
 std::optional<int64_t> Engine::next_deadline() const {
   const std::shared_lock guard(state_->lock);
-  return state_->streams.next_deadline();
+  const std::optional<int64_t> timer = state_->streams.next_deadline();
+  const std::optional<int64_t> match = state_->match_deadline;
+  return match > state_->streams.clock() ? std::min(*match, timer.value_or(*match)) : timer;
+}
+
+std::optional<int64_t> Engine::match_timeout() const {
+  const std::shared_lock guard(state_->lock);
+  return state_->match_deadline.transform(
+      [&](int64_t deadline) { return std::max<int64_t>(deadline - state_->streams.clock(), 0); });
+}
+
+const Account& Engine::work_account() const {
+  return state_->work;
 }
 
 bool Engine::gate_open() const {
@@ -82,8 +95,10 @@ bool Engine::gate_open() const {
 std::optional<Wait> Engine::waiting_for() const {
   const std::shared_lock guard(state_->lock);
   return state_->streams.gate_wait().or_else([&] {
-    return state_->awaited_side.and_then(
-        [&](size_t side) { return state_->streams.watermark_wait(side); });
+    return state_->awaited_side.and_then([&](size_t side) -> std::optional<Wait> {
+      return state_->match_deadline ? state_->streams.match_wait(side)
+                                    : state_->streams.watermark_wait(side);
+    });
   });
 }
 
@@ -113,8 +128,12 @@ Metrics Engine::metrics() const {
   }
   const std::scoped_lock totals_guard(state_->totals_lock);
   const Totals& totals = state_->totals;
-  Metrics metrics{state_->streams.gate().is_open(), totals.rows_in, totals.rows_out,
-                  totals.late_rows, totals.rejected_rows};
+  Metrics metrics{state_->streams.gate().is_open(),
+                  totals.rows_in,
+                  totals.rows_out,
+                  totals.late_rows,
+                  totals.rejected_rows,
+                  totals.early_rows};
   for (const size_t side : state_->spec.joins) {
     metrics.joins.push_back(
         metrics_of(*state_->wiring->program.tables.tables[side], totals.joins[side]));

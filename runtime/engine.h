@@ -71,8 +71,12 @@ class Engine {
 
   /// Sets processing time, in microseconds from any start. It never moves back.
   void set_clock(int64_t now) const;
-  /// The next time at which `set_clock` can change something: a timeout or a TTL.
+  /// The next time at which `set_clock` can change something: a timeout, a TTL or a wait's end.
   std::optional<int64_t> next_deadline() const;
+  /// If the last Run stopped short for a match: how much longer it would wait.
+  std::optional<int64_t> match_timeout() const;
+  /// For rows on their way in.
+  const Account& work_account() const;
 
   bool gate_open() const;
   /// What the gate, or else the last Run that stopped short, still waits for.

@@ -20,7 +20,8 @@ Engine::State::State(EngineSpec engine_spec, Options run_options, Program progra
   has_streams = ports.size() > 1 || ports[0].history_only;
   is_ordered = spec.drops_late_rows || ports[0].history_only ||
                std::ranges::any_of(spec.streams, [&](const StreamSpec& stream) {
-                 return stream.awaited || stream.ttl || ports[stream.port].gives_output();
+                 return stream.awaited || stream.ttl || stream.wait_on_miss ||
+                        ports[stream.port].gives_output();
                });
   has_expiry = std::ranges::any_of(
       spec.streams, [](const StreamSpec& stream) { return stream.expiry.has_value(); });

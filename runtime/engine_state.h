@@ -17,6 +17,7 @@ struct Totals {
   uint64_t rows_out = 0;
   uint64_t late_rows = 0;
   uint64_t rejected_rows = 0;
+  uint64_t early_rows = 0;
   /// By side.
   std::vector<ProbeCounters> joins;
 };
@@ -60,8 +61,9 @@ struct Engine::State {
   StateLock lock;
   Streams streams;
   Limits limits;
-  /// The side whose watermark stopped the last Run.
+  /// The side whose watermark or match stopped the last Run, and until when it waits for a match.
   std::optional<size_t> awaited_side;
+  std::optional<int64_t> match_deadline;
   /// A time that was set within a row, and takes effect after it.
   std::optional<int64_t> postponed_clock;
 

@@ -19,14 +19,15 @@ struct Count {
   bool is_counter;
 };
 
-constexpr std::array<Count<Metrics>, 4> kTotals{{
+constexpr std::array<Count<Metrics>, 5> kTotals{{
     {"rows_in", &Metrics::rows_in, true},
     {"rows_out", &Metrics::rows_out, true},
     {"late_rows", &Metrics::late_rows, true},
     {"rejected_rows", &Metrics::rejected_rows, true},
+    {"early_rows", &Metrics::early_rows, true},
 }};
 
-constexpr std::array<Count<JoinMetrics>, 10> kJoinCounts{{
+constexpr std::array<Count<JoinMetrics>, 11> kJoinCounts{{
     {"rows", &JoinMetrics::rows, false},
     {"keys", &JoinMetrics::keys, false},
     {"bytes", &JoinMetrics::bytes, false},
@@ -36,6 +37,7 @@ constexpr std::array<Count<JoinMetrics>, 10> kJoinCounts{{
     {"matches", &JoinMetrics::matches, true},
     {"unmatched_probes", &JoinMetrics::unmatched_probes, true},
     {"ttl_evictions", &JoinMetrics::ttl_evictions, true},
+    {"unavailable_values", &JoinMetrics::unavailable_values, true},
     {"max_fan_out", &JoinMetrics::max_fan_out, false},
 }};
 

@@ -20,6 +20,8 @@ struct JoinMetrics {
   uint64_t null_keys_skipped = 0;
   uint64_t unmatched_retractions = 0;
   uint64_t ttl_evictions = 0;
+  /// That an update left out, and that are NULL since no earlier row was known.
+  uint64_t unavailable_values = 0;
   uint64_t probes = 0;
   uint64_t unmatched_probes = 0;
   uint64_t matches = 0;
@@ -42,6 +44,7 @@ struct Metrics {
   uint64_t rows_out = 0;
   uint64_t late_rows = 0;
   uint64_t rejected_rows = 0;
+  uint64_t early_rows = 0;
   std::vector<JoinMetrics> joins;
 };
 

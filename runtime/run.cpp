@@ -96,6 +96,8 @@ struct Run::State {
   std::shared_ptr<Passage> expired;
   size_t expired_port = 0;
   uint64_t rows_before = 0;
+  /// When the event was read, or else when its rows were first admitted.
+  std::optional<int64_t> arrived;
 
   bool is_used_up = false;
   bool is_done = false;
@@ -206,6 +208,9 @@ bool Run::State::take_rows() {
       return is_used_up;
     }
     if (!offered->task_end) {
+      if (engine->is_ordered && !arrived) {
+        arrived = event().arrived.value_or(engine->streams.clock());
+      }
       Task task = next_task();
       offered->task_end = task.end;
       offered->crew.start(std::move(task));
@@ -252,8 +257,11 @@ Task Run::State::next_task() const {
                   .task_from(begin, begin + std::min(rows, event().batch.rows - begin));
   task.limits = limits();
   task.on_streams = engine->has_streams;
-  if (engine->spec.drops_late_rows && gives_output()) {
-    find_late_rows(engine->spec.ports[port], engine->streams.ports[port].watermark, task);
+  if (engine->spec.drops_late_rows || !gives_output()) {
+    find_untimely_rows(engine->spec.ports[port], engine->streams.ports[port], gives_output(), task);
+  }
+  if (arrived && port == 0) {
+    task.awaited_sides = engine->streams.sides_to_await(*arrived);
   }
   return task;
 }
@@ -281,6 +289,10 @@ void Run::State::note_progress(size_t begin, const Piece& piece) {
   } else if (engine->is_ordered) {
     const bool waits = piece.stopped_by(Status::Wait);
     engine->awaited_side = waits ? std::optional(piece.stop->side) : std::nullopt;
+    engine->match_deadline =
+        waits && piece.stop->awaits_match
+            ? std::optional(engine->streams.match_deadline(piece.stop->side, *arrived))
+            : std::nullopt;
     engine->streams.note_joined(port, event(), begin, piece.reached);
   }
   // Which rows are late depends on a watermark that another Run may move before the next turn.
@@ -340,6 +352,7 @@ bool Run::State::take_expired_rows() {
 
 void Run::State::count(const Piece& piece, size_t rows_in) const {
   const auto late = static_cast<size_t>(std::ranges::count_if(piece.set_aside, &SetAside::late));
+  const auto early = static_cast<size_t>(std::ranges::count_if(piece.set_aside, &SetAside::early));
   const std::scoped_lock guard(engine->totals_lock);
   Totals& totals = engine->totals;
   totals.rows_in += rows_in;
@@ -347,7 +360,8 @@ void Run::State::count(const Piece& piece, size_t rows_in) const {
     totals.rows_out += batch.rows;
   }
   totals.late_rows += late;
-  totals.rejected_rows += piece.set_aside.size() - late;
+  totals.rejected_rows += piece.set_aside.size() - late - early;
+  totals.early_rows += early;
   for (size_t side = 0; side < piece.counters.size(); ++side) {
     totals.joins[side].add(piece.counters[side]);
   }

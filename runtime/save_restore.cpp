@@ -13,11 +13,14 @@ namespace tenon::runtime {
 namespace {
 
 /// Lists the numbers of a checkpoint once, for `field` to write or to read.
-void visit_totals(auto& totals, const auto& field) {
+void visit_totals(auto& totals, uint32_t version, const auto& field) {
   field(totals.rows_in);
   field(totals.rows_out);
   field(totals.late_rows);
   field(totals.rejected_rows);
+  if (version >= 2) {
+    field(totals.early_rows);
+  }
 }
 
 void visit_join(auto& join, const auto& field) {
@@ -139,7 +142,7 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
   writer.text(note);
   write(state.streams.now());
   write(state.streams.loaded_at());
-  visit_totals(totals, write);
+  visit_totals(totals, kCheckpointVersion, write);
   visit_limits(state.limits, write);
 
   writer.number<uint32_t>(state.spec.joins.size());
@@ -180,7 +183,7 @@ std::string Engine::restore(const CheckpointSource& source) const {
   std::string note = reader.text();
   const auto now = reader.number<int64_t>();
   const auto loaded_at = reader.number<int64_t>();
-  visit_totals(totals, read);
+  visit_totals(totals, reader.version(), read);
   visit_limits(state.limits, read);
 
   const auto alias_of = [&](size_t side) {

@@ -41,11 +41,12 @@ struct StatusInfo {
   tenon_status status;
   const char* name;
 };
-constexpr std::array<StatusInfo, 16> kStatuses{{
+constexpr std::array<StatusInfo, 17> kStatuses{{
     {TENON_OK, "ok"},
     {TENON_DONE, "done"},
     {TENON_GATE_CLOSED, "gate_closed"},
     {TENON_AWAITING_WATERMARK, "awaiting_watermark"},
+    {TENON_AWAITING_MATCH, "awaiting_match"},
     {TENON_ERROR_SYNTAX, "syntax"},
     {TENON_ERROR_BINDER, "binder"},
     {TENON_ERROR_UNSUPPORTED, "unsupported"},

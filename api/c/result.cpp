@@ -1,5 +1,6 @@
 #include "api/c/result.h"
 
+#include <array>
 #include <utility>
 
 #include "common/arrow/export.h"
@@ -98,11 +99,16 @@ std::optional<Batch> Result::next() {
 
 tenon_status Result::next(ArrowArray* out) {
   return remembering_failure([&]() -> tenon_status {
+    timeout_ = -1;
     if (std::optional<Batch> batch = advance()) {
       arrow_c::export_batch(query_->output(), std::move(*batch), out);
       return TENON_OK;
     }
-    return done_ ? TENON_DONE : report_wait(query_->engine());
+    const tenon_status status = done_ ? TENON_DONE : report_wait(query_->engine());
+    if (status == TENON_AWAITING_MATCH) {
+      timeout_ = query_->engine().match_timeout().value_or(0);
+    }
+    return status;
   });
 }
 
@@ -111,7 +117,9 @@ tenon_status report_wait(const runtime::Engine& engine) {
   const runtime::Wait wait = engine.waiting_for().value_or(
       runtime::Wait{.description = "a build side was not ready; it may be now"});
   set_last_message(wait.description);
-  return wait.kind == runtime::Wait::Kind::Gate ? TENON_GATE_CLOSED : TENON_AWAITING_WATERMARK;
+  constexpr std::array kStatuses = {TENON_GATE_CLOSED, TENON_AWAITING_WATERMARK,
+                                    TENON_AWAITING_MATCH};
+  return kStatuses[std::to_underlying(wait.kind)];
 }
 
 }  // namespace tenon::host

@@ -23,6 +23,8 @@ class Result {
   const StopToken& stop_token() const { return stop_token_; }
   uint64_t taken() const { return taken_before_ + (run_ ? run_->taken() : 0); }
   bool done() const { return done_; }
+  /// As tenon_result_timeout.
+  int64_t timeout() const { return timeout_; }
 
   /// The next output, or nothing at the end and during a wait. A failure is thrown again by each
   /// later call, so that no caller can skip the rows that it cost.
@@ -44,6 +46,7 @@ class Result {
   std::shared_ptr<runtime::Limits> limits_;
   std::optional<runtime::Run> run_;
   uint64_t taken_before_ = 0;
+  int64_t timeout_ = -1;
   bool done_ = false;
   bool busy_ = false;
   std::exception_ptr failure_;

@@ -157,6 +157,10 @@ uint64_t tenon_result_taken(const tenon_result* result) {
   return result != nullptr ? result->taken() : 0;
 }
 
+int64_t tenon_result_timeout(const tenon_result* result) {
+  return result != nullptr ? result->timeout() : -1;
+}
+
 tenon_status tenon_result_export(tenon_result* result, ArrowArrayStream* out) {
   clear(out);
   std::unique_ptr<tenon_result, decltype(&tenon_result_free)> owned(result, tenon_result_free);

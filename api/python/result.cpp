@@ -36,7 +36,8 @@ nb::object Result::take_table() {
 void Result::raise_wait(tenon_status status, nb::handle self) {
   const nb::str message = last_message();
   raise_object(imports().make_wait(tenon_status_name(status), message, take_table(),
-                                   tenon_result_taken(handle_.get()), self.attr("read_all")));
+                                   tenon_result_taken(handle_.get()), self.attr("read_all"),
+                                   tenon_result_timeout(handle_.get())));
 }
 
 nb::object Result::finish(tenon_status status) {

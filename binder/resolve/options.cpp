@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_set>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -32,6 +33,14 @@ constexpr std::array<Pair, 5> kTypeOptions = {{{"columns", "columns"},
                                                {"dtypes", "types"},
                                                {"column_types", "types"},
                                                {"hive_types", "hive_types"}}};
+
+using Duration = std::pair<std::string_view, std::optional<int64_t> bound::Relation::*>;
+
+constexpr std::array<Duration, 4> kDurations = {
+    {{"idle_timeout", &bound::Relation::idle_timeout},
+     {"wait_on_miss", &bound::Relation::wait_on_miss},
+     {"max_staleness", &bound::Relation::max_staleness},
+     {"max_time_jump", &bound::Relation::max_time_jump}}};
 
 /// What `format` means to DuckDB's read_json. The reader finds each of these by itself.
 constexpr std::array<std::string_view, 5> kJsonForms = {"auto", "array", "newline_delimited", "nd",
@@ -106,14 +115,18 @@ bool option_choice(const std::string& name, const ast::Expr& value, std::string_
 void apply_option(const ast::Name& name, const ast::Expr& value, bound::Relation& relation,
                   Budget& budget) {
   const std::string& key = name.text;
-  if (!relation.is_stream && (key == "idle_timeout" || key == "seek_to")) {
+  const auto* duration = std::ranges::find(kDurations, key, &Duration::first);
+  if (!relation.is_stream &&
+      (duration != kDurations.end() || key == "seek_to" || key == "catch_up")) {
     fail_with_hint(name.span, "declare it with CREATE STREAM",
                    "{} is an option of streams, and \"{}\" is a table", key, relation.name);
   }
   bool is_new = false;
-  if (key == "idle_timeout") {
-    is_new = !relation.idle_timeout;
-    relation.idle_timeout = positive_duration(value, key, budget);
+  if (duration != kDurations.end()) {
+    is_new = !std::exchange(relation.*duration->second, positive_duration(value, key, budget));
+  } else if (key == "catch_up") {
+    const bool is_off = option_choice(key, value, "true", "false");
+    is_new = relation.options.emplace(key, is_off ? "false" : "true").second;
   } else if (key == "seek_to") {
     const bool is_latest = option_choice(key, value, "earliest", "latest");
     is_new = relation.options.emplace(key, is_latest ? "latest" : "earliest").second;

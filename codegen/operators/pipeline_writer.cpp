@@ -167,7 +167,7 @@ void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& cod
     KernelWriter kernel(unit.module(), unit.declare("emit", code.alias, code.emit), scope);
     write_emit(kernel, shape);
   }
-  if (join.diagnosed) {
+  if (join.diagnosed && scope.plan.diagnoses_misses) {
     write_diagnosis(join, code.diagnosis.emplace());
   }
 }

@@ -58,6 +58,16 @@ std::optional<std::string_view> parse_blob(std::string_view text, Arena& arena) 
   return std::string_view(begin, out);
 }
 
+std::optional<std::string_view> parse_hex(std::string_view digits, Arena& arena) {
+  std::string escaped;
+  for (size_t at = 0; at < digits.size(); at += 2) {
+    escaped.append("\\x").append(digits.substr(at, 2));
+  }
+  return parse_blob(escaped, arena).transform([&](std::string_view bytes) {
+    return arena.copy(bytes);
+  });
+}
+
 std::string format_blob(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
   std::string text;

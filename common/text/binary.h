@@ -17,6 +17,8 @@ char* format_uuid(UInt128 uuid, char* out);
 
 /// ASCII, in which `\xNN` stands for any byte. The result lies in `arena`.
 std::optional<std::string_view> parse_blob(std::string_view text, Arena& arena);
+/// Two digits for each byte.
+std::optional<std::string_view> parse_hex(std::string_view digits, Arena& arena);
 std::string format_blob(std::string_view bytes);
 
 }  // namespace tenon

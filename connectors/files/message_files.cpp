@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
+#include "connectors/formats/messages/snapshot_wait.h"
 #include "connectors/portion.h"
 
 namespace tenon::io {
@@ -38,19 +39,28 @@ class RecordOrigin final : public Origin {
 
 /// Decodes the records that a text source of no columns finds. So globs, compression, `--follow`
 /// and positions are those of any other file.
-class MessageSource final : public runtime::Source {
+class MessageSource final : public runtime::SourceAdapter {
  public:
   MessageSource(std::unique_ptr<Source> records, std::unique_ptr<MessageDecoder> decoder,
-                Account account)
-      : records_(std::move(records)), decoder_(std::move(decoder)), account_(std::move(account)) {}
+                const ReadRequest& request, const std::string& relation)
+      : SourceAdapter(std::move(records)),
+        decoder_(std::move(decoder)),
+        account_(reading_account(request.host, relation)),
+        snapshot_(*decoder_, request, printable(relation)),
+        is_followed_(request.follow) {}
 
   std::optional<Event> poll() override {
     while (ready_.empty()) {
-      std::optional<Event> found = records_->poll();
-      if (!found || (found->kind != EventKind::Rows && found->kind != EventKind::Malformed)) {
-        return found;
+      if (owes_history_end_ && !snapshot_.holds_history()) {
+        owes_history_end_ = false;
+        return Event{.kind = EventKind::HistoryEnd};
       }
-      decode(*found);
+      std::optional<Event> found = inner_->poll();
+      if (!found) {
+        return std::nullopt;
+      }
+      const bool is_record = found->kind == EventKind::Rows || found->kind == EventKind::Malformed;
+      is_record ? decode(*found) : take_signal(std::move(*found));
     }
     Event event = std::move(ready_.front());
     ready_.pop_front();
@@ -58,25 +68,50 @@ class MessageSource final : public runtime::Source {
   }
 
   std::optional<std::string> position() const override {
-    const std::optional<std::string> after_all = records_->position();
+    const std::optional<std::string> after_all = inner_->position();
     return after_all && !ready_.empty() ? ready_.front().origin->position_before(0) : after_all;
   }
 
-  int wake_descriptor() const override { return records_->wake_descriptor(); }
-  std::optional<double> progress() const override { return records_->progress(); }
+  /// Time alone may end the wait for a snapshot.
+  int wake_descriptor() const override {
+    return owes_history_end_ ? -1 : inner_->wake_descriptor();
+  }
+  bool has_caught_up() const override {
+    return ready_.empty() && !owes_history_end_ && inner_->has_caught_up();
+  }
+  std::string hindrance() const override { return snapshot_.describe(); }
 
  private:
-  void decode(const Event& found) {
-    if (found.kind == EventKind::Malformed) {
-      // A tombstone is the one record that need not be an object.
-      if (!is_tombstone(found.origin->place_of(0).raw)) {
-        ready_.push_back(found);
-      }
+  void take_signal(Event signal) {
+    const bool is_first = !std::exchange(has_begun_, true);
+    if (is_first && signal.kind == EventKind::Heartbeat && snapshot_.is_demanded()) {
+      // A pipe has no history but that.
+      signal.kind = EventKind::HistoryStart;
+      owes_history_end_ = true;
+    } else if (signal.kind == EventKind::HistoryEnd && is_followed_) {
+      owes_history_end_ = true;
       return;
+    } else if (signal.kind == EventKind::End || signal.kind == EventKind::HistoryEnd) {
+      owes_history_end_ = false;
+      if (!std::exchange(has_ended_, true)) {
+        snapshot_.note_end();
+      }
     }
+    ready_.push_back(std::move(signal));
+  }
+
+  void decode(const Event& found) {
     const AccountScope scope(account_);
     Messages messages;
-    for (size_t record = 0; record < found.batch.rows; ++record) {
+    if (found.kind == EventKind::Malformed) {
+      // A tombstone is the one record that need not be an object.
+      if (trimmed(found.origin->place_of(0).raw) != "null") {
+        ready_.push_back(found);
+        return;
+      }
+      messages.add({});
+    }
+    for (size_t record = 0; found.kind == EventKind::Rows && record < found.batch.rows; ++record) {
       messages.add({.value = found.origin->place_of(record).raw});
     }
     for (Change& change : decoder_->decode(messages)) {
@@ -86,11 +121,13 @@ class MessageSource final : public runtime::Source {
     }
   }
 
-  static bool is_tombstone(std::string_view record) { return trimmed(record) == "null"; }
-
-  std::unique_ptr<Source> records_;
   std::unique_ptr<MessageDecoder> decoder_;
   Account account_;
+  SnapshotWait snapshot_;
+  bool is_followed_;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
+  bool owes_history_end_ = false;
   std::deque<Event> ready_;
 };
 
@@ -118,8 +155,8 @@ class MessageInput final : public Input {
                               .position = request.position,
                               .is_resumable = request.is_resumable,
                               .host = request.host};
-    return std::make_unique<MessageSource>(records_->read(records), std::move(decoder),
-                                           reading_account(request.host, relation_));
+    return std::make_unique<MessageSource>(records_->read(records), std::move(decoder), request,
+                                           relation_);
   }
 
   bool is_live() const override { return records_->is_live(); }

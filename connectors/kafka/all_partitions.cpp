@@ -12,38 +12,18 @@ constexpr int kMetadataMilliseconds = 2'000;
 /// Reads without a group, so it needs no right to one, and no pause is too long for it.
 class AllPartitions final : public Assignment {
  public:
-  AllPartitions(Topic topic, const std::optional<Position>& resumed, bool skip_history)
-      : topic_(topic) {
-    const size_t count = topic.facts.partitions;
-    const std::vector<int64_t> firsts =
-        list_offsets(topic.client, count, skip_history ? Edge::Stable : Edge::Start);
-    const std::vector<int64_t> ends =
-        skip_history ? firsts : list_offsets(topic.client, count, Edge::End);
-    for (int32_t partition = 0; std::cmp_less(partition, count); ++partition) {
-      Position::Mark mark{.next = firsts[partition]};
-      const bool resumes = resumed && resumed->marks.contains(partition);
-      if (resumes) {
-        mark = resumed->marks.at(partition);
-        check_offset(partition, mark.next, firsts[partition], ends[partition]);
-      }
-      topic.partitions.add(partition, mark, ends[partition], steady_now());
-      // Retention may move the start before the first fetch.
-      starts_.push_back(resumes || skip_history ? mark.next : RD_KAFKA_OFFSET_BEGINNING);
-    }
-  }
+  AllPartitions(Client& client, Partitions& partitions, Merge* merge)
+      : client_(client), partitions_(partitions), merge_(merge) {}
 
   void leave(OwnedEvent /*rebalance*/) override {
     for (int32_t partition = 0; partition < started_; ++partition) {
-      rd_kafka_consume_stop(topic_.client.topic(), partition);
+      rd_kafka_consume_stop(client_.topic(), partition);
     }
   }
 
   void start() override {
-    if (gone_) {
-      throw Error(*gone_);
-    }
-    for (const int64_t offset : starts_) {
-      start_next(offset);
+    while (std::cmp_less(started_, partitions_.size())) {
+      start_next();
     }
   }
 
@@ -51,52 +31,42 @@ class AllPartitions final : public Assignment {
     if (std::cmp_less_equal(partitions, started_)) {
       return;
     }
+    while (partitions_.size() < partitions) {
+      const auto added = static_cast<int32_t>(partitions_.size());
+      partitions_.add(added, {.next = 0}, 0, steady_now());
+      partitions_.begin_at_oldest(added);
+    }
     // Unless it is made to look now, librdkafka learns of new partitions within minutes.
     const rd_kafka_metadata_t* metadata = nullptr;
-    if (rd_kafka_metadata(topic_.client.handle(), 0, topic_.client.topic(), &metadata,
-                          kMetadataMilliseconds) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      return;
-    }
-    rd_kafka_metadata_destroy(metadata);
-    while (std::cmp_less(started_, partitions)) {
-      topic_.partitions.add(started_, {.next = 0}, 0, steady_now());
-      start_next(RD_KAFKA_OFFSET_BEGINNING);
+    if (rd_kafka_metadata(client_.handle(), 0, client_.topic(), &metadata, kMetadataMilliseconds) ==
+        RD_KAFKA_RESP_ERR_NO_ERROR) {
+      rd_kafka_metadata_destroy(metadata);
+      start();
     }
   }
 
  private:
-  /// The error waits for `start`, since a side that is whole in the checkpoint is never read.
-  void check_offset(int32_t partition, int64_t next, int64_t first, int64_t end) {
-    if (next < first || next > end) {
-      gone_ = Error(ErrorKind::Checkpoint,
-                    fmt::format("cannot resume: offset {} of partition {} of {} no longer exists; "
-                                "the partition now begins at {} and ends at {}",
-                                next, partition, topic_.client.subject(), first, end),
-                    {}, "remove the checkpoint to start again from what the topic holds");
-    }
-  }
-
-  void start_next(int64_t offset) {
-    const Client& client = topic_.client;
-    if (rd_kafka_consume_start_queue(client.topic(), started_, offset, client.queue()) != 0) {
+  void start_next() {
+    const int64_t offset = partitions_.next_offset(started_).value_or(RD_KAFKA_OFFSET_BEGINNING);
+    rd_kafka_queue_t* queue = merge_ != nullptr ? merge_->add_queue() : client_.queue();
+    if (rd_kafka_consume_start_queue(client_.topic(), started_, offset, queue) != 0) {
       throw Error(ErrorKind::Io,
-                  fmt::format("cannot read partition {} of {}: {}", started_, client.subject(),
+                  fmt::format("cannot read partition {} of {}: {}", started_, client_.subject(),
                               rd_kafka_err2str(rd_kafka_last_error())));
     }
     ++started_;
   }
 
-  Topic topic_;
-  std::vector<int64_t> starts_;
-  std::optional<Error> gone_;
+  Client& client_;
+  Partitions& partitions_;
+  Merge* merge_;
   int32_t started_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Assignment> assign_all(Topic topic, const std::optional<Position>& resumed,
-                                       bool skip_history) {
-  return std::make_unique<AllPartitions>(topic, resumed, skip_history);
+std::unique_ptr<Assignment> assign_all(Client& client, Partitions& partitions, Merge* merge) {
+  return std::make_unique<AllPartitions>(client, partitions, merge);
 }
 
 }  // namespace tenon::io::kafka

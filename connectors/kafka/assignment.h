@@ -1,24 +1,25 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/merge.h"
 #include "connectors/kafka/partitions.h"
-#include "connectors/kafka/topic_facts.h"
 
 namespace tenon::io::kafka {
 
-/// Decides which partitions a source reads and from where, and keeps its Partitions in step. Every
-/// `tend` comes at a time when the engine has taken all that was read.
+/// Decides which partitions a source reads and from where, and keeps its Partitions in step.
 class Assignment {
  public:
   virtual ~Assignment() = default;
 
   /// Begins to fetch.
   virtual void start() = 0;
-  /// Does what is due. `rebalance` is an event of that kind, or null.
-  virtual void tend(OwnedEvent /*rebalance*/, int64_t /*now*/) {}
+  /// Does what is due. `rebalance` is an event of that kind, or null. `unjoined` is the place
+  /// before the rows that were read and are not joined yet, or null if there are none.
+  virtual void tend(OwnedEvent /*rebalance*/, const Position* /*unjoined*/, int64_t /*now*/) {}
+  /// Whether nothing may be fetched until a later `tend`.
+  virtual bool is_rebalancing() const { return false; }
   /// The topic has this many partitions now.
   virtual void grow_to(size_t /*partitions*/) {}
   /// See Source::commit.
@@ -27,18 +28,14 @@ class Assignment {
   virtual void leave(OwnedEvent rebalance) = 0;
 };
 
-/// What an assignment works on. All of it must outlive the assignment.
-struct Topic {
-  Client& client;
-  const TopicFacts& facts;
-  Partitions& partitions;
-};
+// The arguments of these must outlive the assignment.
 
-/// Every partition, from `resumed` if there is one. It finds the end of the history at once.
-std::unique_ptr<Assignment> assign_all(Topic topic, const std::optional<Position>& resumed,
-                                       bool skip_history);
+/// All of `partitions`, each from where it stands, into `merge` or else the client's queue.
+std::unique_ptr<Assignment> assign_all(Client& client, Partitions& partitions, Merge* merge);
 
-/// The share that the client's consumer group gives it, from the group's offsets.
-std::unique_ptr<Assignment> assign_by_group(Topic topic, bool skip_history);
+/// The share that the client's consumer group gives it, from the group's offsets. A partition of
+/// which the group has none begins at its mark in `otherwise`, or else at its oldest message.
+std::unique_ptr<Assignment> assign_by_group(Client& client, Partitions& partitions,
+                                            const Position::Marks& otherwise);
 
 }  // namespace tenon::io::kafka

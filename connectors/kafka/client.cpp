@@ -47,8 +47,10 @@ OwnedConf make_conf(const Endpoint& endpoint, const Properties& defaults) {
 std::string_view lasting_problem(rd_kafka_resp_err_t code, std::string_view text) {
   switch (code) {
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
-      // A broker that goes away in the middle of a handshake is reported under the same code.
-      if (text.contains("transport failure") || text.contains("Timed out")) {
+      // A broker that goes away in the middle of a handshake is reported under the same code,
+      // and so is a token endpoint that gives no token.
+      if (text.contains("transport failure") || text.contains("Timed out") ||
+          text.contains("Failed to acquire SASL OAUTHBEARER token")) {
         return {};
       }
       [[fallthrough]];
@@ -88,6 +90,15 @@ std::string_view lasting_problem(rd_kafka_resp_err_t code, std::string_view text
 int64_t steady_now() {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+int64_t seconds_since_1970() {
+  return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+}
+
+void wake_on_events(rd_kafka_queue_t* queue, int descriptor) {
+  const uint64_t one = 1;
+  rd_kafka_queue_io_event_enable(queue, descriptor, &one, sizeof one);
 }
 
 Client::Client(rd_kafka_type_t type, Endpoint endpoint, Properties defaults, Host host)
@@ -132,7 +143,7 @@ void Client::report(rd_kafka_resp_err_t code, std::string_view text) {
   if (const std::string_view problem = lasting_problem(code, text); !problem.empty()) {
     throw Error(ErrorKind::Io, fmt::format("{}: {}: {}", subject(), problem, detail));
   }
-  if (const int64_t now = steady_now(); now >= next_warning_) {
+  if (const int64_t now = steady_now(); now >= next_warning_ && !is_quiet_) {
     next_warning_ = now + kWarningGap;
     host_.warn(fmt::format("{} is out of reach, and is tried again: {}", subject(), detail));
   }
@@ -143,6 +154,13 @@ void Client::report(rd_kafka_event_t* event) {
     const bool is_fatal = rd_kafka_event_error_is_fatal(event) != 0;
     report(is_fatal ? RD_KAFKA_RESP_ERR__FATAL : rd_kafka_event_error(event),
            rd_kafka_event_error_string(event));
+  }
+}
+
+void Client::recall_brokers() {
+  if (const int64_t now = steady_now(); now >= next_recall_) {
+    next_recall_ = now + kWarningGap;
+    rd_kafka_brokers_add(handle(), endpoint_.brokers.c_str());
   }
 }
 

@@ -25,6 +25,10 @@ using OwnedList = std::unique_ptr<rd_kafka_topic_partition_list_t,
 
 /// Microseconds on a clock that never goes back.
 int64_t steady_now();
+int64_t seconds_since_1970();
+
+/// Makes an eventfd readable whenever the queue gets an event.
+void wake_on_events(rd_kafka_queue_t* queue, int descriptor);
 
 /// A handle of librdkafka for one topic. All that it has to say arrives as events on one queue,
 /// so no code of tenon's runs on its threads, and no exception passes through it.
@@ -48,6 +52,10 @@ class Client {
   void report(rd_kafka_event_t* event);
   /// Reports what is waiting on the queue, for a client that expects only errors there.
   void report_waiting();
+  /// For a client whose brokers a Watch asks too.
+  void leave_warnings_to_another() { is_quiet_ = true; }
+  /// A broker that is starting may name no brokers, upon which librdkafka forgets them all.
+  void recall_brokers();
 
   /// `topic "orders" of o`
   std::string subject() const;
@@ -62,6 +70,8 @@ class Client {
   std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_destroy>> topic_;
   OwnedQueue queue_;
   int64_t next_warning_ = 0;
+  int64_t next_recall_ = 0;
+  bool is_quiet_ = false;
 };
 
 /// The memory of librdkafka's queue of messages, which is then told that size.

@@ -4,10 +4,9 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "common/limits.h"
+#include "connectors/kafka/message_view.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {
@@ -16,7 +15,9 @@ namespace {
 constexpr size_t kBatchEvents = 4096;
 /// The messages, and the rows and changes that they become.
 constexpr size_t kBatchCopies = 4;
-constexpr int64_t kLookGap = 5 * runtime::kSecond;
+/// A partition is checked at most once a second, and only while the job asks for messages.
+constexpr int kChecksUntilStalled = 20;
+constexpr size_t kLeastQueueBytes = size_t{256} << 10;
 
 Properties consumer_properties(const std::string& group, size_t queue_bytes) {
   Properties properties = {
@@ -39,136 +40,165 @@ Properties consumer_properties(const std::string& group, size_t queue_bytes) {
   return properties;
 }
 
-std::optional<std::string_view> bytes_at(const void* data, size_t size) {
-  if (data == nullptr) {
-    return std::nullopt;
-  }
-  return std::string_view(static_cast<const char*>(data), size);
-}
-
-bool are_different_topics(const std::string& id, const std::string& other) {
-  const auto is_known = [](const std::string& text) {
-    return text.find_first_not_of('0') != std::string::npos;
-  };
-  return is_known(id) && is_known(other) && id != other;
+Absence absence_for(const MessageDecoder& decoder) {
+  // Debezium makes a table's topic when it has the first row for it.
+  const std::optional<Snapshot> snapshot = decoder.snapshot();
+  return snapshot && snapshot->is_awaited == true ? Absence::Awaited : Absence::Refused;
 }
 
 }  // namespace
 
-Consumer::Consumer(const Endpoint& endpoint, const std::string& group, const ReadRequest& request,
-                   const Account& account)
-    : batch_events_(std::min(kBatchEvents, request.host.thresholds.scan_rows)),
+Consumer::Consumer(const Endpoint& endpoint, std::string group, const ReadRequest& request,
+                   MessageDecoder& decoder, const Account& account)
+    : group_(std::move(group)),
+      role_(request.role),
+      is_merged_(request.is_stored()),
+      decoder_(decoder),
+      reads_former_keys_(decoder.reads_former_keys()),
+      batch_events_(std::min(kBatchEvents, request.host.thresholds.scan_rows)),
       batch_{account, request.host.thresholds.chunk_bytes, kBatchCopies},
       queue_(reserve_queue(endpoint, account)),
-      client_(RD_KAFKA_CONSUMER, endpoint, consumer_properties(group, queue_.bytes()),
-              request.host),
-      facts_(describe_topic(client_)),
-      history_only_(request.role == Role::History) {
-  const Topic topic{client_, facts_, partitions_};
-  const std::optional<Position> resumed = resumed_position(request);
-  assignment_ = group.empty() ? assign_all(topic, resumed, request.skip_history)
-                              : assign_by_group(topic, request.skip_history);
-  wake_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  const uint64_t one = 1;
-  rd_kafka_queue_io_event_enable(client_.queue(), wake_, &one, sizeof one);
-  next_look_ = steady_now() + kLookGap;
+      watch_(endpoint, request.host, absence_for(decoder), wake_.bell()) {
+  if (group_.empty()) {
+    start_ = find_start(watch_, request, partitions_);
+  } else {
+    start_in_group(request);
+  }
+  if (start_.resumed) {
+    complete_at_ = start_.resumed->complete_at;
+  }
+  connect();
 }
 
 Consumer::~Consumer() {
-  rd_kafka_queue_io_event_enable(client_.queue(), -1, nullptr, 0);
-  if (wake_ >= 0) {
-    close(wake_);
-  }
-  assignment_->leave(std::move(rebalance_));
+  disconnect();
 }
 
-std::optional<Position> Consumer::resumed_position(const ReadRequest& request) const {
-  if (!request.position) {
-    return std::nullopt;
+void Consumer::start_in_group(const ReadRequest& request) {
+  if (const std::optional<Position> resumed = resumed_position(watch_, request)) {
+    first_marks_ = resumed->marks;
+  } else if (request.skip_history) {
+    for (const int64_t end :
+         list_offsets(watch_.client(), watch_.facts().partitions, Edge::Stable)) {
+      first_marks_.emplace(static_cast<int32_t>(first_marks_.size()), Position::Mark{.next = end});
+    }
   }
-  std::optional<Position> position = Position::decode(*request.position);
-  const char* hint = "remove the checkpoint to start again";
-  if (!position || position->topic != client_.endpoint().topic) {
-    throw Error(ErrorKind::Checkpoint,
-                fmt::format("cannot resume: the checkpoint was not taken on {}", client_.subject()),
-                {}, hint);
-  }
-  if (are_different_topics(position->topic_id, facts_.id)) {
-    throw Error(ErrorKind::Checkpoint,
-                fmt::format("cannot resume: {} was made anew since the checkpoint, so its offsets "
-                            "no longer exist",
-                            client_.subject()),
-                {}, hint);
-  }
-  return position;
 }
 
-void Consumer::tend(int64_t now) {
+void Consumer::connect() {
+  const size_t queues = is_merged_ ? watch_.facts().partitions : 1;
+  const size_t queue_bytes = std::max(queue_.bytes() / queues, kLeastQueueBytes);
+  client_.emplace(RD_KAFKA_CONSUMER, watch_.client().endpoint(),
+                  consumer_properties(group_, queue_bytes), watch_.client().host());
+  client_->leave_warnings_to_another();
+  wake_on_events(client_->queue(), wake_.bell());
+  if (is_merged_) {
+    merge_.emplace(*client_, partitions_, decoder_, role_ == Role::History, wake_.bell());
+  }
+  assignment_ = group_.empty() ? assign_all(*client_, partitions_, merge_ ? &*merge_ : nullptr)
+                               : assign_by_group(*client_, partitions_, first_marks_);
+  has_started_ = false;
+}
+
+void Consumer::disconnect() {
+  if (assignment_) {
+    std::exchange(assignment_, nullptr)->leave(std::move(rebalance_));
+  }
+  merge_.reset();
+  client_.reset();
+}
+
+Position Consumer::position() const {
+  Position::Marks marks = partitions_.marks();
+  // A checkpoint may be taken before the group has any offset.
+  marks.insert(first_marks_.begin(), first_marks_.end());
+  return {watch_.client().endpoint().topic, watch_.facts().id, std::move(marks), complete_at_};
+}
+
+void Consumer::tend(const Position* unjoined, int64_t now) {
+  if (start_.failure) {
+    throw Error(*start_.failure);
+  }
+  wake_.clear();
+  const bool has_new_ends = watch_.tend(now);
+  if (has_new_ends && has_started_) {
+    assignment_->grow_to(watch_.facts().partitions);
+    take_ends(unjoined, now);
+  }
   if (!std::exchange(has_started_, true)) {
     assignment_->start();
   }
-  assignment_->tend(std::move(rebalance_), now);
-  if (now >= next_look_) {
-    next_look_ = INT64_MAX;
-    ask_for_description(client_, client_.queue());
+  assignment_->tend(std::move(rebalance_), unjoined, now);
+}
+
+void Consumer::take_ends(const Position* unjoined, int64_t now) {
+  partitions_.note_ends(watch_.ends());
+  if (!ran_dry_ || unjoined != nullptr || now < next_stall_check_) {
+    return;
   }
+  next_stall_check_ = now + runtime::kSecond;
+  if (const std::optional<int32_t> stalled = partitions_.find_stalled(kChecksUntilStalled)) {
+    client_->host().warn(fmt::format(
+        "{} holds messages in partition {} that have not come for {} seconds: connecting anew",
+        subject(), *stalled, kChecksUntilStalled));
+    disconnect();
+    connect();
+  }
+}
+
+Merge::Next Consumer::next_event() {
+  OwnedEvent event = client_->next_event(0);
+  if (!event && merge_) {
+    return merge_->next();
+  }
+  const bool is_message = rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_FETCH;
+  const rd_kafka_message_t* message =
+      is_message ? rd_kafka_event_message_next(event.get()) : nullptr;
+  return {.event = std::move(event), .message = message};
 }
 
 bool Consumer::fetch(Messages& messages, int milliseconds) {
-  eventfd_t ignored = 0;
-  eventfd_read(wake_, &ignored);
   const int64_t now = steady_now();
-  const size_t most_bytes = batch_.bytes();
-  for (size_t count = 0; count < batch_events_ && messages.bytes() < most_bytes && !rebalance_;
-       ++count) {
-    OwnedEvent event = client_.next_event(count == 0 ? milliseconds : 0);
-    switch (rd_kafka_event_type(event.get())) {
-      case RD_KAFKA_EVENT_NONE:
-        return count > 0;
-      case RD_KAFKA_EVENT_FETCH:
-        take_message(*rd_kafka_event_message_next(event.get()), now, messages);
-        break;
-      case RD_KAFKA_EVENT_REBALANCE:
-        rebalance_ = std::move(event);
-        break;
-      case RD_KAFKA_EVENT_DESCRIBETOPICS_RESULT:
-        take_description(event.get());
-        break;
-      case RD_KAFKA_EVENT_ERROR:
-        take_error(event.get());
-        break;
-      default:
-        break;
+  const size_t most_bytes = assignment_->is_rebalancing() ? 0 : batch_.bytes();
+  size_t count = 0;
+  ran_dry_ = false;
+  for (; count < batch_events_ && messages.bytes() < most_bytes && !rebalance_; ++count) {
+    Merge::Next next = next_event();
+    if (!next.event) {
+      ran_dry_ = true;
+      break;
+    }
+    if (next.message != nullptr) {
+      take_message(next, now, messages);
+    } else if (rd_kafka_event_type(next.event.get()) == RD_KAFKA_EVENT_REBALANCE) {
+      rebalance_ = std::move(next.event);
+    } else if (rd_kafka_event_type(next.event.get()) == RD_KAFKA_EVENT_ERROR) {
+      take_error(next.event.get());
     }
   }
-  return true;
+  if (role_ == Role::Build && partitions_.has_reached(watch_.ends())) {
+    complete_at_ = std::max(complete_at_, watch_.ends_time());
+  }
+  if (count == 0 && milliseconds > 0) {
+    wake_.wait(milliseconds);
+  }
+  return count > 0;
 }
 
-void Consumer::take_message(const rd_kafka_message_t& message, int64_t now, Messages& messages) {
+void Consumer::take_message(const Merge::Next& next, int64_t now, Messages& messages) {
+  const rd_kafka_message_t& message = *next.message;
   if (message.len + message.key_len > limits::kRecordBytes) {
-    throw Error(ErrorKind::Limit,
-                fmt::format("{}, partition {} offset {}: a message is longer than {} MiB",
-                            client_.subject(), message.partition, message.offset,
-                            limits::kRecordBytes >> 20));
+    throw Error(
+        ErrorKind::Limit,
+        fmt::format("{}, partition {} offset {}: a message is longer than {} MiB", subject(),
+                    message.partition, message.offset, limits::kRecordBytes >> 20));
   }
   if (!partitions_.contains(message.partition)) {
     return;
   }
-  if (history_only_ && message.offset >= partitions_.history_end(message.partition)) {
-    take_end(message.partition, message.offset);
-    return;
-  }
   partitions_.saw_message(message.partition, message.offset, now);
-  messages.add({.key = bytes_at(message.key, message.key_len),
-                .value = bytes_at(message.payload, message.len),
-                .partition = message.partition,
-                .offset = message.offset});
-}
-
-void Consumer::take_end(int32_t partition, int64_t offset) {
-  if (partitions_.contains(partition)) {
-    const int64_t last = history_only_ ? partitions_.history_end(partition) : INT64_MAX;
-    partitions_.saw_end(partition, std::min(offset, last));
+  if (!next.is_outdated) {
+    messages.add(view_of(message, reads_former_keys_));
   }
 }
 
@@ -177,32 +207,21 @@ void Consumer::take_error(rd_kafka_event_t* event) {
   const std::unique_ptr<rd_kafka_topic_partition_t, Destroy<rd_kafka_topic_partition_destroy>>
       place(rd_kafka_event_topic_partition(event));
   if (place && code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-    take_end(place->partition, place->offset);
+    if (partitions_.contains(place->partition)) {
+      partitions_.saw_end(place->partition, place->offset);
+    }
   } else if (place && code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-    throw Error(ErrorKind::Input,
-                fmt::format("offset {} of partition {} of {} no longer exists: {}", place->offset,
-                            place->partition, client_.subject(),
-                            client_.endpoint().without_secrets(rd_kafka_event_error_string(event))),
-                {},
-                "messages were deleted before they were read; to go on without them, reset the "
-                "group's offsets, or else remove the checkpoint");
+    throw Error(
+        ErrorKind::Input,
+        fmt::format("offset {} of partition {} of {} no longer exists: {}", place->offset,
+                    place->partition, client_->subject(),
+                    client_->endpoint().without_secrets(rd_kafka_event_error_string(event))),
+        {},
+        "messages were deleted before they were read; to go on without them, reset the "
+        "group's offsets, or else remove the checkpoint");
   } else {
-    client_.report(event);
+    client_->report(event);
   }
-}
-
-void Consumer::take_description(rd_kafka_event_t* event) {
-  next_look_ = steady_now() + kLookGap;
-  const std::optional<TopicFacts> facts = read_description(client_, event);
-  if (!facts) {
-    return;
-  }
-  if (are_different_topics(facts->id, facts_.id)) {
-    throw Error(ErrorKind::Io,
-                fmt::format("{} was deleted and made anew while it was read", client_.subject()));
-  }
-  facts_.partitions = facts->partitions;
-  assignment_->grow_to(facts_.partitions);
 }
 
 }  // namespace tenon::io::kafka

@@ -12,7 +12,7 @@ namespace tenon::io::kafka {
 namespace {
 
 using runtime::kSecond;
-using Marks = std::map<int32_t, Position::Mark>;
+using Marks = Position::Marks;
 using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
 
 constexpr int64_t kCommitGap = kSecond;
@@ -28,13 +28,13 @@ std::span<rd_kafka_topic_partition_t> entries_of(rd_kafka_topic_partition_list_t
 /// partition that another could be reading, and has no place in the group to lose.
 class GroupMember final : public Assignment {
  public:
-  GroupMember(Topic topic, bool skip_history)
-      : client_(topic.client),
-        partitions_(topic.partitions),
+  GroupMember(Client& client, Partitions& partitions, const Marks& otherwise)
+      : client_(client),
+        partitions_(partitions),
+        otherwise_(otherwise),
         answers_(rd_kafka_queue_new(client_.handle())) {
-    if (skip_history) {
-      latest_ = list_offsets(client_, topic.facts.partitions, Edge::Stable);
-    }
+    // Those of a member before this one are the group's again.
+    partitions_ = {};
   }
 
   void start() override {
@@ -44,19 +44,21 @@ class GroupMember final : public Assignment {
     has_joined_ = true;
   }
 
-  void tend(OwnedEvent rebalance, int64_t now) override {
+  void tend(OwnedEvent rebalance, const Position* unjoined, int64_t now) override {
     if (rebalance) {
       rebalances_.push_back(std::move(rebalance));
     }
-    while (!rebalances_.empty() && follow(rebalances_.front().get())) {
+    while (unjoined == nullptr && !rebalances_.empty() && follow(rebalances_.front().get())) {
       rebalances_.pop_front();
     }
     read_answers();
     if (now >= next_commit_) {
       next_commit_ = now + kCommitGap;
-      commit_all_read();
+      commit_joined(unjoined != nullptr ? unjoined->marks : partitions_.marks());
     }
   }
+
+  bool is_rebalancing() const override { return !rebalances_.empty(); }
 
   void commit(const Position& position) override { send_offsets(position.marks); }
 
@@ -104,7 +106,7 @@ class GroupMember final : public Assignment {
     }
     // The next owner then repeats nothing.
     if (rd_kafka_assignment_lost(client_.handle()) == 0) {
-      commit_all_read();
+      commit_joined(partitions_.marks());
     }
     for (const rd_kafka_topic_partition_t& entry : entries_of(list)) {
       partitions_.remove(entry.partition);
@@ -125,8 +127,8 @@ class GroupMember final : public Assignment {
     }
     for (rd_kafka_topic_partition_t& entry : entries_of(list)) {
       if (entry.offset < 0) {
-        const bool skips = std::cmp_less(entry.partition, latest_.size());
-        entry.offset = skips ? latest_[entry.partition] : RD_KAFKA_OFFSET_BEGINNING;
+        const auto mark = otherwise_.find(entry.partition);
+        entry.offset = mark != otherwise_.end() ? mark->second.next : RD_KAFKA_OFFSET_BEGINNING;
       }
       partitions_.add(entry.partition, {.next = std::max(entry.offset, Partitions::kUnknownOffset)},
                       0, steady_now());
@@ -135,7 +137,7 @@ class GroupMember final : public Assignment {
     check(is_cooperative()
               ? rd_kafka_error_code(OwnedError(rd_kafka_incremental_assign(handle, list)).get())
               : rd_kafka_assign(handle, list));
-    // What `latest` found must outlive this member.
+    // An offset from `otherwise_` must outlive this member.
     next_commit_ = 0;
     return true;
   }
@@ -147,8 +149,7 @@ class GroupMember final : public Assignment {
                : rd_kafka_assign(handle, nullptr);
   }
 
-  void commit_all_read() {
-    const Marks marks = partitions_.marks();
+  void commit_joined(const Marks& marks) {
     if (marks != sent_) {
       client_.host().secure_output();
       send_offsets(marks);
@@ -184,9 +185,8 @@ class GroupMember final : public Assignment {
 
   Client& client_;
   Partitions& partitions_;
+  const Marks& otherwise_;
   OwnedQueue answers_;
-  /// Where a partition without a group offset starts, under `seek_to = 'latest'`.
-  std::vector<int64_t> latest_;
   std::deque<OwnedEvent> rebalances_;
   Marks sent_;
   int64_t next_commit_ = 0;
@@ -195,8 +195,9 @@ class GroupMember final : public Assignment {
 
 }  // namespace
 
-std::unique_ptr<Assignment> assign_by_group(Topic topic, bool skip_history) {
-  return std::make_unique<GroupMember>(topic, skip_history);
+std::unique_ptr<Assignment> assign_by_group(Client& client, Partitions& partitions,
+                                            const Position::Marks& otherwise) {
+  return std::make_unique<GroupMember>(client, partitions, otherwise);
 }
 
 }  // namespace tenon::io::kafka

@@ -23,9 +23,78 @@ void Partitions::saw_end(int32_t partition, int64_t offset) {
   state.at_end = true;
 }
 
-void Partitions::saw_time(int32_t partition, int64_t time) {
-  std::optional<int64_t>& highest = states_.at(partition).mark.time;
-  highest = std::max(highest.value_or(time), time);
+std::optional<int64_t> Partitions::next_offset(int32_t partition) const {
+  const State& state = states_.at(partition);
+  const bool is_unread = state.begins_at_oldest && state.mark.next == state.start;
+  return is_unread ? std::nullopt : std::optional(state.mark.next);
+}
+
+void Partitions::saw_time(int32_t partition, int64_t offset, int64_t time) {
+  if (State& state = states_.at(partition); time > state.mark.time) {
+    state.mark.time = time;
+    state.time_offset = offset;
+  }
+}
+
+std::optional<int64_t> Partitions::highest_time() const {
+  std::optional<int64_t> highest;
+  for (const auto& [partition, state] : states_) {
+    highest = std::max(highest, state.mark.time);
+  }
+  return highest;
+}
+
+std::optional<std::pair<int32_t, int64_t>> Partitions::place_of_time(int64_t time) const {
+  for (const auto& [partition, state] : states_) {
+    if (state.mark.time == time && state.time_offset != kUnknownOffset) {
+      return std::pair(partition, state.time_offset);
+    }
+  }
+  return std::nullopt;
+}
+
+void Partitions::note_ends(std::span<const int64_t> ends) {
+  for (auto& [partition, state] : states_) {
+    state.noted_end = std::cmp_less(partition, ends.size()) ? ends[partition] : 0;
+  }
+}
+
+void Partitions::extend_history(std::span<const int64_t> ends) {
+  for (auto& [partition, state] : states_) {
+    if (std::cmp_less(partition, ends.size()) && ends[partition] > state.history_end) {
+      state.history_end = ends[partition];
+      state.at_end &= !state.in_history();
+    }
+  }
+}
+
+bool Partitions::has_reached(std::span<const int64_t> ends) const {
+  for (int32_t partition = 0; std::cmp_less(partition, ends.size()); ++partition) {
+    const auto state = states_.find(partition);
+    if (ends[partition] > (state != states_.end() ? state->second.mark.next : 0)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Partitions::is_behind(int32_t partition, bool only_history) const {
+  const State& state = states_.at(partition);
+  return state.in_history() || (!only_history && state.mark.next < state.noted_end);
+}
+
+std::optional<int32_t> Partitions::find_stalled(int checks) {
+  std::optional<int32_t> stalled;
+  for (auto& [partition, state] : states_) {
+    const bool has_moved = std::exchange(state.checked_at, state.mark.next) != state.mark.next;
+    const bool is_stuck = !has_moved && state.noted_end > std::max<int64_t>(state.mark.next, 0);
+    state.fruitless_checks = is_stuck ? state.fruitless_checks + 1 : 0;
+    if (state.fruitless_checks >= checks) {
+      state.fruitless_checks = 0;
+      stalled = stalled.value_or(partition);
+    }
+  }
+  return stalled;
 }
 
 bool Partitions::history_is_read() const {
@@ -72,8 +141,8 @@ std::optional<int64_t> Partitions::least_time(int64_t now,
   return least ? least : highest;
 }
 
-std::map<int32_t, Position::Mark> Partitions::marks() const {
-  std::map<int32_t, Position::Mark> marks;
+Position::Marks Partitions::marks() const {
+  Position::Marks marks;
   for (const auto& [partition, state] : states_) {
     if (state.mark.next != kUnknownOffset) {
       marks.emplace(partition, state.mark);

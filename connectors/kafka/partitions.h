@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,10 @@ class Partitions {
 
   /// Its history is the offsets below `history_end`.
   void add(int32_t partition, Position::Mark start, int64_t history_end, int64_t now);
+  /// Retention may move the start of a partition before its first fetch.
+  void begin_at_oldest(int32_t partition) { states_.at(partition).begins_at_oldest = true; }
+  /// Nothing if it is to be read from its oldest message.
+  std::optional<int64_t> next_offset(int32_t partition) const;
   void remove(int32_t partition) { states_.erase(partition); }
   bool contains(int32_t partition) const { return states_.contains(partition); }
   size_t size() const { return states_.size(); }
@@ -27,7 +32,21 @@ class Partitions {
   /// Nothing committed lies from `offset` on. The offsets before it need not have held messages:
   /// markers, aborted records and deleted ones are never seen.
   void saw_end(int32_t partition, int64_t offset);
-  void saw_time(int32_t partition, int64_t time);
+  void saw_time(int32_t partition, int64_t offset, int64_t time);
+  std::optional<int64_t> highest_time() const;
+  /// The partition and offset of a message whose time is the highest of its partition.
+  std::optional<std::pair<int32_t, int64_t>> place_of_time(int64_t time) const;
+
+  // `ends` has an offset for each partition of the topic, by its number.
+
+  void note_ends(std::span<const int64_t> ends);
+  void extend_history(std::span<const int64_t> ends);
+  /// For a source that reads every partition.
+  bool has_reached(std::span<const int64_t> ends) const;
+  /// Whether it is known to hold more: of its history, or unless `only_history` of its noted end.
+  bool is_behind(int32_t partition, bool only_history) const;
+  /// One that has been behind its noted end, and at the same offset, for this many calls.
+  std::optional<int32_t> find_stalled(int checks);
 
   int64_t history_end(int32_t partition) const { return states_.at(partition).history_end; }
   bool history_is_read() const;
@@ -40,7 +59,7 @@ class Partitions {
   /// that is read to its end is not active if it has had no row, or none for `idle_timeout`.
   std::optional<int64_t> least_time(int64_t now, std::optional<int64_t> idle_timeout) const;
 
-  std::map<int32_t, Position::Mark> marks() const;
+  Position::Marks marks() const;
 
  private:
   struct State {
@@ -48,6 +67,12 @@ class Partitions {
     int64_t start = 0;
     int64_t history_end = 0;
     int64_t last_heard = 0;
+    int64_t noted_end = 0;
+    /// Of the message that gave the mark its time.
+    int64_t time_offset = kUnknownOffset;
+    int64_t checked_at = kUnknownOffset;
+    int fruitless_checks = 0;
+    bool begins_at_oldest = false;
     /// All that is committed has been read.
     bool at_end = false;
 

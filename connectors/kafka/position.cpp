@@ -7,7 +7,9 @@
 namespace tenon::io::kafka {
 namespace {
 
-constexpr std::string_view kHeading = "kafka-1";
+constexpr std::string_view kHeading = "kafka-2";
+/// It ends before the time.
+constexpr std::string_view kFirstHeading = "kafka-1";
 
 }  // namespace
 
@@ -17,7 +19,7 @@ std::string Position::encode() const {
     text += fmt::format("{} {} {:d} {}\n", partition, mark.next, mark.time.has_value(),
                         mark.time.value_or(0));
   }
-  return text;
+  return text + fmt::format("{}\n", complete_at);
 }
 
 std::optional<Position> Position::decode(std::string_view bytes) {
@@ -25,7 +27,8 @@ std::optional<Position> Position::decode(std::string_view bytes) {
   Position position;
   std::string heading;
   size_t count = 0;
-  if (!(in >> heading >> position.topic >> position.topic_id >> count) || heading != kHeading) {
+  if (!(in >> heading >> position.topic >> position.topic_id >> count) ||
+      (heading != kHeading && heading != kFirstHeading)) {
     return std::nullopt;
   }
   for (; count > 0; --count) {
@@ -37,6 +40,9 @@ std::optional<Position> Position::decode(std::string_view bytes) {
       return std::nullopt;
     }
     position.marks[partition] = {next, has_time ? std::optional(time) : std::nullopt};
+  }
+  if (heading == kHeading && !(in >> position.complete_at)) {
+    return std::nullopt;
   }
   return position;
 }

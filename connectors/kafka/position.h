@@ -19,10 +19,15 @@ struct Position {
     bool operator==(const Mark& other) const = default;
   };
 
+  using Marks = std::map<int32_t, Mark>;
+
   std::string topic;
   /// Tells the topic from an earlier one of its name.
   std::string topic_id;
-  std::map<int32_t, Mark> marks;
+  Marks marks;
+  /// In seconds since 1970: when the reading began, or last had all that the topic held. 0 if
+  /// unknown.
+  int64_t complete_at = 0;
 
   std::string encode() const;
   /// Nothing for bytes that `encode` did not write.

@@ -130,6 +130,10 @@ class OptionReader {
       }
     }
     const std::string value = expand(name, written, &endpoint.secrets);
+    if (property == "enable.idempotence" && !same_name(value, "true")) {
+      refuse(fmt::format("option {} of {} cannot be set", name, owner_),
+             "without it, a retry could repeat rows or change their order");
+    }
     if (is_sensitive(property)) {
       endpoint.secrets.push_back(value);
     }
@@ -200,7 +204,7 @@ std::string Endpoint::url() const {
 
 SourceSettings parse_source_options(const std::string& relation, Options options) {
   // These are read by the runtime.
-  for (const char* name : {"connector", "seek_to", "rejects"}) {
+  for (const char* name : {"connector", "seek_to", "rejects", "catch_up"}) {
     options.erase(name);
   }
   const std::string owner = printable(relation);
@@ -231,6 +235,7 @@ SinkSettings parse_sink_url(std::string_view url) {
   Options options = {
       {"brokers", std::string(address.substr(kScheme.size(), slash - kScheme.size()))},
       {"topic", std::string(address.substr(slash + 1))}};
+  bool follows_secret = false;
   for (const auto part : std::views::split(url.substr(std::min(question + 1, url.size())), '&')) {
     const std::string_view option(part);
     const size_t equals = option.find('=');
@@ -238,6 +243,12 @@ SinkSettings parse_sink_url(std::string_view url) {
       refuse("an option in the URL of --output is not NAME=VALUE", "write & in a value as %26");
     }
     const std::string name = lower_ascii(option.substr(0, equals));
+    // The rest of a password with a bare & in it would be shown as an unknown name.
+    if (follows_secret && name != "key" && !name.starts_with(kPrefix)) {
+      refuse("an unknown option follows a secret in the URL of --output",
+             "write & in a value as %26");
+    }
+    follows_secret |= is_sensitive(name);
     if (!options.emplace(name, percent_decoded(option.substr(equals + 1))).second) {
       refuse(fmt::format("option {} of --output is given twice", printable(name)));
     }

@@ -64,7 +64,7 @@ class TopicSink final : public Sink {
         queue_(reserve_queue(settings.endpoint, text_size_.account)),
         client_(RD_KAFKA_PRODUCER, settings.endpoint, producer_properties(queue_.bytes()),
                 request.host) {
-    describe_topic(client_);
+    describe_topic(client_, Absence::Refused);
   }
 
   TopicSink(const TopicSink&) = delete;
@@ -175,6 +175,7 @@ class TopicSink final : public Sink {
   }
 
   void check_patience() {
+    client_.recall_brokers();
     if (!client_.host().wants_stop()) {
       return;
     }

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/formats/messages/snapshot_wait.h"
 #include "connectors/kafka/consumer.h"
 #include "runtime/scheduler/clock.h"
 
@@ -17,6 +18,8 @@ using runtime::EventKind;
 
 constexpr int kCatchUpMilliseconds = 50;
 constexpr int64_t kFirstWordAfter = runtime::kSecond;
+/// After the last message of a snapshot, those for other partitions may still be on their way.
+constexpr int64_t kSettling = runtime::kSecond;
 constexpr int64_t kWordGap = 30 * runtime::kSecond;
 
 /// One batch of messages, and where the source stood before it.
@@ -60,7 +63,11 @@ class TopicSource final : public runtime::Source {
       : request_(request),
         account_(reading_account(request.host, endpoint.owner)),
         decoder_(std::move(decoder)),
-        consumer_(std::in_place, endpoint, group, request, account_) {
+        consumer_(std::in_place, endpoint, group, request, *decoder_, account_),
+        snapshot_(*decoder_, request, consumer_->subject()) {
+    if (consumer_->reloads()) {
+      ready_.push_back({.kind = EventKind::Truncate});
+    }
     const std::optional<size_t> column = request.watermark_column;
     if (column && *column < request.wanted.size() && !request.wanted[*column]) {
       request_.watermark_column.reset();
@@ -90,6 +97,9 @@ class TopicSource final : public runtime::Source {
     if (!ready_.empty() && ready_.front().origin) {
       return ready_.front().origin->position_before(0);
     }
+    if (!ready_.empty() && ready_.front().kind == EventKind::Truncate) {
+      return request_.position;
+    }
     return (consumer_ ? consumer_->position() : last_position_).encode();
   }
 
@@ -103,13 +113,34 @@ class TopicSource final : public runtime::Source {
     return consumer_ ? consumer_->partitions().progress() : 1;
   }
 
+  bool may_lag() const override { return request_.role == Role::Build; }
+  void look() override { consumer_->watch().look(); }
+
+  bool has_caught_up() const override {
+    const auto& ends = consumer_->watch().looked_ends();
+    return ends && ready_.empty() && consumer_->partitions().has_reached(*ends);
+  }
+
+  std::string hindrance() const override {
+    if (phase_ == Phase::History) {
+      return snapshot_.describe();
+    }
+    return consumer_ && !consumer_->watch().looked_ends() ? "its brokers do not answer" : "";
+  }
+
  private:
   enum class Phase { Unopened, History, Live };
+
+  /// The place before the oldest batch of which some event is still kept; or null.
+  const Position* unjoined() {
+    std::erase_if(given_, [](const auto& batch) { return batch.expired(); });
+    return given_.empty() ? nullptr : &given_.front().lock()->before;
+  }
 
   void read_on() {
     const AccountScope scope(account_);
     const int64_t now = steady_now();
-    consumer_->tend(now);
+    consumer_->tend(unjoined(), now);
     // A restored gate is open, so only an event that is always ready keeps driving rows from
     // passing the changes that were made while the job was down.
     const bool catches_up =
@@ -119,6 +150,7 @@ class TopicSource final : public runtime::Source {
     for (Change& change : decoder_->decode(fetched->messages)) {
       add(std::move(change), fetched);
     }
+    given_.push_back(fetched);
     move_watermark(now);
     if (phase_ == Phase::History) {
       watch_history(now);
@@ -130,25 +162,43 @@ class TopicSource final : public runtime::Source {
 
   void add(Change change, const std::shared_ptr<const Fetched>& fetched) {
     Event& event = change.event;
-    if (event.kind == EventKind::Truncate && consumer_->partitions_of_topic() > 1) {
+    if (event.kind == EventKind::Truncate && consumer_->watch().facts().partitions > 1) {
       question_truncation(event, fetched->messages[change.messages[0]]);
     }
     if (event.kind == EventKind::Rows && request_.watermark_column) {
-      const Column& times = event.batch.columns[*request_.watermark_column];
-      for (size_t row = 0; row < event.batch.rows; ++row) {
-        if (!times.is_null(row)) {
-          consumer_->partitions().saw_time(fetched->messages[change.messages[row]].partition,
-                                           times.at<int64_t>(row));
-        }
-      }
+      note_times(change, fetched->messages);
     }
     event.origin = std::make_shared<MessageOrigin>(fetched, std::move(change.messages));
     ready_.push_back(std::move(event));
   }
 
-  /// Partitions are read in no order. Live, that is a matter of moments; in history, of days.
+  void note_times(Change& change, const Messages& messages) {
+    Partitions& partitions = consumer_->partitions();
+    const Column& times = change.event.batch.columns[*request_.watermark_column];
+    // The watermark will not do, since one sparse partition holds it back.
+    std::optional<int64_t> reached = std::max(time_, partitions.highest_time());
+    for (size_t row = 0; row < change.event.batch.rows; ++row) {
+      if (times.is_null(row)) {
+        continue;
+      }
+      const Message message = messages[change.messages[row]];
+      const auto time = times.at<int64_t>(row);
+      if (request_.max_time_jump && reached &&
+          Int128{time} - *reached + request_.watermark_delay > *request_.max_time_jump) {
+        change.event.early_rows.push_back(row);
+      } else {
+        partitions.saw_time(message.partition, message.offset, time);
+        reached = std::max(reached.value_or(time), time);
+      }
+    }
+  }
+
+  /// Live, the order among partitions is a matter of moments; in a history without ranks, of days.
   void question_truncation(Event& event, const Message& message) const {
     if (message.offset < consumer_->partitions().history_end(message.partition)) {
+      if (request_.is_stored() && decoder_->rank_of(message)) {
+        return;
+      }
       event.kind = EventKind::Malformed;
       event.fault =
           "a truncation in the history of several partitions cannot be ordered among the other "
@@ -157,7 +207,7 @@ class TopicSource final : public runtime::Source {
       request_.host.warn(
           fmt::format("{} was truncated, but has several partitions: rows written to the others at "
                       "about that time may fall on the wrong side of it",
-                      consumer_->client().subject()));
+                      consumer_->subject()));
     }
   }
 
@@ -169,14 +219,22 @@ class TopicSource final : public runtime::Source {
       time_ = time;
       const Int128 watermark =
           std::max<Int128>(Int128{*time} - request_.watermark_delay, -INT64_MAX);
-      ready_.push_back(
-          {.kind = EventKind::Watermark, .watermark = static_cast<int64_t>(watermark)});
+      Event event{.kind = EventKind::Watermark, .watermark = static_cast<int64_t>(watermark)};
+      if (const auto place = consumer_->partitions().place_of_time(*time)) {
+        event.cause =
+            fmt::format("{}, partition {} offset {}", consumer_->watch().client().endpoint().topic,
+                        place->first, place->second);
+      }
+      ready_.push_back(std::move(event));
     }
   }
 
   void watch_history(int64_t now) {
     if (!consumer_->partitions().history_is_read()) {
       speak_of_transactions(now);
+      return;
+    }
+    if (awaits_snapshot(now)) {
       return;
     }
     phase_ = Phase::Live;
@@ -188,6 +246,27 @@ class TopicSource final : public runtime::Source {
     }
   }
 
+  /// While it does, the history grows with the topic.
+  bool awaits_snapshot(int64_t now) {
+    Watch& watch = consumer_->watch();
+    if (snapshot_.holds_history()) {
+      settled_at_ = now + (watch.facts().partitions > 1 ? kSettling : 0);
+      has_last_look_ = false;
+    } else if (!settled_at_) {
+      return false;
+    } else if (now >= *settled_at_ && !std::exchange(has_last_look_, true)) {
+      watch.look();
+    }
+    Partitions& partitions = consumer_->partitions();
+    partitions.extend_history(watch.ends());
+    if (!partitions.history_is_read()) {
+      // Messages that have waited for this wake nobody.
+      ready_.push_back({.kind = EventKind::Heartbeat});
+      return true;
+    }
+    return !has_last_look_ || !watch.looked_ends();
+  }
+
   void speak_of_transactions(int64_t now) {
     const auto open = consumer_->partitions().open_transactions();
     if (open.empty() || !next_word_) {
@@ -197,7 +276,7 @@ class TopicSource final : public runtime::Source {
       for (const auto& [partition, offset] : open) {
         request_.host.warn(fmt::format(
             "{} has an open transaction at partition {} offset {}: waiting for it to end",
-            consumer_->client().subject(), partition, offset));
+            consumer_->subject(), partition, offset));
       }
     }
   }
@@ -207,6 +286,11 @@ class TopicSource final : public runtime::Source {
   std::unique_ptr<MessageDecoder> decoder_;
   /// Closed early if only the history is wanted.
   std::optional<Consumer> consumer_;
+  SnapshotWait snapshot_;
+  /// If it has waited for a snapshot: when to look for the last time.
+  std::optional<int64_t> settled_at_;
+  bool has_last_look_ = false;
+  std::deque<std::weak_ptr<const Fetched>> given_;
   Position last_position_;
   Phase phase_ = Phase::Unopened;
   /// The events of one batch: those with an origin, then signals.

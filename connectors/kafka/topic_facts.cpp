@@ -11,6 +11,8 @@ namespace {
 
 constexpr int kRequestMilliseconds = 10'000;
 constexpr int kLookMilliseconds = 50;
+/// A broker that has just started may not know its topics yet.
+constexpr int kAbsencesUntilBelieved = 10;
 constexpr auto kRetryPause = std::chrono::milliseconds(200);
 
 using AdminOptions =
@@ -31,7 +33,7 @@ auto insist(Client& client, const auto& ask, const auto& read) {
     while (!answer) {
       answer.reset(rd_kafka_queue_poll(answers.get(), kLookMilliseconds));
       client.report_waiting();
-      if (!answer && client.host().wants_stop()) {
+      if (client.host().wants_stop()) {
         throw Error(ErrorKind::Io, fmt::format("stopped while waiting for {}", client.subject()));
       }
     }
@@ -47,9 +49,41 @@ bool has_failed(Client& client, rd_kafka_event_t* answer) {
   const rd_kafka_resp_err_t code = rd_kafka_event_error(answer);
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
     client.report(code, rd_kafka_event_error_string(answer));
+    client.recall_brokers();
   }
   return code != RD_KAFKA_RESP_ERR_NO_ERROR;
 }
+
+void ask_for_settings(const Client& client, rd_kafka_queue_t* queue) {
+  const std::unique_ptr<rd_kafka_ConfigResource_t, Destroy<rd_kafka_ConfigResource_destroy>> topic(
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, client.endpoint().topic.c_str()));
+  rd_kafka_ConfigResource_t* resource = topic.get();
+  rd_kafka_DescribeConfigs(client.handle(), &resource, 1,
+                           options_for(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS).get(), queue);
+}
+
+/// Empty if they are refused.
+std::optional<Properties> read_settings(Client& client, rd_kafka_event_t* answer) {
+  if (rd_kafka_event_error(answer) == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE) {
+    return Properties();
+  }
+  if (has_failed(client, answer)) {
+    return std::nullopt;
+  }
+  Properties settings;
+  size_t count = 0;
+  const auto** topics = rd_kafka_DescribeConfigs_result_resources(
+      rd_kafka_event_DescribeConfigs_result(answer), &count);
+  const auto** entries = count == 1 ? rd_kafka_ConfigResource_configs(topics[0], &count) : nullptr;
+  for (const auto* entry : std::span(entries, entries != nullptr ? count : 0)) {
+    if (const char* value = rd_kafka_ConfigEntry_value(entry)) {
+      settings.emplace(rd_kafka_ConfigEntry_name(entry), value);
+    }
+  }
+  return settings;
+}
+
+}  // namespace
 
 void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafka_queue_t* queue) {
   const OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions)));
@@ -88,7 +122,12 @@ std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitio
   return count == partitions ? std::optional(std::move(offsets)) : std::nullopt;
 }
 
-}  // namespace
+bool are_different_topics(const std::string& id, const std::string& other) {
+  const auto is_known = [](const std::string& text) {
+    return text.find_first_not_of('0') != std::string::npos;
+  };
+  return is_known(id) && is_known(other) && id != other;
+}
 
 void ask_for_description(const Client& client, rd_kafka_queue_t* queue) {
   const char* name = client.endpoint().topic.c_str();
@@ -98,23 +137,23 @@ void ask_for_description(const Client& client, rd_kafka_queue_t* queue) {
                           options_for(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS).get(), queue);
 }
 
-std::optional<TopicFacts> read_description(Client& client, rd_kafka_event_t* answer) {
+Description read_description(Client& client, rd_kafka_event_t* answer) {
   if (has_failed(client, answer)) {
-    return std::nullopt;
+    return {};
   }
   size_t count = 0;
   const auto** topics =
       rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(answer), &count);
   if (count != 1) {
-    return std::nullopt;
+    return {};
   }
   if (const rd_kafka_error_t* error = rd_kafka_TopicDescription_error(topics[0]);
       rd_kafka_error_code(error) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
-      throw client.missing_topic();
+      return {.is_absent = true};
     }
     client.report(rd_kafka_error_code(error), rd_kafka_error_string(error));
-    return std::nullopt;
+    return {};
   }
   const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(topics[0]);
   TopicFacts facts{
@@ -122,13 +161,40 @@ std::optional<TopicFacts> read_description(Client& client, rd_kafka_event_t* ans
                         static_cast<uint64_t>(rd_kafka_Uuid_most_significant_bits(id)),
                         static_cast<uint64_t>(rd_kafka_Uuid_least_significant_bits(id)))};
   rd_kafka_TopicDescription_partitions(topics[0], &facts.partitions);
-  return facts.partitions > 0 ? std::optional(facts) : std::nullopt;
+  return {.facts = facts.partitions > 0 ? std::optional(facts) : std::nullopt};
 }
 
-TopicFacts describe_topic(Client& client) {
-  return insist(
-      client, [&](rd_kafka_queue_t* queue) { ask_for_description(client, queue); },
-      [&](rd_kafka_event_t* answer) { return read_description(client, answer); });
+TopicFacts describe_topic(Client& client, Absence absence) {
+  int absences = 0;
+  const auto read = [&](rd_kafka_event_t* answer) {
+    const Description found = read_description(client, answer);
+    if (found.is_absent && ++absences == kAbsencesUntilBelieved) {
+      if (absence == Absence::Refused) {
+        throw client.missing_topic();
+      }
+      client.host().warn(fmt::format(
+          "{} does not exist yet: waiting for it, as await_snapshot asks", client.subject()));
+    }
+    return found.facts;
+  };
+  return insist(client, [&](rd_kafka_queue_t* queue) { ask_for_description(client, queue); }, read);
+}
+
+std::optional<int64_t> tombstone_milliseconds(Client& client) {
+  Properties settings = insist(
+      client, [&](rd_kafka_queue_t* queue) { ask_for_settings(client, queue); },
+      [&](rd_kafka_event_t* answer) { return read_settings(client, answer); });
+  if (!settings.contains("delete.retention.ms")) {
+    client.host().warn(fmt::format(
+        "the settings of {} cannot be read: if it is compacted, and the checkpoint is older than "
+        "its delete.retention.ms, deleted rows may stay",
+        client.subject()));
+    return std::nullopt;
+  }
+  if (!settings["cleanup.policy"].contains("compact")) {
+    return std::nullopt;
+  }
+  return std::stoll(settings["delete.retention.ms"]);
 }
 
 std::vector<int64_t> list_offsets(Client& client, size_t partitions, Edge edge) {

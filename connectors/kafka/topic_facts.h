@@ -17,12 +17,21 @@ struct TopicFacts {
   size_t partitions = 0;
 };
 
-/// Throws if the topic does not exist.
-TopicFacts describe_topic(Client& client);
+bool are_different_topics(const std::string& id, const std::string& other);
+
+/// What becomes of a topic that does not exist.
+enum class Absence : uint8_t { Refused, Awaited };
+
+TopicFacts describe_topic(Client& client, Absence absence);
+
+struct Description {
+  std::optional<TopicFacts> facts;
+  bool is_absent = false;
+};
 
 /// The two halves of one attempt at the same. The answer arrives on `queue`.
 void ask_for_description(const Client& client, rd_kafka_queue_t* queue);
-std::optional<TopicFacts> read_description(Client& client, rd_kafka_event_t* answer);
+Description read_description(Client& client, rd_kafka_event_t* answer);
 
 enum class Edge {
   /// The oldest offset that has not been deleted.
@@ -35,5 +44,14 @@ enum class Edge {
 
 /// One offset for each partition.
 std::vector<int64_t> list_offsets(Client& client, size_t partitions, Edge edge);
+
+/// The two halves of one attempt at the same.
+void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafka_queue_t* queue);
+std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitions,
+                                                 rd_kafka_event_t* answer);
+
+/// The `delete.retention.ms` of a compacted topic. Nothing for another; nor, with a warning, if the
+/// brokers will not say.
+std::optional<int64_t> tombstone_milliseconds(Client& client);
 
 }  // namespace tenon::io::kafka

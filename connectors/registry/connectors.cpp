@@ -84,9 +84,18 @@ std::unique_ptr<Input> open_input(const std::string& relation, const Options& op
 }
 
 std::unique_ptr<Sink> open_output(const WriteRequest& request) {
-  return find_filesystem(scheme_of(request.path)) != nullptr
-             ? open_file_output(request)
-             : connector_of_url(request.path).open_output(request);
+  return looks_like_url(request.path) ? connector_of_url(request.path).open_output(request)
+                                      : open_file_output(request);
+}
+
+bool looks_like_url(std::string_view output) {
+  const std::string text = lower_ascii(output);
+  const auto is_meant = [&](const Connector& connector) {
+    return text.starts_with(fmt::format("{}:", connector.name)) ||
+           (text.contains(fmt::format("{}.", connector.name)) && text.contains('?') &&
+            text.contains('='));
+  };
+  return text.contains("://") || std::ranges::any_of(kConnectors, is_meant);
 }
 
 std::string output_format(const WriteRequest& request) {

@@ -19,10 +19,13 @@ constexpr const char* kCheckpointName = "checkpoint";
 constexpr const char* kTemporaryName = "checkpoint.tmp";
 constexpr const char* kStartName = "started";
 constexpr const char* kLockName = "lock";
+/// A checkpoint holds the reference data.
+constexpr unsigned kPrivate = 0600;
 
 fs::path made_folder(const std::string& folder) {
   std::error_code failure;
   if (fs::create_directories(folder, failure)) {
+    fs::permissions(folder, fs::perms::owner_all, failure);
     sync_folder_of(fs::canonical(folder));
   }
   if (failure) {
@@ -39,7 +42,7 @@ CheckpointStore::CheckpointStore(const std::string& folder)
       path_(fs::path(folder) / kCheckpointName),
       temporary_path_(fs::path(folder) / kTemporaryName),
       start_path_(fs::path(folder) / kStartName),
-      lock_(made_folder(folder) / kLockName, O_RDWR | O_CREAT) {
+      lock_(made_folder(folder) / kLockName, O_RDWR | O_CREAT, kPrivate) {
   // The kernel drops this lock however the process ends, so none is ever stale.
   if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) {
@@ -102,7 +105,7 @@ void CheckpointStore::mark_start(std::string_view text) const {
 void CheckpointStore::replace(const std::string& path,
                               const std::function<void(File&)>& fill) const {
   try {
-    File file(temporary_path_, O_WRONLY | O_CREAT | O_TRUNC);
+    File file(temporary_path_, O_WRONLY | O_CREAT | O_TRUNC, kPrivate);
     fill(file);
     file.sync();
     if (::rename(temporary_path_.c_str(), path.c_str()) != 0) {

@@ -39,8 +39,8 @@ void throw_io_error(std::string_view action, std::string_view path) {
   throw Error(ErrorKind::Io, fmt::format("cannot {} '{}': {}", action, path, reason));
 }
 
-File::File(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(std::string path, int flags, unsigned mode)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, mode)) {
   if (descriptor_ < 0) {
     throw_io_error((flags & O_CREAT) != 0 ? "write" : "open", path_);
   }

@@ -19,8 +19,8 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 class File {
  public:
-  /// `flags` are those of open(2).
-  File(std::string path, int flags);
+  /// `flags` and `mode` are those of open(2).
+  File(std::string path, int flags, unsigned mode = 0666);
   /// `-` is standard input.
   static File for_reading(const std::string& path);
   /// Makes the file if need be. A FIFO is awaited with `patience`.

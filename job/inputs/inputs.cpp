@@ -290,6 +290,7 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
                                   .threads = spec_.threads,
                                   .skipped_files = files_to_skip(query, index),
                                   .primary_key = relation.primary_key,
+                                  .append_only = true,
                                   .host = host()};
     return as_table(read(relation, request), relation.name, supervisor_,
                     request.skipped_files.empty());
@@ -312,7 +313,9 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
                           .is_resumable = !spec_.checkpoint.empty(),
                           .skipped_files = files_to_skip(query, entry.relation),
                           .idle_timeout = relation.idle_timeout,
+                          .max_time_jump = relation.max_time_jump,
                           .primary_key = relation.primary_key,
+                          .append_only = entry.append_only,
                           .role = role_of(query, entry),
                           .host = host()};
   request.position = std::move(position);

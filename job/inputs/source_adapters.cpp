@@ -15,24 +15,11 @@ namespace {
 using runtime::Event;
 using runtime::EventKind;
 using runtime::Source;
+using runtime::SourceAdapter;
 
-class Adapter : public Source {
+class HistorySource final : public SourceAdapter {
  public:
-  explicit Adapter(std::unique_ptr<Source> inner) : inner_(std::move(inner)) {}
-
-  int wake_descriptor() const override { return inner_->wake_descriptor(); }
-  bool sets_own_watermark() const override { return inner_->sets_own_watermark(); }
-  std::optional<std::string> position() const override { return inner_->position(); }
-  void commit(std::string_view position) override { inner_->commit(position); }
-  std::optional<double> progress() const override { return inner_->progress(); }
-
- protected:
-  std::unique_ptr<Source> inner_;
-};
-
-class HistorySource final : public Adapter {
- public:
-  using Adapter::Adapter;
+  using SourceAdapter::SourceAdapter;
 
   std::optional<Event> poll() override {
     std::optional<Event> event = inner_->poll();
@@ -46,10 +33,10 @@ class HistorySource final : public Adapter {
   bool is_first_ = true;
 };
 
-class ClosedSource final : public Adapter {
+class ClosedSource final : public SourceAdapter {
  public:
   ClosedSource(std::unique_ptr<Source> inner, Error refusal)
-      : Adapter(std::move(inner)), refusal_(std::move(refusal)) {}
+      : SourceAdapter(std::move(inner)), refusal_(std::move(refusal)) {}
 
   std::optional<Event> poll() override {
     std::optional<Event> event = inner_->poll();
@@ -63,11 +50,11 @@ class ClosedSource final : public Adapter {
   Error refusal_;
 };
 
-class TableSource final : public Adapter {
+class TableSource final : public SourceAdapter {
  public:
   TableSource(std::unique_ptr<Source> inner, std::string name, Supervisor& supervisor,
               bool may_warn)
-      : Adapter(std::move(inner)),
+      : SourceAdapter(std::move(inner)),
         name_(std::move(name)),
         supervisor_(supervisor),
         may_warn_(may_warn) {}
@@ -97,7 +84,9 @@ class TableSource final : public Adapter {
   void report() {
     const int64_t now = clock_.now();
     const auto state = [&] {
-      return fmt::format("the load of {} ({} so far)", name_, counted(rows_, "row"));
+      const std::string reason = hindrance();
+      return fmt::format("the load of {} ({} so far){}{}", name_, counted(rows_, "row"),
+                         reason.empty() ? "" : "; ", reason);
     };
     if (const std::optional<int64_t> waited = timer_.still_waiting(now)) {
       supervisor_.on_wait(state(), *waited);

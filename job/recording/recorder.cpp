@@ -93,6 +93,16 @@ void Recorder::write_row(const Stream& stream, const runtime::Event& event, size
     }
     line_ += fmt::format(R"(,"unchanged":[{}])", fmt::join(names, ","));
   }
+  if (event.former.rows > 0) {
+    line_ += R"(,"former":)";
+    stream.rows.append(event.former, 0, line_);
+  }
+  if (event.arrived && *event.arrived < now_) {
+    line_ += fmt::format(R"(,"waited_ms":{})", (now_ - *event.arrived) / runtime::kMillisecond);
+  }
+  if (std::ranges::binary_search(event.early_rows, row)) {
+    line_ += R"(,"early":true)";
+  }
   line_ += R"(,"row":)";
   stream.rows.append(event.batch, row, line_);
   line_ += '}';

@@ -71,11 +71,29 @@ void read_malformed(Json value, ReplayLine& line) {
   line.event.fault = text_of(value);
 }
 
-void read_clock(Json value, ReplayLine& line) {
-  line.clock_ms = value.get_int64();
-  if (line.clock_ms < 0 || line.clock_ms > kLatestClock) {
-    throw line.error(fmt::format("clock_ms is out of range: {}", line.clock_ms));
+int64_t read_milliseconds(std::string_view key, Json value, const ReplayLine& line) {
+  const int64_t milliseconds = value.get_int64();
+  if (milliseconds < 0 || milliseconds > kLatestClock) {
+    throw line.error(fmt::format("{} is out of range: {}", key, milliseconds));
   }
+  return milliseconds;
+}
+
+void read_clock(Json value, ReplayLine& line) {
+  line.clock_ms = read_milliseconds("clock_ms", value, line);
+}
+
+void read_waited(Json value, ReplayLine& line) {
+  line.waited_ms = read_milliseconds("waited_ms", value, line);
+}
+
+void read_former(Json value, ReplayLine& line) {
+  simdjson::ondemand::object object = value.get_object();
+  line.former = std::string_view(object.raw_json());
+}
+
+void read_early(Json value, ReplayLine& line) {
+  line.event.early_rows.assign(value.get_bool().value() ? 1 : 0, 0);
 }
 
 void read_true(Json value, ReplayLine& line) {
@@ -117,6 +135,9 @@ constexpr std::array kMembers = {
     Member{"stream", Kind::Event, false, read_name},
     Member{"op", Kind::Event, false, read_op},
     Member{"unchanged", Kind::Event, false, read_unchanged},
+    Member{"former", Kind::Event, false, read_former},
+    Member{"waited_ms", Kind::Event, false, read_waited},
+    Member{"early", Kind::Event, false, read_early},
     Member{"port", Kind::Event, false,
            [](Json v, ReplayLine& l) { l.port = v.get_uint64().value(); }},
     Member{"moves_watermark", Kind::Event, false,

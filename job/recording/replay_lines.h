@@ -27,11 +27,15 @@ struct ReplayLine {
   std::string stream;
   /// Given where the query reads the stream in two roles.
   std::optional<size_t> port;
-  /// All but the batch and the unchanged columns.
+  /// All but its batches, its unchanged columns and its arrival.
   runtime::Event event;
   /// The JSON text of a row, or of what an Echo prints.
   std::string json;
   std::vector<std::string> unchanged;
+  /// The JSON text of Event::former, or else empty.
+  std::string former;
+  /// How long before this line a driving row was read.
+  std::optional<int64_t> waited_ms;
 
   int64_t clock_ms = 0;
 

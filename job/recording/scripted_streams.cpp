@@ -161,6 +161,12 @@ void ScriptedStreams::push(ReplayLine line) {
   }
   if (event.kind == EventKind::Rows) {
     event.unchanged_columns = unchanged_columns(line, stream->port.columns);
+    if (!line.former.empty()) {
+      if (const std::optional<std::string> fault = stream->decoder.append(line.former)) {
+        throw line.error(*fault);
+      }
+      event.former = stream->decoder.finish();
+    }
     if (std::optional<std::string> fault = stream->decoder.append(line.json)) {
       event = {.kind = EventKind::Malformed, .fault = std::move(*fault)};
     } else {

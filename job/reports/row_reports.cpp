@@ -1,5 +1,7 @@
 #include "job/reports/row_reports.h"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "common/names.h"
@@ -39,6 +41,20 @@ std::string miss_line(const runtime::Miss& miss) {
   return line + '}';
 }
 
+std::string untimely_text(const runtime::Reject& reject) {
+  return fmt::format("{}, {}: {}{}", reject.place.source, reject.place.position, reject.reason,
+                     reject.cause.empty() ? "" : ", moved there by " + reject.cause);
+}
+
+uint64_t unavailable_values_in(const runtime::Engine& engine) {
+  uint64_t values = 0;
+  const runtime::Metrics metrics = engine.metrics();
+  for (const runtime::JoinMetrics& join : metrics.joins) {
+    values += join.unavailable_values;
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string key_json(std::span<const Value> key) {
@@ -52,7 +68,12 @@ std::string key_json(std::span<const Value> key) {
 
 runtime::Options RowReports::engine_options() {
   runtime::Options options = job_.engine_options();
-  options.on_late = [this](const runtime::Reject& reject) { on_late(reject); };
+  options.on_late = [this](const runtime::Reject& reject) {
+    if (rejects_) {
+      rejects_->append(reject_line(reject));
+    }
+    reject.early ? on_early(reject) : on_late(reject);
+  };
   if (!job_.spec.rejects.empty()) {
     options.on_reject = [this](const runtime::Reject& reject) {
       if (rejects_) {
@@ -80,24 +101,60 @@ void RowReports::open(uint64_t rejects_length, uint64_t misses_length) {
   }
 }
 
+bool RowReports::Tally::add() {
+  const bool is_due = ++count >= next_warning;
+  next_warning *= is_due ? 10 : 1;
+  return is_due;
+}
+
 void RowReports::on_late(const runtime::Reject& reject) {
-  if (rejects_) {
-    rejects_->append(reject_line(reject));
-  }
-  if (++late_rows_ < next_late_warning_) {
+  if (!late_.add()) {
     return;
   }
-  next_late_warning_ *= 10;
-  const std::string row =
-      fmt::format("{}, {}: {}", reject.place.source, reject.place.position, reject.reason);
-  if (late_rows_ > 1) {
+  const std::string row = untimely_text(reject);
+  if (late_.count > 1) {
     job_.supervisor.warn(
-        fmt::format("{} late rows so far; the last at {}", grouped(late_rows_), row), {});
+        fmt::format("{} late rows so far; the last at {}", grouped(late_.count), row), {});
     return;
   }
   job_.supervisor.warn(
       fmt::format("a late row of \"{}\" was not joined: {}", reject.relation, row),
-      rejects_ ? "" : "--rejects PATH keeps late rows; a longer watermark delay admits them");
+      rejects_ ? ""
+               : "--rejects PATH keeps late rows; a longer watermark delay admits them; "
+                 "max_time_jump keeps a row from a wrong clock from moving the watermark");
+}
+
+void RowReports::on_early(const runtime::Reject& reject) {
+  if (early_.add()) {
+    job_.supervisor.warn(
+        fmt::format("{} of \"{}\" set aside so far; the last at {}",
+                    counted(early_.count, "early row"), reject.relation, untimely_text(reject)),
+        "if the stream has really paused for that long, raise max_time_jump");
+  }
+}
+
+void RowReports::start_from(const runtime::Engine& engine) {
+  unavailable_values_ = unavailable_values_in(engine);
+}
+
+void RowReports::watch_unavailable(const runtime::Engine& engine, size_t port,
+                                   const runtime::Event& event) {
+  if (event.unchanged_columns.empty()) {
+    return;
+  }
+  const uint64_t before = std::exchange(unavailable_values_, unavailable_values_in(engine));
+  if (unavailable_values_ == before || !incomplete_.add()) {
+    return;
+  }
+  const runtime::Port& stream = engine.ports()[port];
+  const runtime::Place place = event.origin->place_of(0);
+  job_.supervisor.warn(
+      fmt::format(
+          "{}, {}: the update leaves out \"{}\" of {}, and no earlier value is known, so it "
+          "is NULL ({} so far)",
+          place.source, place.position, stream.columns[event.unchanged_columns[0]].name,
+          stream.name, counted(incomplete_.count, "such row")),
+      "REPLICA IDENTITY FULL makes PostgreSQL send it; WITH (unavailable = 'error') stops instead");
 }
 
 void RowReports::flush() {
@@ -122,9 +179,10 @@ void RowReports::finish() {
   if (rejected_rows_ > 0) {
     job_.supervisor.warn(fmt::format("{} rejected{}", counted(rejected_rows_, "row"), where), {});
   }
-  if (late_rows_ > 0) {
-    job_.supervisor.warn(fmt::format("{} not joined{}", counted(late_rows_, "late row"), where),
-                         {});
+  for (const auto& [tally, kind] : {std::pair{late_, "late row"}, {early_, "early row"}}) {
+    if (tally.count > 0) {
+      job_.supervisor.warn(fmt::format("{} not joined{}", counted(tally.count, kind), where), {});
+    }
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "job/files/log_file.h"
 #include "job/inputs/bound_job.h"
-#include "runtime/events/reports.h"
+#include "runtime/engine.h"
 
 namespace tenon::job {
 
@@ -22,25 +22,42 @@ class RowReports {
   /// Opens the files and cuts them to these lengths. What is reported earlier is not written: a
   /// resumed run wrote the rejects of its tables the first time.
   void open(uint64_t rejects_length = 0, uint64_t misses_length = 0);
+  /// Call once the engine has been restored.
+  void start_from(const runtime::Engine& engine);
   void flush();
   /// Makes the lines so far durable.
   void sync();
   /// Flushes, and says how many rows this run has set aside.
   void finish();
 
+  /// Warns if an event that was just applied has left NULL for a value that it did not give.
+  void watch_unavailable(const runtime::Engine& engine, size_t port, const runtime::Event& event);
+
   /// Null unless open.
   LogFile* rejects() { return rejects_ ? &*rejects_ : nullptr; }
   LogFile* misses() { return misses_ ? &*misses_ : nullptr; }
 
  private:
+  /// Counts rows of one kind, and says when to warn: at the first, the 10th, the 100th and so on.
+  struct Tally {
+    uint64_t count = 0;
+    uint64_t next_warning = 1;
+
+    bool add();
+  };
+
   void on_late(const runtime::Reject& reject);
+  void on_early(const runtime::Reject& reject);
 
   BoundJob& job_;
   std::optional<LogFile> rejects_;
   std::optional<LogFile> misses_;
   uint64_t rejected_rows_ = 0;
-  uint64_t late_rows_ = 0;
-  uint64_t next_late_warning_ = 1;
+  Tally late_;
+  Tally early_;
+  Tally incomplete_;
+  /// The engine's count, as it was last seen.
+  uint64_t unavailable_values_ = 0;
 };
 
 /// A key as a JSON array.

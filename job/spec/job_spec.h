@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/output.h"
 #include "job/spec/script.h"
 #include "runtime/scheduler/clock.h"
 
@@ -44,7 +45,8 @@ struct JobSpec {
   int64_t checkpoint_interval = 10 * runtime::kSecond;
 
   bool output_is_stdout() const { return output.empty() || output == "-"; }
-  bool output_is_url() const { return output.contains("://"); }
+  /// A mistyped one too, so that no file is named after its password.
+  bool output_is_url() const { return io::looks_like_url(output); }
 };
 
 }  // namespace tenon::job

@@ -172,7 +172,10 @@ std::string options_text(const bound::Relation& relation) {
 std::string watermark_text(const bound::Relation& relation) {
   const auto& [column, delay] = *relation.watermark;
   const std::string& name = relation.columns[column].name;
-  return delay == 0 ? name : fmt::format("{} - {}", name, duration_text(delay));
+  const std::string text = delay == 0 ? name : fmt::format("{} - {}", name, duration_text(delay));
+  return relation.max_time_jump ? fmt::format("{}, setting aside a row over {} ahead of it", text,
+                                              duration_text(*relation.max_time_jump))
+                                : text;
 }
 
 std::vector<Fact> stream_facts(const bound::Query& query, const Plan& plan, size_t side) {
@@ -191,6 +194,10 @@ std::vector<Fact> stream_facts(const bound::Query& query, const Plan& plan, size
   if (stream->defers_changes) {
     facts.push_back({"changes", "are applied once the watermark reaches their " +
                                     relation.columns[*snapshot.on_time].name});
+  }
+  if (stream->wait_on_miss) {
+    facts.push_back({"miss", "a row waits up to " + duration_text(*stream->wait_on_miss) +
+                                 " for its match, and later rows wait behind it"});
   }
   if (snapshot.state_ttl) {
     facts.push_back({"ttl", "evicts a key that is neither probed nor changed for " +

@@ -17,6 +17,10 @@ void warn_of_key_casts(const bound::Query& query, Plan& plan);
 void check_driving_relation(const bound::Query& query, Plan& plan);
 /// Makes an ASOF join with a live stream wait for its watermark, and drop old versions.
 void time_versions(const bound::Query& query, Plan& plan);
+/// Lets a probe of a stream that has `wait_on_miss` tell a miss that may yet match from a NULL key.
+void await_matches(const bound::Query& query, Plan& plan);
+/// Refuses a `max_time_jump` that would set no row aside, or every one.
+void check_time_jumps(const bound::Query& query, Plan& plan);
 /// Makes a side that takes changes read its stream's primary key.
 void want_primary_keys(const bound::Query& query, Plan& plan);
 /// Lets the rows of an ungated side give output too, by probing the driving rows before them.
@@ -42,6 +46,8 @@ inline constexpr std::array kRules{
     Rule{"warn_of_key_casts", warn_of_key_casts},
     Rule{"check_driving_relation", check_driving_relation},
     Rule{"time_versions", time_versions},
+    Rule{"await_matches", await_matches},
+    Rule{"check_time_jumps", check_time_jumps},
     Rule{"want_primary_keys", want_primary_keys},
     Rule{"plan_two_way", plan_two_way},
     Rule{"choose_indexes", choose_indexes},

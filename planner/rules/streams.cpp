@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -73,6 +74,40 @@ void time_versions(const bound::Query& query, Plan& plan) {
   for (const Join& join : plan.joins) {
     if (join.asof && plan.sides[join.side].stream && !source_of(plan, join.side).history_only) {
       time_versions_of(query, join, plan);
+    }
+  }
+}
+
+void await_matches(const bound::Query& query, Plan& plan) {
+  std::set<size_t> awaited;
+  for (Join& join : plan.joins) {
+    const Source& source = source_of(plan, join.side);
+    std::optional<StreamPolicy>& stream = plan.sides[join.side].stream;
+    const std::optional<int64_t> patience = query.relations[source.relation].wait_on_miss;
+    if (patience && stream && stream->gated && !source.history_only) {
+      stream->wait_on_miss = patience;
+      join.diagnosed = true;
+      awaited.insert(source.relation);
+    }
+  }
+  for (const Pipeline& pipeline : plan.pipelines) {
+    const bound::Relation& relation = query.relations[pipeline.source.relation];
+    if (relation.wait_on_miss && awaited.insert(pipeline.source.relation).second) {
+      plan.warnings.push_back(fmt::format(
+          "wait_on_miss has no effect on {}: it is for a live stream that driving rows look up",
+          relation.name));
+    }
+  }
+}
+
+void check_time_jumps(const bound::Query& query, Plan& /*plan*/) {
+  for (const bound::Relation& relation : query.relations) {
+    if (relation.max_time_jump &&
+        (!relation.watermark || *relation.max_time_jump <= relation.watermark->delay)) {
+      throw Error(
+          ErrorKind::Binder,
+          fmt::format("max_time_jump of {} needs a WATERMARK with a shorter delay", relation.name),
+          relation.span);
     }
   }
 }

@@ -75,14 +75,13 @@ CheckpointReader::CheckpointReader(const CheckpointSource& source) : source_(sou
   if (magic != kMagic) {
     throw damaged_checkpoint("it does not begin as one of tenon's does");
   }
-  uint32_t version = 0;
-  read_checked(&version, sizeof version);
-  if (version == 0 || version > kCheckpointVersion) {
+  read_checked(&version_, sizeof version_);
+  if (version_ == 0 || version_ > kCheckpointVersion) {
     throw Error(
         ErrorKind::Checkpoint,
         fmt::format(
             "the checkpoint has format version {}, and the newest that this tenon reads is {}",
-            version, kCheckpointVersion),
+            version_, kCheckpointVersion),
         {}, "a newer release wrote it, or it is damaged");
   }
 }

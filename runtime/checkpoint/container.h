@@ -13,7 +13,7 @@
 /// docs/checkpoints.md has the format.
 namespace tenon::runtime {
 
-inline constexpr uint32_t kCheckpointVersion = 1;
+inline constexpr uint32_t kCheckpointVersion = 2;
 
 /// Takes the bytes of a checkpoint, piece by piece.
 using CheckpointSink = std::function<void(std::string_view bytes)>;
@@ -49,6 +49,7 @@ class CheckpointReader {
  public:
   explicit CheckpointReader(const CheckpointSource& source);
 
+  uint32_t version() const { return version_; }
   void bytes(void* data, size_t size);
   template <typename T>
     requires std::is_arithmetic_v<T>
@@ -71,6 +72,7 @@ class CheckpointReader {
   const CheckpointSource& source_;
   std::string frame_;
   size_t used_ = 0;
+  uint32_t version_ = 0;
   uint32_t checksum_ = 0;
 };
 

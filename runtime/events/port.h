@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,14 @@ struct Port {
   std::vector<bool> wanted;
   /// It is read only as `table(s)`, so nothing after its history counts.
   bool history_only = false;
+  /// Its rows are never replaced or retracted.
+  bool append_only = false;
+  /// Driving rows wait until they can meet all that it held when they were read. They do not while
+  /// it is out of reach, for up to `max_staleness`.
+  bool catches_up = false;
+  std::optional<int64_t> max_staleness;
+  /// A driving row that would miss it waits up to so long.
+  std::optional<int64_t> wait_on_miss;
 
   /// Its rows are joined as they come, and not only stored.
   bool gives_output() const { return kind != Kind::Build; }
@@ -30,7 +39,7 @@ struct Port {
 
 /// Why driving rows are not being taken.
 struct Wait {
-  enum class Kind : uint8_t { Gate, Watermark };
+  enum class Kind : uint8_t { Gate, Watermark, Match };
 
   Kind kind = Kind::Gate;
   /// The awaited port.

@@ -13,7 +13,7 @@
 
 namespace tenon::runtime {
 
-/// A row that was set aside: malformed, trapping or late.
+/// A row that was set aside: malformed, trapping, late or early.
 struct Reject {
   std::string relation;
   Place place;
@@ -23,6 +23,10 @@ struct Reject {
   const Batch* batch = nullptr;
   const Schema* columns = nullptr;
   size_t row = 0;
+  /// It was past `max_time_jump`.
+  bool early = false;
+  /// Of a late one: the place of the row that moved the watermark, if that is known.
+  std::string cause;
 };
 
 enum class MissReason : uint8_t { NullKey, NoSuchKey, Filtered, Residual, NoVersion };
@@ -53,7 +57,7 @@ struct Options {
   /// If set, a bad driving row goes here instead of ending the run, and so does a bad row of a
   /// relation declared `WITH (rejects = true)`.
   std::function<void(const Reject&)> on_reject;
-  /// Hears of each late row.
+  /// Hears of each late row, and each early one.
   std::function<void(const Reject&)> on_late;
   /// If set, code that tells why a probe missed is generated. Otherwise there is none.
   std::function<void(const Miss&)> on_miss;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "common/column.h"
@@ -27,7 +28,8 @@ struct Place {
   std::string raw;
 };
 
-/// Knows where the rows of one event came from. It is asked rarely, so it may be slow.
+/// Knows where the rows of one event came from. It is asked rarely, so it may be slow. While it
+/// lives, its source must take it that they have not been joined.
 class Origin {
  public:
   virtual ~Origin() = default;
@@ -62,6 +64,15 @@ struct Event {
   /// What is wrong with a Malformed record, naming the column and the value.
   std::string fault;
   std::shared_ptr<const Origin> origin;
+
+  /// Beside `unchanged_columns`: a row with the primary key that this one had before; or no row.
+  Batch former;
+  /// When it was read, on the engine's clock, if that was before it is offered.
+  std::optional<int64_t> arrived;
+  /// The rows that a source which sets its own watermark has found too far ahead of it, in order.
+  std::vector<size_t> early_rows;
+  /// Of a Watermark: the place of the row that moved it, if that is known.
+  std::string cause;
 };
 
 /// The events of one stream or table. A source that is not polled holds a bounded amount of data.
@@ -91,6 +102,35 @@ class Source {
 
   /// The share of the history that has been read, from 0 to 1, if known.
   virtual std::optional<double> progress() const { return std::nullopt; }
+
+  /// Whether it can hold events that `poll` does not give yet, and can find out that it does.
+  virtual bool may_lag() const { return false; }
+  /// Begins to find out what it holds at this moment.
+  virtual void look() {}
+  /// Whether it has given all that it held at the last `look`.
+  virtual bool has_caught_up() const { return true; }
+
+  /// For a person: what keeps its history from ending, or it from catching up; or else empty.
+  virtual std::string hindrance() const { return {}; }
+};
+
+/// A source that is another, but for what it overrides.
+class SourceAdapter : public Source {
+ public:
+  explicit SourceAdapter(std::unique_ptr<Source> inner) : inner_(std::move(inner)) {}
+
+  int wake_descriptor() const override { return inner_->wake_descriptor(); }
+  bool sets_own_watermark() const override { return inner_->sets_own_watermark(); }
+  std::optional<std::string> position() const override { return inner_->position(); }
+  void commit(std::string_view position) override { inner_->commit(position); }
+  std::optional<double> progress() const override { return inner_->progress(); }
+  bool may_lag() const override { return inner_->may_lag(); }
+  void look() override { inner_->look(); }
+  bool has_caught_up() const override { return inner_->has_caught_up(); }
+  std::string hindrance() const override { return inner_->hindrance(); }
+
+ protected:
+  std::unique_ptr<Source> inner_;
 };
 
 }  // namespace tenon::runtime

@@ -17,6 +17,7 @@ class Executor {
 
   /// `limits` may be null if there is no Limit step.
   void start(const Batch& batch, size_t begin, uint32_t count, Limits* limits, size_t string_limit);
+  void await_matches_of(std::span<const size_t> sides) { context_.awaited_sides = sides; }
   /// The next frame that has passed every step, or null when the window is done or has stopped.
   /// The caller drops the tuples that it has taken, and gets the frame again while some are left.
   /// An empty one comes whenever the ledger has more misses, so that the caller can bound them.

@@ -84,10 +84,10 @@ std::exception_ptr FaultReporter::failure_for(const Stop& stop) const {
 }
 
 void FaultReporter::report(const SetAside& row) const {
-  const auto& listener = row.late ? options.on_late : options.on_reject;
+  const auto& listener = row.is_untimely() ? options.on_late : options.on_reject;
   if (listener) {
     listener({rules.relation, place_of(row.row), row.reason, row.late, &event.batch, &rules.columns,
-              row.row});
+              row.row, row.early, row.cause});
   }
 }
 

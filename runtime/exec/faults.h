@@ -26,6 +26,8 @@ struct RowRules {
   std::string append_only;
   /// Bad rows may be set aside, where there is a place for them.
   bool allows_rejects = false;
+  /// A value that an update leaves out, and that no side knows, is a fault instead of NULL.
+  bool refuses_unavailable = false;
 };
 
 /// Tells of the bad rows of one event.

@@ -67,7 +67,12 @@ bool Pump::pass_bad_row(Piece& piece) {
   Stop stop;
   if (next_skipped_ < task_.skipped.size() && task_.skipped[next_skipped_].row == position_) {
     SetAside& skipped = task_.skipped[next_skipped_++];
-    stop = {skipped.late ? Status::Late : Status::Invalid, position_, std::move(skipped.reason)};
+    if (skipped.is_untimely()) {
+      piece.set_aside.push_back(std::move(skipped));
+      ++position_;
+      return true;
+    }
+    stop = {Status::Invalid, position_, std::move(skipped.reason)};
   } else if (ahead_ && ahead_->row == position_) {
     stop = *std::exchange(ahead_, std::nullopt);
     if (stop.status == Status::Late) {

@@ -1,5 +1,7 @@
 #include "runtime/exec/stage.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "common/invariant.h"
@@ -128,6 +130,9 @@ void Stage::run_probe() {
   } else {
     has_more = emit();
   }
+  if (std::ranges::contains(context_.awaited_sides, probe.side) && stop_at_miss(first)) {
+    return;
+  }
   if (probe.marks_stored_row || probe.marks_source_row) {
     mark_matches();
   }
@@ -185,6 +190,20 @@ bool Stage::emit() {
     stop_ = status == Status::FanOut ? fan_out_stop() : std::move(stop);
   }
   return status == Status::Full;
+}
+
+bool Stage::stop_at_miss(uint32_t first) {
+  for (uint32_t tuple = first; tuple < call_->position; ++tuple) {
+    const Verdict verdict = scratch_->verdicts[tuple];
+    if (verdict != Verdict::Matched && verdict != Verdict::NullKey) {
+      stop_ = Stop{.status = Status::Wait, .row = input_->ids[0][tuple], .awaits_match = true};
+      // The window will be run again up to that row.
+      output_.count = 0;
+      phase_ = Phase::Done;
+      return true;
+    }
+  }
+  return false;
 }
 
 void Stage::mark_matches() {

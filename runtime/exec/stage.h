@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/exec/kernel_call.h"
@@ -18,6 +19,8 @@ struct StageContext {
   Ledger& ledger;
   KernelInputs inputs;
   Limits* limits = nullptr;
+  /// As in the Task.
+  std::span<const size_t> awaited_sides;
 };
 
 /// One step at work: it takes a frame, and gives any number of frames.
@@ -48,6 +51,8 @@ class Stage {
   void keep_single_matches();
   /// Returns whether it has more to give.
   bool emit();
+  /// Stops at the first tuple from `first` on that may yet get a match, and says if there is one.
+  bool stop_at_miss(uint32_t first);
   void mark_matches();
   /// The first `count` tuples are done. A kernel that paused for its strings has left the others.
   void finish_tuples(uint32_t count);

@@ -48,6 +48,8 @@ struct Stop {
   size_t side = 0;
   /// For Status::Failed and Status::Cancelled.
   std::exception_ptr thrown;
+  /// For Status::Wait: for a match, not for a watermark.
+  bool awaits_match = false;
 };
 
 /// A row that reaches no sink, although the query would not drop it.
@@ -55,6 +57,11 @@ struct SetAside {
   size_t row = 0;
   std::string reason;
   bool late = false;
+  /// As in a Reject.
+  bool early = false;
+  std::string cause;
+
+  bool is_untimely() const { return late || early; }
 };
 
 /// Adds to a reservation, which takes the thread's current account if it has none.
@@ -86,12 +93,14 @@ struct Task {
   size_t end = 0;
   /// For the pipelines that have none of their own.
   Limits* limits = nullptr;
-  /// Late and invalid rows, in order.
+  /// Untimely and invalid rows, in order.
   std::vector<SetAside> skipped;
   /// A row that traps or is invalid is set aside instead of stopping the task.
   bool rejects = false;
   /// A row may turn out to be late or have to wait.
   bool on_streams = false;
+  /// The sides at which a miss is still a reason to wait.
+  std::vector<size_t> awaited_sides;
 
   /// Thresholds::batch_bytes, as far as the budget allows. A Crew sets this and the next.
   size_t batch_bytes = SIZE_MAX;

@@ -30,6 +30,7 @@ void Window::begin(const Task& task) {
     Limits* const limits = pipeline.limits != nullptr ? pipeline.limits : task.limits;
     branch.limits = pipeline.code.limits > 0 ? limits : nullptr;
     invariant(pipeline.code.limits == 0 || limits != nullptr, "a LIMIT has its counts");
+    branch.executor.await_matches_of(task.awaited_sides);
     branch.lane->begin(task);
   }
 }

@@ -18,6 +18,8 @@ class Clock {
   virtual int64_t now() = 0;
   /// Returns when one of `descriptors` is readable or the time is `until`, and perhaps earlier.
   virtual void sleep(std::span<const int> descriptors, std::optional<int64_t> until) = 0;
+  /// For one who has heard of an interrupt, and must yet sleep.
+  virtual void ignore_interrupt() {}
 };
 
 /// Real time, from the moment of construction.
@@ -28,6 +30,7 @@ class SystemClock final : public Clock {
 
   int64_t now() override;
   void sleep(std::span<const int> descriptors, std::optional<int64_t> until) override;
+  void ignore_interrupt() override { interrupt_ = -1; }
 
  private:
   int interrupt_;

@@ -11,6 +11,10 @@ namespace {
 
 /// How soon a source without a wake descriptor is asked again.
 constexpr int64_t kAskAgain = 4 * kMillisecond;
+/// Enough that the next look is under way while the rows of the last are joined.
+constexpr size_t kEventsAhead = 4;
+/// How long a stop waits for build sources to catch up.
+constexpr int64_t kStopGrace = 2 * kSecond;
 
 std::optional<int64_t> earlier(std::optional<int64_t> one, std::optional<int64_t> other) {
   if (one && other) {
@@ -40,6 +44,10 @@ Event rows_from(Event event, size_t first) {
   if (!event.ops.empty()) {
     event.ops.erase(event.ops.begin(), event.ops.begin() + static_cast<ptrdiff_t>(first));
   }
+  std::erase_if(event.early_rows, [&](size_t row) { return row < first; });
+  for (size_t& row : event.early_rows) {
+    row -= first;
+  }
   if (event.origin) {
     event.origin = std::make_shared<ShiftedOrigin>(event.origin, first);
   }
@@ -50,11 +58,13 @@ Event rows_from(Event event, size_t first) {
 
 Scheduler::Scheduler(const Engine& engine, std::span<Source* const> sources, Clock& clock,
                      Listener& listener)
-    : engine_(&engine), clock_(clock), listener_(listener) {
+    : engine_(&engine), clock_(clock), listener_(listener), backlog_(engine.work_account()) {
   for (size_t port = 0; port < sources.size(); ++port) {
     feeds_.push_back({.source = sources[port]});
     const bool builds = engine.ports()[port].kind == Port::Kind::Build;
     (builds ? build_ports_ : driving_ports_).push_back(port);
+    catch_up_.add(engine.ports()[port], *sources[port]);
+    patience_ = std::max(patience_, engine.ports()[port].wait_on_miss);
   }
 }
 
@@ -65,7 +75,7 @@ bool Scheduler::run() {
     take_from(port);
   }
   while (!finished()) {
-    if (listener_.wants_stop()) {
+    if (listener_.wants_stop() && !owes_rows()) {
       return false;
     }
     advance_clock();
@@ -85,15 +95,19 @@ void Scheduler::settle() {
 }
 
 bool Scheduler::finished() const {
-  return engine_->finished() || (!held_ && std::ranges::none_of(driving_ports_, [&](size_t port) {
-           return is_open(port);
-         }));
+  return engine_->finished() ||
+         (!held_ && backlog_.empty() &&
+          std::ranges::none_of(driving_ports_, [&](size_t port) { return is_open(port); }));
 }
 
 std::optional<std::string> Scheduler::position(size_t port) const {
   std::optional<std::string> after_event = feeds_[port].source->position();
-  if (!after_event || !held_ || held_->port != port) {
-    return after_event;
+  if (!after_event) {
+    return std::nullopt;
+  }
+  if (!held_ || held_->port != port) {
+    const Origin* waiting = port == 0 ? backlog_.first_origin() : nullptr;
+    return waiting != nullptr ? waiting->position_before(0) : after_event;
   }
   if (!held_->event.origin) {
     return std::nullopt;
@@ -117,7 +131,35 @@ bool Scheduler::is_open(size_t port) const {
 }
 
 bool Scheduler::driving_is_held() const {
-  return held_ || !engine_->gate_open();
+  return held_ || !engine_->gate_open() || is_catching_up();
+}
+
+bool Scheduler::is_catching_up() const {
+  return !held_ && !backlog_.empty() && !catch_up_.clears(backlog_.front().ticket);
+}
+
+bool Scheduler::may_read_ahead() const {
+  if (!has_backlog() || stop_by_ || !engine_->gate_open() || !backlog_.has_room()) {
+    return false;
+  }
+  return held_ ? engine_->match_timeout().has_value() : backlog_.size() < kEventsAhead;
+}
+
+/// The rows of a pipe cannot come again, so a stop lets those that were read finish their waits.
+bool Scheduler::owes_rows() {
+  const size_t rows = backlog_.rows() + (held_ ? held_->event.batch.rows - held_->taken : 0);
+  if (rows == 0 || feeds_[0].source->position()) {
+    return false;
+  }
+  if (!stop_by_) {
+    stop_by_ = has_backlog() ? now_ + patience_.value_or(0) + kStopGrace : now_;
+    clock_.ignore_interrupt();
+  }
+  if (now_ >= *stop_by_) {
+    listener_.on_warning(fmt::format(
+        "stopped with {} rows read and not joined, which waited for {}", rows, describe_wait()));
+  }
+  return now_ < *stop_by_;
 }
 
 void Scheduler::advance_clock() {
@@ -139,12 +181,13 @@ bool Scheduler::step() {
     return true;
   }
   burst_ = 0;
+  const bool has_read = read_ahead();
   const bool moved = step_driving();
   watch_wait(moved);
-  if (!moved) {
+  if (!moved && (held_ || !has_read)) {
     pause();
   }
-  return moved || (burst_is_over && step_build());
+  return moved || has_read || (burst_is_over && step_build());
 }
 
 bool Scheduler::step_build() {
@@ -173,6 +216,9 @@ bool Scheduler::step_driving() {
     held_.reset();
     return true;
   }
+  if (has_backlog()) {
+    return take_from_backlog();
+  }
   if (driving_ports_.size() == 1) {
     return take_from(driving_ports_[0]);
   }
@@ -192,17 +238,52 @@ bool Scheduler::step_driving() {
   return take_from(second);
 }
 
-bool Scheduler::take_from(size_t port) {
+bool Scheduler::read_ahead() {
+  if (!has_backlog() || !engine_->gate_open()) {
+    return false;
+  }
+  std::optional<Event> event = may_read_ahead() ? read(0) : std::nullopt;
+  const bool has_read = event.has_value();
+  if (event && (event->kind != EventKind::Heartbeat || backlog_.empty())) {
+    const bool has_rows = event->kind == EventKind::Rows;
+    if (has_rows && patience_ && !event->arrived) {
+      event->arrived = now_;
+    }
+    backlog_.push(std::move(*event), has_rows ? catch_up_.ticket() : 0);
+  }
+  for (const std::string& warning : catch_up_.advance(now_)) {
+    listener_.on_warning(warning);
+  }
+  return has_read;
+}
+
+bool Scheduler::take_from_backlog() {
+  if (backlog_.empty() || is_catching_up()) {
+    return false;
+  }
+  offer(0, backlog_.pop());
+  return true;
+}
+
+std::optional<Event> Scheduler::read(size_t port) {
   Feed& feed = feeds_[port];
   std::optional<Event> event = is_open(port) ? feed.source->poll() : std::nullopt;
   if (!event) {
-    return false;
+    return std::nullopt;
   }
   if (event->kind == EventKind::HistoryStart || event->kind == EventKind::HistoryEnd) {
     feed.in_history = event->kind == EventKind::HistoryStart;
   }
   feed.ended = event->kind == EventKind::End;
   event->moves_watermark = event->moves_watermark && !feed.source->sets_own_watermark();
+  return event;
+}
+
+bool Scheduler::take_from(size_t port) {
+  std::optional<Event> event = read(port);
+  if (!event) {
+    return false;
+  }
   offer(port, std::move(*event));
   return true;
 }
@@ -247,15 +328,27 @@ void Scheduler::watch_wait(bool driving_moved) {
     return;
   }
   const std::optional<int64_t> waited = wait_timer_.still_waiting(now_);
-  std::optional<Wait> wait = waited ? engine_->waiting_for() : std::nullopt;
+  if (const std::string awaited = waited ? describe_wait() : ""; !awaited.empty()) {
+    listener_.on_wait(awaited, *waited);
+  }
+}
+
+std::string Scheduler::describe_wait() const {
+  if (is_catching_up()) {
+    return catch_up_.describe_wait(backlog_.front().ticket);
+  }
+  std::optional<Wait> wait = engine_->waiting_for();
   if (!wait) {
-    return;
+    return {};
   }
   const Feed& awaited = feeds_[wait->port];
+  if (const std::string hindrance = awaited.source->hindrance(); !hindrance.empty()) {
+    return wait->description + "; " + hindrance;
+  }
   if (const std::optional<double> share = awaited.source->progress(); share && awaited.in_history) {
     wait->description += fmt::format("; {:.0f}% of its history is read", 100 * *share);
   }
-  listener_.on_wait(wait->description, *waited);
+  return wait->description;
 }
 
 void Scheduler::sleep(std::optional<int64_t> until) {
@@ -263,9 +356,9 @@ void Scheduler::sleep(std::optional<int64_t> until) {
     // The engine sees whole milliseconds, so it meets a deadline at the next one.
     until = earlier(until, std::max(*deadline, now_ + kMillisecond));
   }
-  until = earlier(until, wait_timer_.due());
+  until = earlier(earlier(until, wait_timer_.due()), earlier(catch_up_.due(), stop_by_));
 
-  const bool held = driving_is_held();
+  const bool held = has_backlog() ? !may_read_ahead() : driving_is_held();
   std::vector<int> descriptors;
   for (size_t port = 0; port < feeds_.size(); ++port) {
     if (!is_open(port) || (held && engine_->ports()[port].kind != Port::Kind::Build)) {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "runtime/engine.h"
+#include "runtime/scheduler/backlog.h"
+#include "runtime/scheduler/catch_up.h"
 #include "runtime/scheduler/clock.h"
 #include "runtime/scheduler/wait_timer.h"
 
@@ -24,6 +26,7 @@ class Listener {
   virtual void on_pause() {}
   /// Driving rows have been held for `waited`; `awaited` names the side and says how far it is.
   virtual void on_wait(const std::string& /*awaited*/, int64_t /*waited*/) {}
+  virtual void on_warning(const std::string& /*message*/) {}
 
   /// The engine has taken a signal, or the rows `begin` up to `end` of an event, or failed on them.
   virtual void on_applied(size_t /*port*/, const Event& /*event*/, size_t /*begin*/,
@@ -37,8 +40,8 @@ class Listener {
   virtual bool wants_stop() { return false; }
 };
 
-/// Moves events from sources to an engine. It holds rows by not reading them, so it never has more
-/// than one event in hand.
+/// Moves events from sources to an engine. It holds rows by not reading them, and reads ahead only
+/// where their waits can overlap: for build sources to catch up, and for `wait_on_miss`.
 class Scheduler {
  public:
   /// How many live build events may pass a driving event that is ready. History does not count: it
@@ -79,18 +82,26 @@ class Scheduler {
   };
 
   bool is_open(size_t port) const;
+  bool has_backlog() const { return patience_ || !catch_up_.empty(); }
   bool driving_is_held() const;
+  bool is_catching_up() const;
+  bool may_read_ahead() const;
+  bool owes_rows();
 
   void advance_clock();
   bool step();
   bool step_build();
   bool step_driving();
+  bool read_ahead();
+  bool take_from_backlog();
+  std::optional<Event> read(size_t port);
   bool take_from(size_t port);
   void offer(size_t port, Event event);
   void drain(Offer& offer);
 
   void pause();
   void watch_wait(bool driving_moved);
+  std::string describe_wait() const;
   void sleep(std::optional<int64_t> until);
 
   const Engine* engine_;
@@ -102,6 +113,12 @@ class Scheduler {
   std::vector<size_t> driving_ports_;
 
   std::optional<Offer> held_;
+  Backlog backlog_;
+  CatchUp catch_up_;
+  /// The longest `wait_on_miss`, if there is any.
+  std::optional<int64_t> patience_;
+  /// Set by the wish to stop: until when rows that cannot come again are still joined.
+  std::optional<int64_t> stop_by_;
   int64_t now_ = -1;
   size_t next_build_ = 0;
   size_t burst_ = 0;

@@ -57,10 +57,8 @@ std::optional<Stop> ChangeLane::pack_update(const Event& event) {
     return trap;
   }
 
-  const uint32_t row =
-      code.has_primary_key ? side_.keyed()->find_same(side_.table().prepare(packer_.row(0))) : 0;
-  if (row != 0) {
-    const Batch stored = unpack(side_.table().rows(), code, columns.size(), {&row, 1});
+  if (const StoredRow earlier = code.has_primary_key ? find_earlier_row(event) : StoredRow{}) {
+    const Batch stored = unpack(*earlier.rows, code, columns.size(), {&earlier.row, 1});
     merged_ = event.batch;
     for (const size_t column : unchanged) {
       merged_.columns[column] = stored.columns[column];
@@ -70,8 +68,17 @@ std::optional<Stop> ChangeLane::pack_update(const Event& event) {
   }
   const bool is_decided =
       std::ranges::find_first_of(unchanged, code.deciding_columns) == unchanged.end();
-  if (side_.spec().optional ||
-      (is_decided && (packer_.flags(0) & (kPassed | kNullKey)) != kPassed)) {
+  const bool is_dropped = is_decided && (packer_.flags(0) & (kPassed | kNullKey)) != kPassed &&
+                          side_.spares() == nullptr;
+  if (side_.spec().optional || is_dropped) {
+    return std::nullopt;
+  }
+  const RowRules& rules = side_.port().rules;
+  if (!rules.refuses_unavailable &&
+      std::ranges::find_first_of(unchanged, rules.not_null) == unchanged.end()) {
+    unavailable_ = std::ranges::count_if(unchanged, [&](size_t column) {
+      return std::ranges::contains(code.pipeline.columns, column);
+    });
     return std::nullopt;
   }
   packer_.pop();
@@ -79,6 +86,15 @@ std::optional<Stop> ChangeLane::pack_update(const Event& event) {
               fmt::format("an update leaves out the value of \"{}\", and {} holds no row of its "
                           "primary key to take it from",
                           columns[*needed].name, code.alias)};
+}
+
+StoredRow ChangeLane::find_earlier_row(const Event& event) {
+  StoredRow found = side_.find_row(packer_.row(0), event.former.rows == 0);
+  if (!found && event.former.rows > 0 && !packer_.add(event.former, 0, 1, SIZE_MAX)) {
+    found = side_.find_row(packer_.row(1), true);
+    packer_.pop();
+  }
+  return found;
 }
 
 /// A retraction needs only the primary key, and change feeds fill its other columns with anything.
@@ -101,6 +117,8 @@ void ChangeLane::make_room(const WindowRows& window) {
     // A delete that need not wait takes nothing, so a side at its limit can still shrink.
     if (is_added || op == Op::UpdateBefore || side_.spec().defers_changes) {
       growth.string_bytes += rows.loose_bytes_of(packer_.row(index));
+    } else if (adds_row(op) && side_.spares() != nullptr) {
+      growth.spare_bytes += rows.loose_bytes_of(packer_.row(index));
     }
   }
   side_.make_room(growth);
@@ -110,12 +128,14 @@ void ChangeLane::commit(const WindowRows& window, const Ledger& ledger) {
   invariant(packer_.size() == window.count, "every row of the window is packed");
   side_.apply(*window.task->event, window.begin, packer_.changes_for(side_.table()),
               ledger.marked_source_rows);
+  side_.table().counters.unavailable_values += unavailable_;
   undo();
 }
 
 void ChangeLane::undo() {
   packer_.clear();
   merged_ = {};
+  unavailable_ = 0;
   is_overfull_ = false;
   side_.give_back_room();
 }

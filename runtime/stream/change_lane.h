@@ -19,6 +19,8 @@ class ChangeLane final : public SinkLane {
  private:
   /// For an event of one row, whose unchanged columns are taken from the stored row.
   std::optional<Stop> pack_update(const Event& event);
+  /// The row that the packed update replaces, under its own primary key or its former one.
+  StoredRow find_earlier_row(const Event& event);
   /// Tries a row that trapped again, if it is a retraction. Says whether it is packed now.
   bool pack_primary_key(const Event& event, size_t row);
   void make_room(const WindowRows& window);
@@ -27,6 +29,8 @@ class ChangeLane final : public SinkLane {
   Packer packer_;
   /// What the packed row of `pack_update` points into.
   Batch merged_;
+  /// How many of its values are NULL for want of an earlier row.
+  size_t unavailable_ = 0;
   bool is_overfull_ = false;
 };
 

@@ -29,10 +29,18 @@ struct PortState {
   bool idle = false;
   /// It ended before a restart, so more rows are no mistake.
   bool may_resume = false;
+  /// The place of the row that last moved the watermark, if that is known.
+  std::string moved_by;
 
   /// With `end` as infinity.
   int64_t horizon() const { return ended ? INT64_MAX : watermark; }
 };
+
+/// `watermark` is the one before the row.
+inline bool jumps_ahead(const PortSpec& spec, int64_t time, int64_t watermark) {
+  return spec.max_time_jump && watermark != PortState::kNoWatermark &&
+         Int128{time} - watermark > *spec.max_time_jump;
+}
 
 /// The watermark after a row, given the one before it.
 inline int64_t watermark_after(const PortSpec& spec, const Event& event, size_t row,
@@ -41,13 +49,16 @@ inline int64_t watermark_after(const PortSpec& spec, const Event& event, size_t 
     return before;
   }
   const Column& times = event.batch.columns[*spec.time_column];
-  return times.is_null(row)
+  return times.is_null(row) || jumps_ahead(spec, times.at<int64_t>(row), before)
              ? before
              : std::max(before, saturated(Int128{times.at<int64_t>(row)} - spec.delay));
 }
 
-/// Adds the task's late rows to those that it skips.
-void find_late_rows(const PortSpec& spec, int64_t watermark, Task& task);
+/// Adds the task's early rows to those that it skips, and if `drops_late` its late ones.
+void find_untimely_rows(const PortSpec& spec, const PortState& port, bool drops_late, Task& task);
+
+/// `orders.csv, line 3`; empty if the event has no origin.
+std::string place_text(const Event& event, size_t row);
 
 std::string time_text(int64_t time);
 

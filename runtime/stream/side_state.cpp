@@ -8,7 +8,7 @@ namespace tenon::runtime {
 namespace {
 
 /// What a row of a block is. The first four are changes that wait for the watermark, as Ops.
-enum class RowKind : uint8_t { Stored = 4, Marked = 5, HalfUpdate = 6 };
+enum class RowKind : uint8_t { Stored = 4, Marked = 5, HalfUpdate = 6, Unstored = 7, Deleted = 8 };
 
 /// A block is cut at kFrame rows, or once its strings pass this.
 constexpr size_t kBlockBytes = size_t{4} << 20;
@@ -136,6 +136,11 @@ void restore_row(StreamSide& side, const PackedRow& change, RowKind kind, int64_
     if (row != 0 && kind == RowKind::Marked) {
       side.table().mark(row);
     }
+  } else if (kind == RowKind::Unstored || kind == RowKind::Deleted) {
+    if (SpareRows* spares = side.spares()) {
+      spares->keep(change.bytes,
+                   kind == RowKind::Deleted ? SpareRows::Kind::Deleted : SpareRows::Kind::Unstored);
+    }
   } else if (takes_retractions(side) && kind <= RowKind::HalfUpdate) {
     const bool is_half = kind == RowKind::HalfUpdate;
     side.hold(change, is_half ? Op::UpdateBefore : static_cast<Op>(kind), time, is_half);
@@ -206,11 +211,21 @@ void save_side(CheckpointWriter& writer, const StreamSide& side) {
     held.add(half->row, RowKind::HalfUpdate, half->time);
   }
   held.flush();
+  if (const SpareRows* spares = side.spares()) {
+    spares->visit([&](const RowStore& rows, SpareRows::Kind kind, std::span<const uint32_t> ids) {
+      BlockWriter spare(writer, rows, code, columns.size());
+      for (const uint32_t row : ids) {
+        spare.add(row, kind == SpareRows::Kind::Deleted ? RowKind::Deleted : RowKind::Unstored, 0);
+      }
+      spare.flush();
+    });
+  }
   writer.number<uint32_t>(0);
 
   writer.number(table.counters.null_keys_skipped);
   writer.number(table.counters.unmatched_retractions);
   writer.number(table.counters.ttl_evictions);
+  writer.number(table.counters.unavailable_values);
 }
 
 void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& columns) {
@@ -234,6 +249,7 @@ void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& colu
   counters.null_keys_skipped = reader.number<uint64_t>();
   counters.unmatched_retractions = reader.number<uint64_t>();
   counters.ttl_evictions = reader.number<uint64_t>();
+  counters.unavailable_values = reader.version() >= 2 ? reader.number<uint64_t>() : 0;
   if (side != nullptr) {
     side->table().counters = counters;
   }

@@ -21,6 +21,8 @@ struct PortSpec {
   int64_t delay = 0;
   /// ASOF stops waiting for a stream that has been silent so long.
   std::optional<int64_t> idle_timeout;
+  /// A row so far ahead of the watermark is set aside, and does not move it.
+  std::optional<int64_t> max_time_jump;
 };
 
 /// A stored row can meet no row of the stream that probes it later than its own time plus `reach`.
@@ -53,6 +55,9 @@ struct StreamSpec {
   std::optional<uint64_t> keep_versions;
 
   std::optional<ExpirySpec> expiry;
+  std::optional<int64_t> wait_on_miss;
+  /// Its updates may leave values out. See SpareRows.
+  bool keeps_spares = false;
 };
 
 /// The parts of a query that a checkpoint depends on, each by a name that an error can use.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/error.h"
 #include "runtime/events/ops.h"
 #include "runtime/stream/change_lane.h"
 #include "runtime/stream/port_state.h"
@@ -27,6 +28,10 @@ StreamSide::StreamSide(const StreamSpec& spec, const PortSpec& port,
   }
   if (spec.expiry) {
     expiry_.emplace(*keyed_, *spec.expiry, port);
+  }
+  if (spec.keeps_spares && keyed_ != nullptr && table_->code().has_primary_key &&
+      !table_->code().layout.strings.empty()) {
+    spares_ = std::make_unique<SpareRows>(*table_);
   }
 }
 
@@ -55,10 +60,58 @@ void StreamSide::expect_rows(bool is_listening, int64_t watermark) {
 }
 
 size_t StreamSide::loose_bytes() const {
-  return table_->loose_bytes() + held_rows_.loose_bytes() + (expiry_ ? expiry_->loose_bytes() : 0);
+  return table_->loose_bytes() + held_rows_.loose_bytes() + (expiry_ ? expiry_->loose_bytes() : 0) +
+         (spares_ ? spares_->loose_bytes() : 0);
+}
+
+size_t StreamSide::held_bytes() const {
+  return held_rows_.bytes() + (waiting_.size() * sizeof(Held)) + (spares_ ? spares_->bytes() : 0);
+}
+
+StoredRow StreamSide::find_row(const char* packed, bool may_be_deleted) const {
+  StoredRow found{&table_->rows(), keyed_->find_same(table_->prepare(packed))};
+  if (!found && spares_) {
+    found = spares_->find(packed, SpareRows::Kind::Unstored);
+  }
+  if (!found && spares_ && may_be_deleted) {
+    found = spares_->find(packed, SpareRows::Kind::Deleted);
+  }
+  return found;
+}
+
+void StreamSide::drop_spares() {
+  // What else is reserved stays so, since a window may be about to use it.
+  loose_.resize(loose_.bytes() - std::min(loose_.bytes(), spares_->loose_bytes()));
+  spares_.reset();
+}
+
+bool StreamSide::give_up_spares() {
+  bool had_any = false;
+  for (StreamSide& side : *siblings_) {
+    if (side.spares_) {
+      side.drop_spares();
+      had_any = true;
+    }
+  }
+  return had_any;
 }
 
 void StreamSide::make_room(Growth growth) {
+  // Rows on their way need room too.
+  if (spares_ && spares_->bytes() > loose_.account().room()) {
+    drop_spares();
+  }
+  try {
+    reserve(growth);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Limit || !give_up_spares()) {
+      throw;
+    }
+    reserve(growth);
+  }
+}
+
+void StreamSide::reserve(Growth growth) {
   // A row may begin a key, with its list of versions.
   constexpr size_t kMostLooseBytesOfRow = 128;
   const size_t rows = growth.rows + waiting_.size();
@@ -71,6 +124,11 @@ void StreamSide::make_room(Growth growth) {
   }
   if (expiry_) {
     expiry_->make_room(growth.rows);
+  }
+  if (spares_) {
+    spares_->make_room(growth.changes + 1);
+    growth.string_bytes +=
+        growth.spare_bytes + spares_->loose_bytes(growth.changes + 1) - spares_->loose_bytes();
   }
   loose_.resize(loose_bytes() + growth.string_bytes + table_->rows().loose_bytes_to_add(rows) +
                 held_rows_.loose_bytes_to_add(held) +
@@ -143,9 +201,32 @@ void StreamSide::truncate() {
   for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
     keyed_->remove(*row);
   }
+  if (spares_) {
+    spares_ = std::make_unique<SpareRows>(*table_);
+  }
+}
+
+void StreamSide::keep_spares(const PackedRow& change, Op op) {
+  const RowStore& rows = table_->rows();
+  const uint32_t own = keyed_->find_same(change);
+  if (!adds_row(op)) {
+    own != 0 ? spares_->keep(rows.at(own), SpareRows::Kind::Deleted)
+             : spares_->note_deleted(change.bytes);
+    return;
+  }
+  spares_->forget(change.bytes);
+  if ((change.bytes[rows.layout().flags] & (kPassed | kNullKey)) != kPassed) {
+    spares_->keep(change.bytes, SpareRows::Kind::Unstored);
+  } else if (const uint32_t displaced = keyed_->find_only(change);
+             displaced != 0 && displaced != own) {
+    spares_->keep(rows.at(displaced), SpareRows::Kind::Unstored);
+  }
 }
 
 void StreamSide::apply_now(const PackedRow& change, Op op) {
+  if (spares_) {
+    keep_spares(change, op);
+  }
   if (adds_row(op)) {
     table_->add(change);
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 
 #include "runtime/exec/sink.h"
 #include "runtime/stream/expiry.h"
+#include "runtime/stream/spare_rows.h"
 #include "runtime/stream/spec.h"
 #include "runtime/table/keyed_table.h"
 #include "runtime/table/versioned_table.h"
@@ -36,6 +38,8 @@ class StreamSide final : public Sink {
     size_t changes = 0;
     size_t rows = 0;
     size_t string_bytes = 0;
+    /// More of them, which only spare rows would keep.
+    size_t spare_bytes = 0;
   };
 
   StreamSide(const StreamSpec& spec, const PortSpec& port, std::shared_ptr<ChangingTable> table);
@@ -49,7 +53,13 @@ class StreamSide final : public Sink {
   VersionedTable* versioned() const { return versioned_; }
   /// Null unless its rows expire.
   Expiry* expiry() { return expiry_ ? &*expiry_ : nullptr; }
-  size_t held_bytes() const { return held_rows_.bytes() + (waiting_.size() * sizeof(Held)); }
+  /// Null unless it keeps them. They are given up when the budget is short.
+  SpareRows* spares() const { return spares_.get(); }
+  /// When it is short of memory, the spare rows of all these sides go, and not only its own.
+  void share_budget_with(std::deque<StreamSide>& sides) { siblings_ = &sides; }
+  size_t held_bytes() const;
+  /// The row of the same primary key: a living one, or if `may_be_deleted` any.
+  StoredRow find_row(const char* packed, bool may_be_deleted) const;
 
   std::unique_ptr<SinkLane> new_lane() override;
   bool wants_rows() const override { return is_listening_; }
@@ -80,6 +90,12 @@ class StreamSide final : public Sink {
 
  private:
   size_t loose_bytes() const;
+  void reserve(Growth growth);
+  void drop_spares();
+  /// Drops those of every side, and says whether there were any.
+  bool give_up_spares();
+  /// Comes before the change is applied.
+  void keep_spares(const PackedRow& change, Op op);
   /// Takes a change that happened at `time`.
   void take(const PackedRow& change, Op op, int64_t time);
   void apply_now(const PackedRow& change, Op op);
@@ -92,6 +108,8 @@ class StreamSide final : public Sink {
   KeyedTable* keyed_;
   VersionedTable* versioned_;
   std::optional<Expiry> expiry_;
+  std::unique_ptr<SpareRows> spares_;
+  std::deque<StreamSide>* siblings_ = nullptr;
   /// For strings and short lists.
   Reservation loose_;
   bool is_listening_ = true;

@@ -33,8 +33,9 @@ Streams::Streams(const EngineSpec& spec, const TableSet& tables)
   for (const StreamSpec& stream : spec.streams) {
     sides.emplace_back(stream, spec.ports[stream.port],
                        std::static_pointer_cast<ChangingTable>(tables.tables[stream.side]));
+    sides.back().share_budget_with(sides);
     gate_sides.push_back(gate_side_of(stream, spec.ports[stream.port].port));
-    uses_clock_ |= stream.ttl || stream.load_idle_timeout ||
+    uses_clock_ |= stream.ttl || stream.load_idle_timeout || stream.wait_on_miss ||
                    (stream.awaited && spec.ports[stream.port].idle_timeout);
   }
   gate_ = Gate(std::move(gate_sides));
@@ -91,6 +92,7 @@ void Streams::take_signal(size_t port, const Event& event) {
   PortState& state = ports[port];
   if (event.kind == EventKind::Watermark && event.watermark > state.watermark) {
     state.watermark = event.watermark;
+    state.moved_by = event.cause;
     state.last_progress = now_;
   }
   state.ended |= event.kind == EventKind::End;
@@ -138,8 +140,14 @@ void Streams::note_applied(size_t port, const Event& event, size_t begin, const 
 }
 
 void Streams::note_joined(size_t port, const Event& event, size_t begin, size_t end) {
+  PortState& state = ports[port];
+  size_t mover = end;
   for (size_t row = begin; spec_.drops_late_rows && row < end; ++row) {
-    ports[port].watermark = watermark_after(spec_.ports[port], event, row, ports[port].watermark);
+    const int64_t after = watermark_after(spec_.ports[port], event, row, state.watermark);
+    mover = after > std::exchange(state.watermark, after) ? row : mover;
+  }
+  if (mover < end) {
+    state.moved_by = place_text(event, mover);
   }
   settle(port);
 }
@@ -271,6 +279,31 @@ void Streams::resume(int64_t now, int64_t loaded_at) {
   }
 }
 
+std::vector<size_t> Streams::sides_to_await(int64_t arrived) const {
+  std::vector<size_t> awaited;
+  for (const StreamSpec& stream : spec_.streams) {
+    if (stream.wait_on_miss && !ports[stream.port].ended &&
+        clock() < later_by(arrived, *stream.wait_on_miss)) {
+      awaited.push_back(stream.side);
+    }
+  }
+  return awaited;
+}
+
+const StreamSpec& Streams::stream_of(size_t side) const {
+  return *std::ranges::find(spec_.streams, side, &StreamSpec::side);
+}
+
+int64_t Streams::match_deadline(size_t side, int64_t arrived) const {
+  return later_by(arrived, *stream_of(side).wait_on_miss);
+}
+
+Wait Streams::match_wait(size_t side) const {
+  const size_t port = stream_of(side).port;
+  return {Wait::Kind::Match, port,
+          fmt::format("a match in {}, as wait_on_miss asks", spec_.ports[port].port.name)};
+}
+
 std::optional<Wait> Streams::gate_wait() const {
   return gate_.awaited().transform([&](size_t index) {
     const StreamSpec& stream = spec_.streams[index];
@@ -286,17 +319,16 @@ std::optional<Wait> Streams::gate_wait() const {
 }
 
 std::optional<Wait> Streams::watermark_wait(size_t side) const {
-  const auto stream = std::ranges::find(spec_.streams, side, &StreamSpec::side);
-  const PortState& port = ports[stream->port];
+  const size_t index = stream_of(side).port;
+  const PortState& port = ports[index];
   if (port.ended || port.idle) {
     return std::nullopt;
   }
   const std::string place = port.watermark == PortState::kNoWatermark
                                 ? "has none yet"
                                 : "is at " + time_text(port.watermark);
-  return Wait{
-      Wait::Kind::Watermark, stream->port,
-      fmt::format("the watermark of {}, which {}", spec_.ports[stream->port].port.name, place)};
+  return Wait{Wait::Kind::Watermark, index,
+              fmt::format("the watermark of {}, which {}", spec_.ports[index].port.name, place)};
 }
 
 }  // namespace tenon::runtime

@@ -38,6 +38,12 @@ class Streams {
   void set_clock(int64_t clock);
   std::optional<int64_t> next_deadline() const;
   int64_t now() const { return now_; }
+  /// As it was last set.
+  int64_t clock() const { return now_ + clock_offset_; }
+
+  /// The sides whose matches a row that `arrived` at this time of the clock still waits for.
+  std::vector<size_t> sides_to_await(int64_t arrived) const;
+  int64_t match_deadline(size_t side, int64_t arrived) const;
 
   /// Goes on from a checkpoint, once `ports` and `sides` are as it has them.
   void resume(int64_t now, int64_t loaded_at);
@@ -47,12 +53,14 @@ class Streams {
   std::optional<Wait> gate_wait() const;
   /// Nothing if the side can no longer hold up a row.
   std::optional<Wait> watermark_wait(size_t side) const;
+  Wait match_wait(size_t side) const;
 
   std::vector<PortState> ports;
   /// As EngineSpec::streams.
   std::deque<StreamSide> sides;
 
  private:
+  const StreamSpec& stream_of(size_t side) const;
   bool is_listening(size_t index) const;
   void begin_event(size_t port, EventKind kind);
   void hear(size_t port, EventKind kind);

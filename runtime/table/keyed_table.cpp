@@ -33,8 +33,7 @@ uint32_t KeyedTable::add(const PackedRow& change) {
   if (!stored) {
     return 0;
   }
-  if (const uint32_t* slot = is_unique() ? index_.find(change.key_hash, change.bytes) : nullptr) {
-    const uint32_t old = index_.row_in(slot);
+  if (const uint32_t old = find_only(change); old != 0) {
     if (!identities_) {
       rows_.overwrite(old, change.bytes);
       touch(old);

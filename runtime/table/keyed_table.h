@@ -14,6 +14,11 @@ class KeyedTable : public ChangingTable {
   void remove(uint32_t row);
   /// The row that a retraction would remove, or 0.
   uint32_t find_same(const PackedRow& change) const;
+  /// Where a key has only one row: the row that has the key of the change, or 0.
+  uint32_t find_only(const PackedRow& change) const {
+    const uint32_t* slot = is_unique() ? index_.find(change.key_hash, change.bytes) : nullptr;
+    return slot == nullptr ? 0 : index_.row_in(slot);
+  }
 
   /// From now on a change notes TableView::now on its key. The layout must have room for that.
   void track_touches() { tracks_touches_ = true; }

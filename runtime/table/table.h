@@ -17,6 +17,7 @@ struct TableCounters {
   uint64_t null_keys_skipped = 0;
   uint64_t unmatched_retractions = 0;
   uint64_t ttl_evictions = 0;
+  uint64_t unavailable_values = 0;
   uint64_t build_nanos = 0;
 };
 

@@ -71,7 +71,41 @@ def test_an_unavailable_value_keeps_the_stored_one_also_in_a_replay(tenon):
     tenon.write("job.sql", USERS.format("") + LOOKUP)
     assert '"name":"Ada"' in tenon.ok("replay", "job.sql", "events.ndjson").stdout
     tenon.write("users.json", lines(update))
-    assert "line 1" in tenon.fails("input", "run", *arguments())
+    assert "line 1" in tenon.fails("input", "run", *arguments(", unavailable = 'error'"))
+    assert tenon.warns("line 1", *arguments(), "--metrics", "metrics.json") == ["1,,,1970-01-02,"]
+    assert tenon.metrics()["joins"]["u"]["unavailable_values"] == 1
+
+
+def test_an_unavailable_value_survives_a_filter_a_redelivery_and_a_restart(tenon):
+    update = event("u", {"id": 1, "name": UNAVAILABLE, "born": 1})
+    sql = (
+        USERS.format(", path = 'users.json'")
+        + "SELECT k, name FROM o LEFT JOIN users ON k = id AND born IS NOT NULL"
+    )
+    job = ("-c", sql, "--stream", "o=keys.csv", "-o", "out.csv", "--checkpoint", "state")
+    tenon.write("keys.csv", "k\n")
+    for message in [
+        event("c", {"id": 1, "name": "Ada", "born": None}),
+        update,
+        event("d", before={"id": 1}),
+        update,
+    ]:
+        tenon.append("users.json", lines(message))
+        tenon.append("keys.csv", "1\n")
+        tenon.quiet_rows(*job)
+    assert tenon.read("out.csv") == "k,name\n1,\n1,Ada\n1,\n1,Ada\n"
+
+
+@pytest.mark.parametrize(
+    "written, form", [("3q2+7w==", "base64"), ("3q2-7w==", "base64-url-safe"), ("deadbeef", "hex")]
+)
+def test_a_blob_in_a_string_needs_its_form(tenon, written, form):
+    schema = {"type": "struct", "fields": [{"type": "string", "field": "b"}]}
+    tenon.write("b.json", lines({"schema": schema, "payload": {"b": written}}))
+    sql = "CREATE TABLE t (b BLOB) WITH (path = 'b.json', format = 'debezium-json'{});"
+    sql += "SELECT * FROM t"
+    assert "binary_handling" in tenon.fails("input", "run", "-c", sql.format(""))
+    assert tenon.rows("-c", sql.format(f", binary_handling = '{form}'")) == [r"\xDE\xAD\xBE\xEF"]
 
 
 def test_a_timestamp_needs_a_unit(tenon):
@@ -119,6 +153,10 @@ def test_a_file_can_stand_in_for_a_topic(tenon):
         (", format = 'upsert-json'", [], "needs a PRIMARY KEY"),
         (", kafka.sasl.password = '${TENON_UNSET}'", [], "TENON_UNSET, which is not set"),
         (", kafka.isolation.level = 'read_uncommitted'", [], "cannot be set"),
+        (", kafka.enable.idempotence = 'false'", [], "cannot be set"),
+        ("", ["-o", "kafka:/h/t?kafka.sasl.password=hunter2"], "--output"),
+        ("", ["-o", "kafak://h/t?kafka.sasl.password=hunter2"], "--output"),
+        ("", ["-o", "kafka://h/t?kafka.sasl.password=a&hunter2=b"], "%26"),
         (", kafka.no.such = 'hunter2'", [], "kafka.no.such"),
         (", kafka.sasl.password = 'hunter2', kafka.debug = 'hunter2'", [], "kafka.debug"),
         ("", ["-o", "kafka://127.0.0.1:1/t?kafka.sasl.password=hunter2"], 'topic that "s" reads'),

@@ -89,6 +89,23 @@ def test_an_asof_wait_in_mid_batch_loses_no_row(chunk):
     assert query.metrics()["rows_in"] == 3
 
 
+def test_a_miss_waits_for_its_match_or_its_deadline():
+    sql = KEYED.replace("(k))", "(k)) WITH (wait_on_miss = INTERVAL 10 SECOND)")
+    query = loaded(sql.replace("JOIN", "LEFT JOIN"), clock="manual")
+    with pytest.raises(tenon.AwaitingMatch) as first:
+        query.run(pa.table({"k": [1, 3, 4, 2]}))
+    assert (values(first.value.rows), first.value.timeout) == ([10], timedelta(seconds=10))
+
+    query.set_clock(timedelta(seconds=4))
+    query.push("s", pa.table({"k": [3], "v": [30]}))
+    with pytest.raises(tenon.AwaitingMatch) as second:
+        first.value.resume()
+    assert (values(second.value.rows), second.value.timeout) == ([30], timedelta(seconds=6))
+
+    query.set_clock(timedelta(seconds=10))
+    assert values(second.value.resume()) == [None, 20]
+
+
 def test_a_reader_goes_on_after_a_wait():
     query = tenon.compile(ASOF)
     query.push("s", pa.table({"v": [10], "t": [at(0)]}))

@@ -14,6 +14,7 @@
 #include "common/error.h"
 #include "common/machine.h"
 #include "common/names.h"
+#include "connectors/output.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {
@@ -210,10 +211,12 @@ class Parser {
     if (extra != extras.end()) {
       const char* problem = has_command ? "unexpected argument" : "unknown command";
       const std::string nearest = suggest_name(extra->substr(0, extra->find('=')), known_words());
-      throw Error(
-          ErrorKind::Usage,
-          fmt::format("{} '{}'", extra->starts_with('-') ? "unknown option" : problem, *extra), {},
-          nearest.empty() ? help_hint() : nearest);
+      throw Error(ErrorKind::Usage,
+                  fmt::format("{} '{}'", extra->starts_with('-') ? "unknown option" : problem,
+                              io::looks_like_url(*extra)
+                                  ? extra->substr(0, extra->find_first_of(":?")) + "..."
+                                  : *extra),
+                  {}, nearest.empty() ? help_hint() : nearest);
     }
     if (!has_command) {
       throw Error(ErrorKind::Usage, "a command is needed: run, explain, replay or check", {},

@@ -32,6 +32,7 @@ enum {
   TENON_DONE = 1,               /* A result has no more rows. */
   TENON_GATE_CLOSED = 2,        /* A build side is still loading. */
   TENON_AWAITING_WATERMARK = 3, /* An ASOF row waits for its build side's watermark. */
+  TENON_AWAITING_MATCH = 4,     /* A row waits for its match, under `wait_on_miss`. */
 
   TENON_ERROR_SYNTAX = -1,
   TENON_ERROR_BINDER = -2,
@@ -118,12 +119,16 @@ TENON_API tenon_status tenon_probe_stream(tenon_query* query, struct ArrowArrayS
 TENON_API tenon_status tenon_run(tenon_query* query, tenon_result** out);
 
 /* TENON_OK fills `out` with a batch of at least one row and of bounded size, which the caller
- * releases. Any other status leaves `out` marked as released. After TENON_GATE_CLOSED or
- * TENON_AWAITING_WATERMARK, feed the build side and call again. A failure repeats. */
+ * releases. Any other status leaves `out` marked as released. After TENON_GATE_CLOSED,
+ * TENON_AWAITING_WATERMARK or TENON_AWAITING_MATCH, feed the build side and call again. A failure
+ * repeats. */
 TENON_API tenon_status tenon_result_next(tenon_result* result, struct ArrowArray* out);
 /* How many input rows have been taken, from the first on. After a wait, all of their output has
  * been given, so a host may instead free the result and offer the other rows later. */
 TENON_API uint64_t tenon_result_taken(const tenon_result* result);
+/* After TENON_AWAITING_MATCH: in how many microseconds the row will go on as a miss; else -1. The
+ * wait belongs to the result, and begins anew if the rows are offered again. */
+TENON_API int64_t tenon_result_timeout(const tenon_result* result);
 /* Moves `result`, even if the call fails, into a stream for any Arrow consumer. A wait is a failure
  * of that stream. */
 TENON_API tenon_status tenon_result_export(tenon_result* result, struct ArrowArrayStream* out);

@@ -100,6 +100,7 @@ class [[nodiscard]] Result {
   /// Of the last call to `next`.
   tenon_status status() const { return status_; }
   uint64_t taken() const { return tenon_result_taken(get()); }
+  int64_t timeout() const { return tenon_result_timeout(get()); }
 
   Arrow<ArrowArrayStream> to_stream() && {
     Arrow<ArrowArrayStream> stream;

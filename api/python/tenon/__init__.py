@@ -5,6 +5,7 @@ enriched = query.run(orders)
 """
 
 from tenon._errors import (
+    AwaitingMatch,
     AwaitingWatermark,
     Backpressure,
     Cancelled,
@@ -16,6 +17,7 @@ from tenon._native import version as __version__
 from tenon._query import Query, compile
 
 __all__ = [
+    "AwaitingMatch",
     "AwaitingWatermark",
     "Backpressure",
     "Cancelled",

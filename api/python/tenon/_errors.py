@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -55,12 +56,30 @@ class AwaitingWatermark(Backpressure):
     """An ASOF row waits for its build side's watermark to pass its time."""
 
 
+class AwaitingMatch(Backpressure):
+    """A row would miss a stream that has `wait_on_miss`. After `timeout`, `resume` lets it go."""
+
+    timeout: timedelta
+
+
 def make_error(kind: str, message: str) -> Error:
     return Cancelled(message, kind) if kind == "cancelled" else Error(message, kind)
 
 
 def make_wait(
-    kind: str, message: str, rows: pa.Table, taken: int, resume: Callable[[], pa.Table]
+    kind: str,
+    message: str,
+    rows: pa.Table,
+    taken: int,
+    resume: Callable[[], pa.Table],
+    micros: int = -1,
 ) -> Backpressure:
-    wait = GateClosed if kind == "gate_closed" else AwaitingWatermark
-    return wait(f"{message} ({taken} rows were taken)", kind, rows, taken, resume)
+    kinds = {
+        "gate_closed": GateClosed,
+        "awaiting_watermark": AwaitingWatermark,
+        "awaiting_match": AwaitingMatch,
+    }
+    wait = kinds[kind](f"{message} ({taken} rows were taken)", kind, rows, taken, resume)
+    if isinstance(wait, AwaitingMatch):
+        wait.timeout = timedelta(microseconds=micros)
+    return wait

@@ -81,8 +81,9 @@ void Agenda::put_back(const FileStatus& status, const FileProgress& progress) {
                                                                           status.is_fresh()};
 }
 
-void Agenda::look() {
-  if (!lookout_ || !queue_.empty() || !lookout_->is_due()) {
+void Agenda::look(bool is_urgent) {
+  if (!lookout_ || !queue_.empty() ||
+      !(is_urgent ? lookout_->may_have_news() : lookout_->is_due())) {
     return;
   }
   const Clock::time_point began = Clock::now();

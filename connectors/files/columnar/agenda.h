@@ -30,8 +30,8 @@ class Agenda {
   size_t left() const { return queue_.size(); }
   /// Tells how far the file that was taken last has been read.
   void put_back(const FileStatus& status, const FileProgress& progress);
-  /// For a followed set: looks for new files, if that is due.
-  void look();
+  /// For a followed set: looks for new files, if that is due or `is_urgent`.
+  void look(bool is_urgent);
 
   /// Its current file is the scan's to set.
   ScanPosition& position() { return position_; }

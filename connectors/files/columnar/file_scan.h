@@ -34,7 +34,7 @@ class FileScan {
   /// Passes over all of those.
   void skip_known_files();
   /// Lets `next` go on with new files of a followed set.
-  void look_for_files() { agenda_.look(); }
+  void look_for_files(bool is_urgent) { agenda_.look(is_urgent); }
   /// Makes `next` fail, on any thread, instead of waiting for a pipe.
   void interrupt() const;
   /// The size of one batch.

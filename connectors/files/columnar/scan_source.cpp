@@ -147,6 +147,10 @@ class ScanSource final : public runtime::Source {
     return is_live_ ? std::nullopt : std::optional(progress_);
   }
 
+  bool may_lag() const override { return follow_; }
+  void look() override { wants_look_ = true; }
+  bool has_caught_up() const override { return !wants_look_ && !is_behind_; }
+
  private:
   void finish() {
     has_rows_ = false;
@@ -164,8 +168,11 @@ class ScanSource final : public runtime::Source {
   std::optional<Event> next_of_new_files() {
     Step step = scan_->next();
     if (!step) {
-      scan_->look_for_files();
+      // A look waits for the files that were known, and then for those that it finds.
+      is_behind_ = std::exchange(wants_look_, false);
+      scan_->look_for_files(is_behind_);
       step = scan_->next();
+      is_behind_ = is_behind_ && step.has_value();
     }
     position_ = scan_->position();
     return step ? std::optional(std::move(step->event)) : std::nullopt;
@@ -175,6 +182,8 @@ class ScanSource final : public runtime::Source {
   bool is_live_;
   bool follow_;
   bool has_rows_ = false;
+  bool wants_look_ = false;
+  bool is_behind_ = false;
   ScanPosition position_;
   double progress_ = 0;
   std::deque<EventKind> signals_;

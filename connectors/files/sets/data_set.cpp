@@ -58,13 +58,13 @@ struct Shared {
   Warn warn;
 };
 
-class DataSetSource final : public runtime::Source {
+class DataSetSource final : public runtime::SourceAdapter {
  public:
   /// `places` says where each of `own_columns`, those of `contents`, stands among those of the
   /// request.
   DataSetSource(std::unique_ptr<Source> contents, std::shared_ptr<const Shared> shared,
                 const ReadRequest& request, Schema own_columns, std::vector<size_t> places)
-      : contents_(std::move(contents)),
+      : SourceAdapter(std::move(contents)),
         shared_(std::move(shared)),
         columns_(request.columns),
         own_columns_(std::move(own_columns)),
@@ -81,17 +81,13 @@ class DataSetSource final : public runtime::Source {
 
   std::optional<Event> poll() override {
     const Telling telling(*shared_->warnings, shared_->warn);
-    std::optional<Event> event = contents_->poll();
+    std::optional<Event> event = inner_->poll();
     if (event && event->kind == runtime::EventKind::Rows &&
         (places_.size() < columns_.size() || !from_path_.empty())) {
       complete(*event);
     }
     return event;
   }
-
-  int wake_descriptor() const override { return contents_->wake_descriptor(); }
-  std::optional<std::string> position() const override { return contents_->position(); }
-  std::optional<double> progress() const override { return contents_->progress(); }
 
  private:
   /// The rows of an event are all of one file.
@@ -124,7 +120,6 @@ class DataSetSource final : public runtime::Source {
     });
   }
 
-  std::unique_ptr<Source> contents_;
   std::shared_ptr<const Shared> shared_;
   Schema columns_;
   Schema own_columns_;

@@ -24,6 +24,10 @@ bool Lookout::is_due() {
   return pause >= kPauseWithoutNews * cost_;
 }
 
+bool Lookout::may_have_news() {
+  return is_due() || has_news_ || is_small_ || watch_ == nullptr;
+}
+
 void Lookout::note(const Listing& listing, Clock::time_point began, Warnings& warnings) {
   listed_at_ = Clock::now();
   const Clock::duration cost = listed_at_ - began;

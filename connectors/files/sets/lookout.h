@@ -17,6 +17,9 @@ class Lookout {
   explicit Lookout(const FileSystem& filesystem) : watch_(filesystem.watch()) {}
 
   bool is_due();
+  /// Whether a listing is needed to know all that the files hold at this moment. Where listing is
+  /// costly, it takes the word of the folders that nothing has changed.
+  bool may_have_news();
   /// Call with each listing, and the time at which it began. It warns of the listing's problems.
   void note(const Listing& listing, Clock::time_point began, Warnings& warnings);
   /// Something is waiting for time to pass.

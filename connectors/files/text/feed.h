@@ -25,6 +25,11 @@ class Feed {
   /// Whether nothing live will come.
   virtual bool ended() const = 0;
 
+  /// As those of a Source.
+  virtual bool may_lag() const { return false; }
+  virtual void look() {}
+  virtual bool has_caught_up() const { return true; }
+
   virtual int wake_descriptor() const { return -1; }
   /// The marks after every job so far; nothing if the feed cannot be rewound.
   virtual std::optional<Marks> marks() const { return std::nullopt; }

@@ -28,9 +28,9 @@ class FileFeed final : public Feed {
     }
     if (request.position) {
       take_marks(*request.position);
-      look(Occasion::Restart);
+      list_files(Occasion::Restart);
     } else if (request.follow || request.is_resumable) {
-      look(Occasion::Start);
+      list_files(Occasion::Start);
     } else {
       take_as_they_are(files);
     }
@@ -53,12 +53,37 @@ class FileFeed final : public Feed {
       return std::nullopt;
     }
     if (lookout_->is_due()) {
-      look(Occasion::Running);
+      list_files(Occasion::Running);
     }
     return job_for(next_chunk(false));
   }
 
+  bool may_lag() const override { return trails_.follow; }
+
+  void look() override {
+    if (lookout_->may_have_news()) {
+      list_files(Occasion::Running);
+    }
+    owed_.clear();
+    for (const Trail* trail : trails_.queue) {
+      owed_.emplace_back(trail->mark.number, trail->mark.status.size);
+    }
+  }
+
+  bool has_caught_up() const override {
+    return std::ranges::all_of(owed_, [&](const auto& debt) {
+      const auto trail = trails_.all.find(debt.first);
+      return trail == trails_.all.end() || has_passed(trail->second, debt.second);
+    });
+  }
+
  private:
+  /// What is left in the queue of a file that grows is what came later.
+  static bool has_passed(const Trail& trail, uint64_t size) {
+    return !trail.is_queued || (trail.open && trail.mark.status.size > size &&
+                                trail.mark.unread <= trail.mark.status.size - size);
+  }
+
   void take_marks(std::string_view position) {
     const Marks saved = Marks::decode(position);
     trails_.marks.knows_rotated = saved.knows_rotated;
@@ -81,7 +106,7 @@ class FileFeed final : public Feed {
     }
   }
 
-  void look(Occasion occasion) {
+  void list_files(Occasion occasion) {
     const auto began = Lookout::Clock::now();
     Listing listing = trails_.set.list();
     const size_t first_rotated = trails_.set.add_rotated(listing);
@@ -143,7 +168,7 @@ class FileFeed final : public Feed {
   void look_for(Trail& trail, bool is_history) {
     // So that the census takes it for changed, and queues it again.
     trail.mark.status.modified = 0;
-    is_history ? look(Occasion::Running) : lookout_->look_again_soon();
+    is_history ? list_files(Occasion::Running) : lookout_->look_again_soon();
   }
 
   /// Null if a followed file is no longer the one that was listed.
@@ -307,7 +332,7 @@ class FileFeed final : public Feed {
       trail.open.reset();
     }
     if (is_unexplained) {
-      look(Occasion::Running);
+      list_files(Occasion::Running);
     }
   }
 
@@ -319,6 +344,8 @@ class FileFeed final : public Feed {
   bool skips_history_ = false;
   /// The numbers of the trails that may be open, in the order in which they were opened.
   std::deque<uint64_t> open_;
+  /// The trails that had something to read at the last look, each with its size then.
+  std::vector<std::pair<uint64_t, uint64_t>> owed_;
   JobReader* reader_ = nullptr;
   uint64_t total_bytes_ = 0;
   uint64_t done_bytes_ = 0;

@@ -25,6 +25,8 @@ struct ReadPlan {
   FileStatus known_file;
   std::shared_ptr<const Layout> known_layout;
   Portion chunk;
+  /// As that of a ReadRequest.
+  bool is_stored = false;
 };
 
 /// The jobs of one file or pipe.

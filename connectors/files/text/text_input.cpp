@@ -98,7 +98,8 @@ class TextInput : public Input {
                              .live = request.follow || is_live(),
                              .most_faults = thresholds.notes},
                   .chunk = {reading_account(request.host, relation_), thresholds.chunk_bytes,
-                            kChunkCopies * ReadAhead::depth_for(threads)}};
+                            kChunkCopies * ReadAhead::depth_for(threads)},
+                  .is_stored = request.is_stored()};
     plan.target.wanted.resize(request.columns.size(), true);
     plan.target.spellings.resize(request.columns.size());
     if (request.inferred && survey_) {

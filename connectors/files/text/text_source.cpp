@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "common/names.h"
 #include "connectors/bytes/byte_scan.h"
+#include "connectors/files/text/json_doubts.h"
 #include "connectors/files/text/read_ahead.h"
 
 namespace tenon::io {
@@ -82,55 +82,13 @@ class TextOrigin final : public runtime::Origin {
   size_t first_;
 };
 
-/// Warns of the declared columns that no JSON record has, which are likely to be misspelt.
-class AbsentKeys {
- public:
-  explicit AbsentKeys(const Target& target)
-      : relation_(target.relation),
-        warnings_(target.options.warnings),
-        enough_(target.live ? kEnoughOfAStream : SIZE_MAX) {}
-
-  void note(const Decoded& decoded) {
-    const size_t sound = decoded.records.size() - decoded.faults.size();
-    if (!decoded.absent || sound == 0) {
-      return;
-    }
-    if (std::exchange(records_, records_ + sound) == 0) {
-      names_ = *decoded.absent;
-    }
-    std::erase_if(names_,
-                  [&](auto& name) { return !std::ranges::contains(*decoded.absent, name); });
-    if (records_ >= enough_) {
-      report();
-    }
-  }
-
-  void report() {
-    for (const std::string& name : std::exchange(names_, {})) {
-      warnings_->add("absent key", name, [&] {
-        return fmt::format("no record of {} has the key \"{}\" ({} were read), so it is NULL",
-                           printable(relation_), printable(name), records_);
-      });
-    }
-  }
-
- private:
-  static constexpr size_t kEnoughOfAStream = 1000;
-
-  std::string relation_;
-  std::shared_ptr<Warnings> warnings_;
-  size_t enough_;
-  size_t records_ = 0;
-  std::vector<std::string> names_;
-};
-
 class TextSource final : public runtime::Source {
  public:
   TextSource(std::unique_ptr<Feed> feed, size_t threads, const ReadPlan& plan)
       : feed_(std::move(feed)),
         threads_(threads),
         chunk_(plan.chunk),
-        absent_keys_(plan.target),
+        doubts_(plan),
         settled_marks_(feed_->marks()) {}
 
   std::optional<Event> poll() override {
@@ -168,7 +126,28 @@ class TextSource final : public runtime::Source {
     return phase_ > Phase::History ? 1.0 : progress_;
   }
 
+  bool may_lag() const override { return feed_->may_lag(); }
+
+  void look() override {
+    wants_look_ = true;
+    take_look();
+  }
+
+  bool has_caught_up() const override {
+    const bool is_mid_chunk =
+        records_ && (next_row_ < records_->size() || run_.decoded.end < run_.job.chunk->size);
+    return !wants_look_ && !is_mid_chunk && feed_->has_caught_up();
+  }
+
  private:
+  /// During the history the feed may be another thread's.
+  void take_look() {
+    if (phase_ == Phase::Live && std::exchange(wants_look_, false)) {
+      const AccountScope scope(chunk_.account);
+      feed_->look();
+    }
+  }
+
   enum class Phase { Unopened, History, Live, Ended };
 
   std::optional<Done> next_run() {
@@ -194,10 +173,11 @@ class TextSource final : public runtime::Source {
     records_.reset();
     settled_marks_ = feed_->marks();
     if (phase_ == Phase::History || feed_->ended()) {
-      absent_keys_.report();
+      doubts_.report_absent_keys();
     }
     if (phase_ == Phase::History) {
       phase_ = Phase::Live;
+      take_look();
       return Event{.kind = EventKind::HistoryEnd};
     }
     if (!feed_->ended()) {
@@ -209,7 +189,7 @@ class TextSource final : public runtime::Source {
 
   void begin_run(Done done) {
     run_ = std::move(done);
-    absent_keys_.note(run_.decoded);
+    doubts_.note(*run_.job.chunk, run_.decoded);
     records_ = std::make_shared<Records>(run_.job.chunk, std::move(run_.decoded.records),
                                          run_.decoded.end);
     progress_ = run_.job.chunk->progress;
@@ -240,12 +220,13 @@ class TextSource final : public runtime::Source {
   std::unique_ptr<Feed> feed_;
   size_t threads_;
   Portion chunk_;
-  AbsentKeys absent_keys_;
+  JsonDoubts doubts_;
   std::optional<ReadAhead> ahead_;
   Phase phase_ = Phase::Unopened;
   /// The position while no run is under way.
   std::optional<Marks> settled_marks_;
   double progress_ = 0;
+  bool wants_look_ = false;
 
   Done run_;
   std::shared_ptr<const Records> records_;

@@ -31,6 +31,7 @@ constexpr auto kSemanticTypes = std::to_array<SemanticType>({
     {"org.apache.kafka.connect.data.Timestamp", Kind::Instant, 1'000'000},
     {"io.debezium.data.VariableScaleDecimal", Kind::VariableDecimal},
     {"io.debezium.time.Date", Kind::Days},
+    {"io.debezium.time.Year", Kind::Year},
     {"io.debezium.time.Time", Kind::Duration, 1'000'000},
     {"io.debezium.time.MicroTime", Kind::Duration, 1'000},
     {"io.debezium.time.NanoTime", Kind::Duration, 1},

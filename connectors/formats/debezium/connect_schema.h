@@ -24,6 +24,8 @@ struct FieldForm {
     VariableDecimal,
     /// Days since 1970.
     Days,
+    /// The number of a year.
+    Year,
     /// Units since 1970.
     Instant,
     /// Units: a length of time, or a time of day.

@@ -13,4 +13,10 @@ namespace tenon::io::debezium {
 std::unique_ptr<MessageDecoder> make_decoder(const std::string& relation,
                                              const ReadRequest& request, const Settings& settings);
 
+/// `plain` reads JSON rows. What this adds are those in Connect's wrapper, those with `__deleted`
+/// or a TOAST placeholder, and a fault that names the format of an envelope.
+std::unique_ptr<MessageDecoder> with_connect_rows(std::unique_ptr<MessageDecoder> plain,
+                                                  const std::string& relation,
+                                                  const ReadRequest& request);
+
 }  // namespace tenon::io::debezium

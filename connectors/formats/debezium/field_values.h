@@ -5,7 +5,9 @@
 
 #include "common/type.h"
 #include "connectors/formats/debezium/connect_schema.h"
+#include "connectors/formats/debezium/options.h"
 #include "connectors/formats/messages/cell_reader.h"
+#include "connectors/warnings.h"
 
 namespace tenon::io::debezium {
 
@@ -15,10 +17,14 @@ struct FieldConverter {
   /// In nanoseconds, for a time whose schema gives no unit.
   std::optional<int64_t> unit;
   std::optional<bool> base64_decimals;
+  std::optional<Binary> binary;
+  /// The unit was given for all columns, and it has yet to warn that it may not be this one's.
+  bool doubts_unit = false;
+  Warn warn;
 
   /// Throws BadMessage.
   Cell convert(JsonValue value, const FieldForm& form, CellPlace place, JsonParts& json,
-               CellReader& cells) const;
+               CellReader& cells);
 };
 
 /// Whether a value is `__debezium_unavailable_value`, in the form that any type gives it.

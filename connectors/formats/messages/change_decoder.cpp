@@ -43,17 +43,34 @@ std::vector<Change> ChangeDecoder::decode(const Messages& messages) {
   return std::exchange(done_, {});
 }
 
-void ChangeDecoder::add_row(Op op, const Row& row) {
+void ChangeDecoder::append(const Row& row) {
   invariant(row.size() == columns_.size(), "a row has a cell for each column");
   for (Output& output : outputs_) {
     output.builder.append_datum(row[output.column]);
   }
+}
+
+Batch ChangeDecoder::finish_batch(size_t rows) {
+  Batch batch{.rows = rows, .columns = std::vector<Column>(columns_.size())};
+  for (Output& output : outputs_) {
+    batch.columns[output.column] = output.builder.finish();
+  }
+  return batch;
+}
+
+void ChangeDecoder::add_row(Op op, const Row& row) {
+  append(row);
   open_.event.ops.push_back(op);
   open_.messages.push_back(message_);
 }
 
-void ChangeDecoder::add_partial_row(Op op, const Row& row, std::vector<size_t> unchanged) {
+void ChangeDecoder::add_partial_row(Op op, const Row& row, std::vector<size_t> unchanged,
+                                    const Row& former) {
   cut(open_rows());
+  if (!former.empty()) {
+    append(former);
+    open_.event.former = finish_batch(1);
+  }
   add_row(op, row);
   open_.event.unchanged_columns = std::move(unchanged);
   cut(1);
@@ -68,10 +85,7 @@ void ChangeDecoder::cut(size_t rows) {
   if (open_rows() == 0) {
     return;
   }
-  Batch batch{.rows = open_rows(), .columns = std::vector<Column>(columns_.size())};
-  for (Output& output : outputs_) {
-    batch.columns[output.column] = output.builder.finish();
-  }
+  const Batch batch = finish_batch(open_rows());
   Change change = std::exchange(open_, {});
   change.event.kind = EventKind::Rows;
   change.event.batch = batch.slice(0, rows);
@@ -95,23 +109,26 @@ ChangeDecoder::Unwrapped ChangeDecoder::unwrap(std::string_view text) {
     return std::ranges::contains(members, name, &JsonMember::name);
   };
   if (!has("payload") || members.size() != (has("schema") ? 2 : 1)) {
-    return {.members = std::move(members)};
+    return {.members = std::move(members), .text = text};
   }
   const std::string_view payload = value_of(members, "payload");
   if (payload.empty()) {
     return {.is_null = true};
   }
-  return {.members = json_.members(payload), .schema = value_of(members, "schema")};
+  return {
+      .members = json_.members(payload), .schema = value_of(members, "schema"), .text = payload};
 }
 
-std::optional<ChangeDecoder::Key> ChangeDecoder::key_of(const Message& message) {
-  if (!message.key) {
+std::optional<ChangeDecoder::Key> ChangeDecoder::key_of(std::optional<std::string_view> key_text) {
+  if (!key_text) {
     return std::nullopt;
   }
   // The arena has the slack that a JsonValue needs.
-  const std::string_view text = cells_.arena().copy(*message.key);
+  const std::string_view text = cells_.arena().copy(*key_text);
   if (!text.starts_with('{')) {
-    return primary_key_.size() == 1 ? std::optional(Key{{bare_key(text)}}) : std::nullopt;
+    return primary_key_.size() == 1
+               ? std::optional(Key{.values = {bare_key(text)}, .is_bare = true})
+               : std::nullopt;
   }
   const Unwrapped object = unwrap(text);
   if (!has_primary_key(object.members)) {

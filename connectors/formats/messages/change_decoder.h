@@ -27,8 +27,9 @@ class ChangeDecoder : public MessageDecoder {
   virtual void read(const Message& message) = 0;
 
   void add_row(runtime::Op op, const Row& row);
-  /// These two are all that their message may add.
-  void add_partial_row(runtime::Op op, const Row& row, std::vector<size_t> unchanged);
+  /// These two are the last that their message may add. `former` is as Event::former, or empty.
+  void add_partial_row(runtime::Op op, const Row& row, std::vector<size_t> unchanged,
+                       const Row& former);
   void add_truncation();
 
   /// An object, out of Kafka Connect's wrapper if it came in one.
@@ -36,6 +37,7 @@ class ChangeDecoder : public MessageDecoder {
     JsonMembers members;
     /// Empty if there is none.
     std::string_view schema;
+    std::string_view text;
     bool is_null = false;
   };
   Unwrapped unwrap(std::string_view text);
@@ -46,10 +48,12 @@ class ChangeDecoder : public MessageDecoder {
     std::vector<JsonValue> values;
     /// Empty if there is none.
     std::string_view schema;
+    /// It is no JSON, but the text of its one value.
+    bool is_bare = false;
   };
   /// Nothing if it does not hold the primary key. A key that is no object is the value of a primary
   /// key of one column.
-  std::optional<Key> key_of(const Message& message);
+  std::optional<Key> key_of(std::optional<std::string_view> key_text);
   /// Whether there is a primary key, and no column of it is absent or null.
   bool has_primary_key(const JsonMembers& members) const;
 
@@ -67,6 +71,8 @@ class ChangeDecoder : public MessageDecoder {
   };
 
   JsonValue bare_key(std::string_view key);
+  void append(const Row& row);
+  Batch finish_batch(size_t rows);
   /// Ends the event that is under way with its first `rows` rows.
   void cut(size_t rows);
   size_t open_rows() const { return open_.messages.size(); }

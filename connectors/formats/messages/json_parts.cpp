@@ -1,5 +1,7 @@
 #include "connectors/formats/messages/json_parts.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "common/names.h"
@@ -86,6 +88,11 @@ std::string_view value_of(std::span<const JsonMember> members, std::string_view 
     }
   }
   return {};
+}
+
+bool has_member(std::span<const JsonMember> members, std::string_view name) {
+  return std::ranges::any_of(
+      members, [&](const JsonMember& member) { return same_name(member.name, name); });
 }
 
 }  // namespace tenon::io

@@ -39,5 +39,7 @@ class JsonParts {
 
 /// The value of the member with that name in any letter case; empty if it is absent or null.
 std::string_view value_of(std::span<const JsonMember> members, std::string_view name);
+/// Even if it is null.
+bool has_member(std::span<const JsonMember> members, std::string_view name);
 
 }  // namespace tenon::io

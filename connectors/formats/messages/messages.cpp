@@ -7,11 +7,15 @@ namespace tenon::io {
 void Messages::add(const Message& message) {
   const auto key_begin = static_cast<uint32_t>(keys_.size());
   keys_ += message.key.value_or("");
-  entries_.push_back({.offset = message.offset,
-                      .partition = message.partition,
-                      .key = {key_begin, static_cast<uint32_t>(keys_.size())},
-                      .has_key = message.key.has_value(),
-                      .has_value = message.value.has_value()});
+  entries_.push_back(
+      {.offset = message.offset,
+       .partition = message.partition,
+       .key = {key_begin, static_cast<uint32_t>(keys_.size())},
+       .former_key_size = static_cast<uint32_t>(message.former_key.value_or("").size()),
+       .has_key = message.key.has_value(),
+       .has_value = message.value.has_value()});
+
+  keys_ += message.former_key.value_or("");
 
   // Each value is followed by a line feed, at which the readers of JSON stop.
   const std::string_view value = message.value.value_or("");
@@ -32,6 +36,9 @@ Message Messages::operator[](size_t index) const {
   Message message{.partition = entry.partition, .offset = entry.offset};
   if (entry.has_key) {
     message.key = std::string_view(keys_).substr(entry.key.begin, entry.key.end - entry.key.begin);
+  }
+  if (entry.former_key_size > 0) {
+    message.former_key = std::string_view(keys_).substr(entry.key.end, entry.former_key_size);
   }
   if (entry.has_value) {
     const auto span = values_.index().subspan(2 * index);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -18,6 +19,30 @@ struct Message {
   std::optional<std::string_view> value;
   int32_t partition = 0;
   int64_t offset = 0;
+  /// The key that its row had before, if a header names one.
+  std::optional<std::string_view> former_key;
+};
+
+/// A place in the log of the database that a message comes from.
+using Rank = std::array<int64_t, 4>;
+
+/// How far a feed has got with the copy of a table that it begins with.
+struct Snapshot {
+  enum class Stage : uint8_t {
+    /// There has been no message.
+    Unseen,
+    /// The messages do not say.
+    Unmarked,
+    Running,
+    /// The last row so far may be its last.
+    Unclear,
+    Over,
+  };
+
+  Stage stage = Stage::Unseen;
+  uint64_t rows = 0;
+  /// The option `await_snapshot`.
+  std::optional<bool> is_awaited;
 };
 
 /// Copies of some messages, in the order of their arrival.
@@ -37,6 +62,8 @@ class Messages {
     int64_t offset;
     int32_t partition;
     RecordSpan key;
+    /// It follows the key, and is empty if there is none.
+    uint32_t former_key_size;
     bool has_key;
     bool has_value;
   };
@@ -59,6 +86,11 @@ class MessageDecoder {
 
   /// In order. All rows of one message are in the same change, so no checkpoint falls between them.
   virtual std::vector<Change> decode(const Messages& messages) = 0;
+
+  /// After the messages so far; nothing if the format knows no snapshots.
+  virtual std::optional<Snapshot> snapshot() const { return std::nullopt; }
+  virtual std::optional<Rank> rank_of(const Message& /*message*/) { return std::nullopt; }
+  virtual bool reads_former_keys() const { return false; }
 };
 
 /// Thrown inside a decoder, which turns it into a Malformed event.

@@ -36,7 +36,7 @@ class UpsertDecoder final : public ChangeDecoder {
   }
 
   void read_key(const Message& message, Row& row) {
-    const std::optional<Key> key = key_of(message);
+    const std::optional<Key> key = key_of(message.key);
     if (!key) {
       throw BadMessage{message.key ? fmt::format("the key {} does not hold the PRIMARY KEY",
                                                  excerpt(*message.key))

@@ -41,12 +41,16 @@ constexpr TextReading kJsonText = {.sniff = sniff_json,
 MakeDecoder configure_json(const std::string& relation, Options& options) {
   const auto option = options.extract("op_column");
   return [relation, op_column = option ? option.mapped() : ""](const ReadRequest& request) {
-    return make_json_decoder(relation, request, op_column);
+    auto plain = make_json_decoder(relation, request, op_column);
+    return op_column.empty() ? debezium::with_connect_rows(std::move(plain), relation, request)
+                             : std::move(plain);
   };
 }
 
 MakeDecoder configure_upsert(const std::string& relation, Options& /*options*/) {
-  return [relation](const ReadRequest& request) { return make_upsert_decoder(relation, request); };
+  return [relation](const ReadRequest& request) {
+    return debezium::with_connect_rows(make_upsert_decoder(relation, request), relation, request);
+  };
 }
 
 MakeDecoder configure_debezium(const std::string& relation, Options& options) {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
+#include "common/text/binary.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
 #include "connectors/bytes/byte_scan.h"
@@ -162,11 +163,7 @@ std::optional<Datum> FieldParser::parse_blob(std::string_view text, Arena& arena
     if (!is_hex_blob(text)) {
       return std::nullopt;
     }
-    std::string escaped;
-    for (size_t at = 2; at < text.size(); at += 2) {
-      escaped.append("\\x").append(text.substr(at, 2));
-    }
-    return parse_value(type_, escaped, arena);
+    return Datum::of_bytes(parse_hex(text.substr(2), arena).value());
   }
   const std::optional<Datum> value = parse_value(type_, text, arena);
   constexpr size_t kOneByte = 4;

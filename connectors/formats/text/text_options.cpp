@@ -195,7 +195,7 @@ constexpr std::array kSettings = {
     Setting{"timestamp_format", assign<&TextOptions::timestamp_format, read_pattern>},
     Setting{"blob_format", assign<&TextOptions::hex_blobs, read_blob_format>},
     Setting{"seek_to", ignore},
-    Setting{"idle_timeout", ignore},
+    Setting{"catch_up", ignore},
     Setting{"rejects", ignore},
 };
 

@@ -46,9 +46,10 @@ Lines decode(MessageDecoder& decoder, const Schema& columns, const std::vector<M
 
 const Schema kUsers = {{"id", TypeId::Integer}, {"name", TypeId::Varchar}};
 
-Lines changes(const std::vector<Message>& messages, std::vector<size_t> primary_key = {0}) {
+Lines changes(const std::vector<Message>& messages, std::vector<size_t> primary_key = {0},
+              const debezium::Settings& settings = {}) {
   const ReadRequest request{.columns = kUsers, .primary_key = std::move(primary_key)};
-  return decode(*debezium::make_decoder("users", request, {}), kUsers, messages);
+  return decode(*debezium::make_decoder("users", request, settings), kUsers, messages);
 }
 
 /// The JSON of one converted value, or its fault. `field` is the inside of its schema, if any.
@@ -123,7 +124,7 @@ TEST(Debezium, WithoutAPrimaryKeyAChangeNeedsTheOldRow) {
       changes({{.value = R"({"before":{"id":1,"name":"a"},"after":{"id":1},"op":"u"})"},
                {.value = R"({"before":null,"after":{"id":1},"op":"u"})"},
                {.value = R"({"after":{"name":"__debezium_unavailable_value"},"op":"c"})"}},
-              {}),
+              {}, {.refuses_unavailable = true}),
       ElementsAre(R"(0 -U {"id":1,"name":"a"})", R"(0 +U {"id":1,"name":null})",
                   HasSubstr("declare the stream's PRIMARY KEY"), HasSubstr("REPLICA IDENTITY")));
 }
@@ -208,8 +209,46 @@ TEST(Debezium, ReadsBytes) {
   EXPECT_THAT(converted(TypeId::Blob, R"("A")"), HasSubstr("not base64"));
 }
 
+TEST(Debezium, AStringThatMayBeBase64IsNotTakenForText) {
+  for (const char* written : {R"("3q2+")", R"("--__")", R"("beef")"}) {
+    EXPECT_THAT(converted(TypeId::Blob, written, R"("type":"string")"),
+                HasSubstr("binary_handling"));
+  }
+}
+
+TEST(Debezium, ReadsYearsAndIsoPeriods) {
+  EXPECT_EQ(converted(TypeId::Date, "2026", R"("type":"int32","name":"io.debezium.time.Year")"),
+            R"("2026-01-01")");
+  EXPECT_EQ(converted(TypeId::Interval, R"("P1Y2M3DT4H5M6.78S")"),
+            R"("1 year 2 months 3 days 04:05:06.78")");
+}
+
+Lines as_json(const ReadRequest& request, const std::vector<Message>& messages) {
+  const auto decoder =
+      debezium::with_connect_rows(make_json_decoder("t", request, ""), "t", request);
+  return decode(*decoder, request.columns, messages);
+}
+
+TEST(ConnectRows, AWrapperIsOpenedAlsoIfAColumnHasTheNameOfItsMember) {
+  const ReadRequest request{.columns = {{"id", TypeId::Integer}, {"payload", TypeId::Varchar}}};
+  EXPECT_THAT(
+      as_json(request, {{.value = R"({"id":1,"payload":"a"})"},
+                        {.value = R"({"schema":{"fields":[]},"payload":{"id":2,"payload":"b"}})"},
+                        {.value = R"({"before":null,"after":{"id":3},"op":"c"})"}}),
+      ElementsAre(R"(0 +I {"id":1,"payload":"a"})", R"(1 +I {"id":2,"payload":"b"})",
+                  HasSubstr("debezium-json")));
+}
+
+TEST(ConnectRows, ADeletedRowLeavesASideAndStillDrives) {
+  const Message deleted{.value = R"({"id":1,"name":"a","__deleted":"true"})"};
+  EXPECT_THAT(as_json({.columns = kUsers, .primary_key = {0}, .role = Role::Build}, {deleted}),
+              ElementsAre(R"(0 -D {"id":1,"name":null})"));
+  EXPECT_THAT(as_json({.columns = kUsers, .role = Role::Driving}, {deleted}),
+              ElementsAre(R"(0 +I {"id":1,"name":"a"})"));
+}
+
 TEST(Debezium, SaysWhatIsWrongWithOtherMessages) {
-  EXPECT_THAT(changes({{.value = R"({"id":1})"},
+  EXPECT_THAT(changes({{.value = R"({"other":1})"},
                        {.value = R"({"op":"m"})"},
                        {.value = R"({"op":"c"})"},
                        {.value = R"({"op":"d"})"},

@@ -72,11 +72,11 @@ TEST(HistoryEnd, AnOpenTransactionIsAwaitedAndNamed) {
 TEST(TopicTime, IsTheLeastOfPartitionsThatMayStillHaveRows) {
   Partitions partitions = opened({{0, 1}, {0, 1}, {0, 0}});
   partitions.saw_message(0, 0, 0);
-  partitions.saw_time(0, 50);
+  partitions.saw_time(0, 0, 50);
   EXPECT_EQ(partitions.least_time(0, {}), std::nullopt);
   partitions.saw_message(1, 0, 0);
-  partitions.saw_time(1, 20);
-  partitions.saw_time(1, 10);
+  partitions.saw_time(1, 0, 20);
+  partitions.saw_time(1, 0, 10);
   EXPECT_EQ(partitions.least_time(0, {}), std::nullopt);
   partitions.saw_end(2, 0);
   EXPECT_EQ(partitions.least_time(0, {}), 20);
@@ -85,9 +85,9 @@ TEST(TopicTime, IsTheLeastOfPartitionsThatMayStillHaveRows) {
 TEST(TopicTime, PassesOverASilentPartitionOnlyAtItsEndAndWithATimeout) {
   Partitions partitions = opened({{0, 1}, {0, 1}});
   partitions.saw_message(0, 0, 0);
-  partitions.saw_time(0, 20);
+  partitions.saw_time(0, 0, 20);
   partitions.saw_message(1, 0, 90);
-  partitions.saw_time(1, 50);
+  partitions.saw_time(1, 0, 50);
   EXPECT_EQ(partitions.least_time(100, 30), 20);
   partitions.saw_end(0, 1);
   partitions.saw_end(1, 1);
@@ -99,13 +99,38 @@ TEST(TopicTime, PassesOverASilentPartitionOnlyAtItsEndAndWithATimeout) {
 
 TEST(TopicPosition, SurvivesEncodingAndLeavesOutUnknownOffsets) {
   Partitions partitions = opened({{3, 9}, {Partitions::kUnknownOffset, 0}, {0, 0}});
-  partitions.saw_time(0, -5);
-  const Position position{"db.users", "0a", partitions.marks()};
+  partitions.saw_time(0, 0, -5);
+  const Position position{"db.users", "0a", partitions.marks(), 7};
   EXPECT_EQ(position.marks.size(), 2);
   const std::string bytes = position.encode();
   EXPECT_EQ(Position::decode(bytes), position);
   EXPECT_EQ(Position::decode(bytes.substr(0, bytes.size() - 3)), std::nullopt);
   EXPECT_EQ(Position::decode("the position of a file"), std::nullopt);
+}
+
+TEST(TopicPosition, OfTheFirstReleaseIsOfUnknownAge) {
+  const Position expected{"t", "0a", {{0, {.next = 3, .time = -5}}}, 0};
+  EXPECT_EQ(Position::decode("kafka-1 t 0a 1\n0 3 1 -5\n"), expected);
+}
+
+TEST(TopicEnds, AreReachedOnlyInEveryPartition) {
+  Partitions partitions = opened({{4, 4}, {0, 0}});
+  EXPECT_TRUE(partitions.has_reached(std::vector<int64_t>{4, 0, 0}));
+  EXPECT_FALSE(partitions.has_reached(std::vector<int64_t>{4, 0, 1}));
+  EXPECT_FALSE(partitions.has_reached(std::vector<int64_t>{4, 1}));
+  partitions.saw_message(1, 0, 0);
+  EXPECT_TRUE(partitions.has_reached(std::vector<int64_t>{4, 1}));
+}
+
+TEST(TopicEnds, APartitionHasStalledIfItStaysBehindAndDoesNotMove) {
+  Partitions partitions = opened({{4, 4}, {0, 0}});
+  partitions.note_ends(std::vector<int64_t>{4, 9});
+  for (int64_t offset = 0; offset < 3; ++offset) {
+    partitions.saw_message(1, offset, 0);
+    EXPECT_EQ(partitions.find_stalled(2), std::nullopt);
+    EXPECT_EQ(partitions.find_stalled(2), std::nullopt);
+  }
+  EXPECT_EQ(partitions.find_stalled(2), 1);
 }
 
 std::string refusal_of(std::string_view url) {
