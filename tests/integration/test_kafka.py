@@ -458,3 +458,61 @@ def test_no_row_is_lost_across_a_restart_of_the_broker(tenon, broker):
     stop_job(job)
     assert late.wait(PATIENCE) == 0
     assert tenon.read("late.csv") == "name\nuser 1\n"
+
+
+def test_a_checkpoint_older_than_the_tombstones_reloads_its_side(tenon, broker):
+    config = {
+        "cleanup.policy": "compact",
+        "segment.ms": "100",
+        "min.cleanable.dirty.ratio": "0",
+        "delete.retention.ms": "100",
+    }
+    users = Topic(broker, config=config)
+    users.send(user(1), key="1")
+    sql = users.stream("users", USERS, "format = 'upsert-json'")
+    sql += "SELECT k, name FROM o LEFT JOIN users ON k = id"
+    job = ("run", "-c", sql, "--stream", "o=keys.csv", "-o", "out.csv", *CHECKPOINT)
+    tenon.write("keys.csv", "k\n1\n")
+    tenon.ok(*job)
+    users.send(None, key="1")
+    wait_until(
+        lambda: users.send(user(2), key="2") or all(m.key() != b"1" for m in users.messages())
+    )
+    tenon.append("keys.csv", "1\n2\n")
+    assert "is loaded again" in tenon.ok(*job).stderr
+    assert tenon.read("out.csv") == "k,name\n1,user 1\n1,\n2,user 2\n"
+
+
+def test_a_new_group_starts_from_the_checkpoint(tenon, broker):
+    orders, output, sql = pipeline(broker)
+    for first, group in [(0, ""), (100, "group = 'added', ")]:
+        orders.spread(map(order, range(first, first + 100)))
+        grouped = sql.replace("WITH (", "WITH (" + group, 1)
+        job = start_job(tenon, grouped, "-o", output.url, *CHECKPOINT)
+        assert_all_arrive(job, output, range(first + 100))
+        stop_job(job)
+    assert output.size() == 200
+
+
+@pytest.mark.parametrize(
+    "option, waits",
+    [("", True), ("max_staleness = INTERVAL '1' HOUR", False), ("catch_up = false", False)],
+)
+def test_a_build_side_out_of_reach_is_waited_for_unless_it_may_be_stale(
+    tenon, broker, option, waits
+):
+    users = Topic(broker)
+    users.send(user(1))
+    sql = users.stream("users", USERS, option) + "SELECT name FROM o JOIN users ON k = id"
+    tenon.write("keys.csv", "k\n1\n")
+    job = start_job(tenon, sql, "--stream", "o=keys.csv", "--follow", "-o", "out.csv")
+    while_running(job, lambda: tenon.read("out.csv").count("user 1") == 1)
+    broker.kill()
+    try:
+        tenon.append("keys.csv", "1\n")
+        if waits:
+            while_running(job, lambda: "users to catch up" in tenon.read("log"))
+        while_running(job, lambda: tenon.read("out.csv").count("user 1") == (1 if waits else 2))
+    finally:
+        broker.start()
+    while_running(job, lambda: tenon.read("out.csv").count("user 1") == 2)

@@ -20,10 +20,10 @@ def encoded(value):
 
 
 class Topic:
-    def __init__(self, broker, partitions=1, config=None):
+    def __init__(self, broker, partitions=1, config=None, name=None):
         self.broker = broker
         self.kafka = broker.kafka
-        self.name = f"topic-{next(NUMBERS)}"
+        self.name = name or f"topic-{next(NUMBERS)}"
         self.url = f"kafka://{broker.address}/{self.name}"
         self.partitions = partitions
         broker.create_topic(self.name, partitions, config)
@@ -56,6 +56,13 @@ class Topic:
         producer.produce(self.name, encoded(value), encoded(key), partition=0)
         assert producer.flush(PATIENCE) == 0
         return producer
+
+    def grow_to(self, partitions):
+        wanted = self.kafka.admin.NewPartitions(self.name, partitions)
+        self.broker.admin.create_partitions([wanted])[self.name].result()
+        self.broker.insist(lambda: len(self.broker.end_offsets(self.name)) == partitions)
+        self.partitions = partitions
+        self.producer.list_topics(self.name)
 
     def size(self):
         return sum(self.broker.end_offsets(self.name))

@@ -76,14 +76,14 @@ def cached(version: str, fetch: Callable[[Path], None]) -> Path:
     return folder
 
 
-def fetch_jars(folder: Path) -> None:
+def fetch_jars(pom: Path, folder: Path) -> None:
     if not shutil.which("mvn"):
         raise RuntimeError("the Kafka broker is fetched with Maven, and mvn is not on the PATH")
     # Maven keeps to the machine's own Java, which knows the machine's certificates and proxies.
     ours = (ROOT / ".env/bin").resolve()
     path = sorted(os.get_exec_path(), key=lambda entry: Path(entry).resolve() == ours)
     env = {**os.environ, "PATH": os.pathsep.join(path)}
-    run("mvn", "-q", "-B", "-f", POM, COPY_JARS, f"-DoutputDirectory={folder}", env=env)
+    run("mvn", "-q", "-B", "-f", pom, COPY_JARS, f"-DoutputDirectory={folder}", env=env)
 
 
 def client_library() -> Any:
@@ -120,7 +120,7 @@ class Broker:
                 password=PASSWORD,
             )
         )
-        jars = cached(POM.read_text(), fetch_jars)
+        jars = cached(POM.read_text(), lambda place: fetch_jars(POM, place))
         lean = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
         self.java = [str(ROOT / ".env/bin/java"), *lean, "-cp", f"{jars}/*"]
         self.process: subprocess.Popen[bytes] | None = None

@@ -1,0 +1,129 @@
+"""PostgreSQL, and Kafka Connect with the real Debezium, on loopback."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import wait_until
+from kafka_broker import ROOT, cached, fetch_jars, free_addresses, run
+
+POMS = Path(__file__).parent
+POSTGRESQL = "postgresql=15"
+JAVA = [ROOT / ".env/bin/java", "-Xmx640m", "-XX:TieredStopAtLevel=1", "-Duser.timezone=UTC"]
+STANDALONE = "org.apache.kafka.connect.cli.ConnectStandalone"
+JSON = "org.apache.kafka.connect.json.JsonConverter"
+NO_SCHEMAS = {"key.converter.schemas.enable": "false", "value.converter.schemas.enable": "false"}
+UNWRAP = {
+    "transforms": "flat",
+    "transforms.flat.type": "io.debezium.transforms.ExtractNewRecordState",
+}
+REWRITE = {
+    "transforms.flat.delete.tombstone.handling.mode": "rewrite",
+    "transforms.flat.add.fields": "op",
+}
+VARIANTS = {
+    "schema": {},
+    "noschema": NO_SCHEMAS,
+    "unwrap": NO_SCHEMAS | UNWRAP,
+    "unwrapschema": UNWRAP,
+    "rewrite": NO_SCHEMAS | UNWRAP | REWRITE,
+}
+SERVER_SETTINGS = [
+    "--wal_level=logical",
+    "--listen_addresses=127.0.0.1",
+    "--unix_socket_directories=",
+    "--fsync=off",
+    "--max_replication_slots=50",
+]
+
+
+def jars_of(name):
+    pom = POMS / f"{name}_pom.xml"
+    return cached(pom.read_text(), lambda folder: fetch_jars(pom, folder))
+
+
+def fetch_postgresql(folder):
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
+    run(conda, "create", "-y", "-p", folder, "--override-channels", "-c", "conda-forge", POSTGRESQL)
+
+
+class Database:
+    def __enter__(self):
+        self.bin = cached(POSTGRESQL, fetch_postgresql) / "bin"
+        self.port = free_addresses(1)[0].split(":")[1]
+        self.address = "-h", "127.0.0.1", "-p", self.port, "-U", "postgres"
+        self.folder = Path(tempfile.mkdtemp())
+        options = {"cwd": self.folder, "stdout": subprocess.DEVNULL}
+        # PostgreSQL refuses to run as root, so its programs and data must be open to another user.
+        if os.getuid() == 0:
+            shutil.chown(self.folder, "nobody")
+            options["user"] = "nobody"
+        initdb = [self.bin / "initdb", "-U", "postgres", "-E", "UTF8", "data"]
+        subprocess.run(initdb, check=True, **options)
+        server = [self.bin / "postgres", "-D", "data", "-p", self.port, *SERVER_SETTINGS]
+        self.process = subprocess.Popen(server, **options)
+        wait_until(lambda: subprocess.call([self.bin / "pg_isready", "-q", *self.address]) == 0)
+        return self
+
+    def __exit__(self, *_):
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+        shutil.rmtree(self.folder)
+
+    def sql(self, script):
+        """The rows of its queries, as lines of CSV."""
+        command = [self.bin / "psql", "-Xqt", "--csv", "-v", "ON_ERROR_STOP=1", *self.address]
+        return subprocess.check_output(command, input=script, text=True).splitlines()
+
+
+def write_properties(path, properties):
+    path.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
+    return path
+
+
+class Connect:
+    """A connector for each variant, which writes the tables of `schema` to VARIANT.SCHEMA.TABLE."""
+
+    def __init__(self, folder, broker, database, schema, variants):
+        (folder / "plugins").mkdir()
+        (folder / "plugins/debezium").symlink_to(jars_of("debezium"))
+        converters = {"key.converter": JSON, "value.converter": JSON}
+        worker = converters | {
+            "bootstrap.servers": broker.address,
+            "listeners": f"http://{free_addresses(1)[0]}",
+            "offset.storage.file.filename": folder / "offsets",
+            "plugin.path": folder / "plugins",
+            "plugin.discovery": "service_load",
+            "producer.metadata.max.age.ms": 500,
+        }
+        common = converters | {
+            "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
+            "database.hostname": "127.0.0.1",
+            "database.port": database.port,
+            "database.user": "postgres",
+            "database.password": "unused",
+            "database.dbname": "postgres",
+            "plugin.name": "pgoutput",
+            "publication.name": "everything",
+            "schema.include.list": schema,
+            "poll.interval.ms": 20,
+        }
+        files = [write_properties(folder / "worker.properties", worker)]
+        for variant in variants:
+            own = {"name": variant, "slot.name": f"{variant}_{schema}", "topic.prefix": variant}
+            path = folder / f"{variant}.properties"
+            files.append(write_properties(path, common | own | VARIANTS[variant]))
+        self.command = [*JAVA, "-cp", f"{jars_of('connect')}/*", STANDALONE, *files]
+        self.log = folder / "connect.log"
+
+    def __enter__(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
