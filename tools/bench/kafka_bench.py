@@ -5,6 +5,8 @@ tenon parses each JSON order, joins it with 100,000 users from a Debezium topic,
 The copy passes the bytes on unread, with the same client settings. Each time is that of the whole
 process, until the last message is acknowledged, so tenon's includes compiling and loading the
 users. The broker runs on the same machine. The result is a Markdown table of the best runs.
+
+The latency is that of single orders, from their sending until their rows are read from the output.
 """
 
 from __future__ import annotations
@@ -12,6 +14,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -24,6 +27,8 @@ TENON = Path(os.environ.get("TENON", ROOT / "build/bin/tenon"))
 USERS = 100_000
 PARTITIONS = 4
 OUTPUT = "output"
+SINGLE_ORDERS = 1000
+JOBS = {"tenon join": True, "tenon join, catch_up = false": False}
 
 # What tenon sets and the copy can share, so that the two differ only in their own work.
 PROPERTIES = [
@@ -38,9 +43,10 @@ PROPERTIES = [
 
 SQL = """
 CREATE STREAM orders (id BIGINT, user_id BIGINT, item VARCHAR, price DECIMAL(9,2), ts TIMESTAMP)
-  WITH (connector = 'kafka', brokers = '{brokers}', topic = 'orders');
+  WITH (connector = 'kafka', brokers = '{brokers}', topic = '{orders}');
 CREATE STREAM users (id BIGINT, name VARCHAR, country VARCHAR, PRIMARY KEY (id))
-  WITH (connector = 'kafka', brokers = '{brokers}', topic = 'users', format = 'debezium-json');
+  WITH (connector = 'kafka', brokers = '{brokers}', topic = 'users', format = 'debezium-json',
+        catch_up = {catch_up});
 SELECT o.*, u.name, u.country FROM orders o JOIN users u ON o.user_id = u.id LIMIT {rows};
 """
 
@@ -67,6 +73,30 @@ def fill(broker: Broker, topic: str, values: Iterable[str]) -> None:
     producer.flush()
 
 
+def join_command(broker: Broker, orders: str, output: str, rows: int, catch_up: bool) -> list[str]:
+    sql = SQL.format(brokers=broker.address, orders=orders, rows=rows, catch_up=catch_up)
+    return [str(TENON), "run", "-c", sql, "-o", f"kafka://{broker.address}/{output}"]
+
+
+def median_latency(broker: Broker, catch_up: bool) -> float:
+    orders, output = f"single-orders-{catch_up}", f"single-rows-{catch_up}"
+    broker.create_topic(orders)
+    broker.create_topic(output)
+    producer = broker.kafka.Producer(broker.config({"linger.ms": 0}))
+    consumer = broker.kafka.Consumer(broker.config({"group.id": "latency"}))
+    consumer.assign([broker.kafka.TopicPartition(output, 0, 0)])
+    seconds = []
+    with subprocess.Popen(join_command(broker, orders, output, SINGLE_ORDERS, catch_up)):
+        for number in range(SINGLE_ORDERS):
+            start = time.perf_counter()
+            producer.produce(orders, order(number))
+            if consumer.poll(60) is None:
+                raise SystemExit(f"order {number} gave no row")
+            seconds.append(time.perf_counter() - start)
+    consumer.close()
+    return statistics.median(seconds)
+
+
 def seconds_of(command: list[str], broker: Broker, rows: int) -> float:
     before = sum(broker.end_offsets(OUTPUT))
     start = time.perf_counter()
@@ -83,11 +113,9 @@ def measure(broker: Broker, rows: int, runs: int) -> dict[str, float]:
     fill(broker, "orders", map(order, range(rows)))
     broker.create_topic(OUTPUT, PARTITIONS)
     copy = [str(TENON.with_name("kafka_copy")), broker.address, "orders", OUTPUT, str(rows)]
-    sql = SQL.format(brokers=broker.address, rows=rows)
-    commands = {
-        "plain librdkafka copy": [*copy, *PROPERTIES],
-        "tenon join": [str(TENON), "run", "-c", sql, "-o", f"kafka://{broker.address}/{OUTPUT}"],
-    }
+    commands = {"plain librdkafka copy": [*copy, *PROPERTIES]}
+    for name, catch_up in JOBS.items():
+        commands[name] = join_command(broker, "orders", OUTPUT, rows, catch_up)
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(runs):
         for name, command in commands.items():
@@ -102,12 +130,15 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder)) as broker:
         best = measure(broker, arguments.rows, arguments.runs)
+        latencies = {name: median_latency(broker, catch_up) for name, catch_up in JOBS.items()}
     copy_seconds = next(iter(best.values()))
     print(f"| Topic to topic, {arguments.rows:,} rows | Seconds | Rows a second | Of the copy |")
     print("|---|---:|---:|---:|")
     for name, seconds in best.items():
         rate = arguments.rows / seconds
         print(f"| {name} | {seconds:.2f} | {rate:,.0f} | {copy_seconds / seconds:.2f} |")
+    for name, seconds in latencies.items():
+        print(f"{name}: median latency {seconds * 1e3:.1f} ms")
 
 
 if __name__ == "__main__":

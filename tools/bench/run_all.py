@@ -28,6 +28,7 @@ def commands() -> list[list[str | Path]]:
         [newest, "-m", "pip", "install", "--quiet", "--upgrade", "duckdb", "polars"],
         [newest, joinbench, "bulk", "--seed", "2"],
         [sys.executable, HERE / "kafka_bench.py"],
+        [sys.executable, HERE / "reconnects.py"],
     ]
 
 
