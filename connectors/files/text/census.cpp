@@ -64,7 +64,8 @@ class Census {
         return file;
       }
     } catch (const Error& error) {
-      if (trails_.set.filesystem().status(listed.path)) {
+      const std::optional<FileStatus> status = trails_.set.filesystem().status(listed.path);
+      if (status && status->identity == listed.status.identity) {
         report_unreadable(trails_, error, occasion_ == Occasion::Running);
       }
     }
@@ -85,21 +86,23 @@ class Census {
     return listed != listed_.end() && listed->second->status.size > 0;
   }
 
-  /// Whether the file, which has the trail's inode, still has its text too.
-  bool still_holds(Trail& trail, const ListedFile& listed) {
+  /// Places the trail at a file that has its inode, if that still has its text too.
+  bool place_if_held(Trail& trail, const ListedFile& listed) {
     Mark& mark = trail.mark;
     const bool is_cut_off = trail.open && trail.open->stream->was_truncated();
-    if (listed.status.is_as(mark.status) && !is_cut_off && !trail.lost_at) {
-      return true;
-    }
-    if (mark.offset > 0 && trail.open && trail.open->stream->is_intact()) {
+    if ((listed.status.is_as(mark.status) && !is_cut_off && !trail.lost_at) ||
+        (mark.offset > 0 && trail.open && trail.open->stream->is_intact())) {
+      place(trail, listed);
       return true;
     }
     const SharedFile file = open(listed);
-    if (file && compare(file, mark, trails_.options) != Likeness::Same) {
+    if (!file) {
+      return place_unseen(trail, listed);
+    }
+    if (compare(file, mark, trails_.options) != Likeness::Same) {
       return false;
     }
-    if (file && mark.offset == 0) {
+    if (mark.offset == 0) {
       const Digest head = Digest::of(head_of(file, trails_.options));
       if (was_cut_since(listed, file)) {
         return false;
@@ -107,7 +110,20 @@ class Census {
       mark.opening = mark.head = head;
     }
     trail.open.reset();
-    return file != nullptr || !trail.lost_at;
+    place(trail, listed);
+    return true;
+  }
+
+  /// The listed size may be that of another text, so it waits for the next census to compare them.
+  bool place_unseen(Trail& trail, ListedFile listed) {
+    trail.open.reset();
+    if (trail.lost_at) {
+      return false;
+    }
+    listed.status.size = trail.mark.status.size;
+    listed.status.modified = 0;
+    place(trail, listed);
+    return true;
   }
 
   void place(Trail& trail, const ListedFile& listed) {
@@ -141,14 +157,12 @@ class Census {
       const ListedFile& file = listing_.files[i];
       listed_.emplace(file.path, &file);
       const auto [first, last] = by_path_.equal_range(file.path);
-      const auto own = std::find_if(first, last, [&](const auto& entry) {
+      const bool is_placed = std::any_of(first, last, [&](const auto& entry) {
         Trail& trail = *entry.second;
         return !found_.contains(&trail) && trail.mark.status.identity == file.status.identity &&
-               still_holds(trail, file);
+               place_if_held(trail, file);
       });
-      if (own != last) {
-        place(*own->second, file);
-      } else {
+      if (!is_placed) {
         strangers_.push_back({&file, i >= first_rotated_});
       }
     }
@@ -163,10 +177,7 @@ class Census {
       const auto [first, last] = by_identity.equal_range(stranger.file->status.identity);
       for (auto entry = first; entry != last && !stranger.is_placed; ++entry) {
         Trail& trail = *entry->second;
-        if (!found_.contains(&trail) && still_holds(trail, *stranger.file)) {
-          place(trail, *stranger.file);
-          stranger.is_placed = true;
-        }
+        stranger.is_placed = !found_.contains(&trail) && place_if_held(trail, *stranger.file);
       }
     }
   }

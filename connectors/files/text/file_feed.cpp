@@ -188,7 +188,8 @@ class FileFeed final : public Feed {
                                         compare(file, mark, trails_.options) == Likeness::Same);
       return is_it ? file : nullptr;
     } catch (const Error& error) {
-      if (filesystem_.status(mark.path)) {
+      const std::optional<FileStatus> status = filesystem_.status(mark.path);
+      if (status && status->identity == mark.status.identity) {
         report_unreadable(trails_, error, !is_history);
       }
       return nullptr;
