@@ -6,7 +6,7 @@ option(TENON_BUILD_TOOLS "Build the command line and the benchmarks" ${PROJECT_I
 option(TENON_BUILD_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_BUILD_FUZZERS "Build the libFuzzer targets, which need clang" OFF)
-option(TENON_PRECOMPILE_HEADERS "Build faster from nothing, but past ccache" OFF)
+option(TENON_COMPILE_BY_FOLDER "Build faster from nothing, but slower after an edit" ON)
 option(TENON_WARNINGS_ARE_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 23)

@@ -7,6 +7,7 @@ function(tenon_unit_test name layer)
   target_link_libraries(${name}_test PRIVATE tenon_${layer} GTest::gmock GTest::gtest_main)
   # Tests are not timed, and compile several times faster without optimisation.
   target_compile_options(${name}_test PRIVATE -O0)
+  tenon_compile_by_folder(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 

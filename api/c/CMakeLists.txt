@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(tenon_shared SHARED ${sources})
+tenon_compile_by_folder(tenon_shared)
 add_library(tenon::tenon ALIAS tenon_shared)
 set_target_properties(tenon_shared PROPERTIES
   OUTPUT_NAME tenon

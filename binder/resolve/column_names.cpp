@@ -15,8 +15,8 @@
 namespace tenon::resolve {
 namespace {
 
-using ast::ExprKind;
-using Args = std::span<const ast::ExprPtr>;
+using Kind = ast::ExprKind;
+using WrittenArgs = std::span<const ast::ExprPtr>;
 
 [[gnu::noinline]] std::string number_text(const ast::Expr& number) {
   const ExprPtr literal = make_number_literal(number.text, number.span);
@@ -68,7 +68,7 @@ class NameWriter {
     (put(parts), ...);
   }
 
-  void put_list(Args args, std::string_view separator) {
+  void put_list(WrittenArgs args, std::string_view separator) {
     for (const auto& arg : args) {
       put_all(&arg == args.data() ? std::string_view() : separator, arg);
     }
@@ -89,29 +89,29 @@ class NameWriter {
       throw Error(ErrorKind::Limit, "the name of this column is too long", expr.span,
                   "give it one with AS");
     }
-    const Args args = expr.args;
+    const WrittenArgs args = expr.args;
     switch (expr.kind) {
-      case ExprKind::Field:
+      case Kind::Field:
         put_all("(", args[0], ").");
         return put_name(expr.text);
-      case ExprKind::Subscript:
+      case Kind::Subscript:
         return put_all(args[0], "[", args[1], "]");
-      case ExprKind::Operator:
-      case ExprKind::Compare:
+      case Kind::Operator:
+      case Kind::Compare:
         return args.size() == 1 ? put_all(expr.text, "(", args[0], ")")
                                 : put_all("(", args[0], " ", expr.text, " ", args[1], ")");
-      case ExprKind::Call:
+      case Kind::Call:
         return write_call(expr);
-      case ExprKind::Interval:
+      case Kind::Interval:
         return write_interval(expr);
-      case ExprKind::Duration:
+      case Kind::Duration:
         return put_all(args[0], expr.text);
-      case ExprKind::Case:
-      case ExprKind::SimpleCase:
-        return write_case(args, expr.kind == ExprKind::SimpleCase);
-      case ExprKind::Cast:
-      case ExprKind::TryCast:
-        put_all(expr.kind == ExprKind::Cast ? "CAST(" : "TRY_CAST(", args[0], " AS ");
+      case Kind::Case:
+      case Kind::SimpleCase:
+        return write_case(args, expr.kind == Kind::SimpleCase);
+      case Kind::Cast:
+      case Kind::TryCast:
+        put_all(expr.kind == Kind::Cast ? "CAST(" : "TRY_CAST(", args[0], " AS ");
         return put_all(type_text(*expr.type), ")");
       default:
         return args.empty() ? write_leaf(expr) : write_predicate(expr);
@@ -120,15 +120,15 @@ class NameWriter {
 
   [[gnu::noinline]] void write_leaf(const ast::Expr& expr) {
     switch (expr.kind) {
-      case ExprKind::Boolean:
+      case Kind::Boolean:
         return put(expr.text == "true" ? "CAST('t' AS BOOLEAN)" : "CAST('f' AS BOOLEAN)");
-      case ExprKind::Number:
+      case Kind::Number:
         return put(number_text(expr));
-      case ExprKind::String:
+      case Kind::String:
         return put(in_quotes(expr.text, '\''));
-      case ExprKind::Column:
+      case Kind::Column:
         return put_path(expr.path);
-      case ExprKind::Positional:
+      case Kind::Positional:
         return put_all("#", expr.text);
       default:
         return put("NULL");
@@ -136,30 +136,30 @@ class NameWriter {
   }
 
   void write_predicate(const ast::Expr& expr) {
-    const Args args = expr.args;
+    const WrittenArgs args = expr.args;
     put("(");
     switch (expr.kind) {
-      case ExprKind::And:
-      case ExprKind::Or:
-        put_list(args, expr.kind == ExprKind::And ? " AND " : " OR ");
+      case Kind::And:
+      case Kind::Or:
+        put_list(args, expr.kind == Kind::And ? " AND " : " OR ");
         break;
-      case ExprKind::Not:
+      case Kind::Not:
         put_all("NOT ", args[0]);
         break;
-      case ExprKind::IsNull:
-      case ExprKind::IsNotNull:
-        put_all(args[0], expr.kind == ExprKind::IsNull ? " IS NULL" : " IS NOT NULL");
+      case Kind::IsNull:
+      case Kind::IsNotNull:
+        put_all(args[0], expr.kind == Kind::IsNull ? " IS NULL" : " IS NOT NULL");
         break;
-      case ExprKind::Is:
-      case ExprKind::IsNot:
-        put_all("CAST(", args[0], " AS BOOLEAN) IS ", expr.kind == ExprKind::Is ? "NOT " : "",
+      case Kind::Is:
+      case Kind::IsNot:
+        put_all("CAST(", args[0], " AS BOOLEAN) IS ", expr.kind == Kind::Is ? "NOT " : "",
                 "DISTINCT FROM ", expr.text);
         break;
-      case ExprKind::Between:
+      case Kind::Between:
         put_all(args[0], " BETWEEN ", args[1], " AND ", args[2]);
         break;
       default:
-        put_all(args[0], expr.kind == ExprKind::In ? " IN (" : " NOT IN (");
+        put_all(args[0], expr.kind == Kind::In ? " IN (" : " NOT IN (");
         put_list(args.subspan(1), ", ");
         put(")");
     }
@@ -167,7 +167,7 @@ class NameWriter {
   }
 
   void write_call(const ast::Expr& call) {
-    const Args args = call.args;
+    const WrittenArgs args = call.args;
     const std::string_view name = call.path.empty() ? call.text : std::string_view();
     if (name == "if" && args.size() == 3) {
       return write_case(args, false);
@@ -196,7 +196,7 @@ class NameWriter {
             amount == TypeId::BigInt ? "BIGINT" : "INTEGER", "))");
   }
 
-  void write_case(Args args, bool has_subject) {
+  void write_case(WrittenArgs args, bool has_subject) {
     put("CASE ");
     for (size_t i = has_subject ? 1 : 0; i + 1 < args.size(); i += 2) {
       put(" WHEN (");

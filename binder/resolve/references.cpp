@@ -80,7 +80,7 @@ void refuse_special_name(Path path, Span span, const Scope& scope) {
   }
 }
 
-[[noreturn]] void fail_unknown(Path path, Span span, const Scope& scope) {
+[[noreturn]] void fail_unknown_column(Path path, Span span, const Scope& scope) {
   refuse_special_name(path, span, scope);
   if (path.size() == 1) {
     fail_with_hint(span, suggest_name(path[0], scope.column_names()),
@@ -139,7 +139,7 @@ bound::Output resolve_path(Path path, Span span, const Names& names) {
     found = find_in(names.outer, path, span);
   }
   if (!found) {
-    fail_unknown(path, span, names.scope != nullptr ? *names.scope : Scope());
+    fail_unknown_column(path, span, names.scope != nullptr ? *names.scope : Scope());
   }
   return std::move(*found);
 }

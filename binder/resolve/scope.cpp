@@ -11,14 +11,15 @@
 namespace tenon::resolve {
 namespace {
 
-std::string full_name(const Binding& binding) {
+std::string qualified_name(const Binding& binding) {
   const bool plain = binding.schema().empty() || binding.schema() == "main";
   return plain ? binding.alias() : binding.schema() + '.' + binding.alias();
 }
 
 [[noreturn]] void fail_ambiguous(ColumnRef first, ColumnRef second, Span span) {
   fail(span, "column \"{}\" is ambiguous: it could be {}.{} or {}.{}", first.name(),
-       full_name(*first.binding), first.name(), full_name(*second.binding), second.name());
+       qualified_name(*first.binding), first.name(), qualified_name(*second.binding),
+       second.name());
 }
 
 [[noreturn]] void fail_ambiguous(const Binding& relation, Span span) {

@@ -36,7 +36,7 @@ uint64_t memory_size(const ast::Option& option) {
   return *bytes;
 }
 
-[[noreturn]] void fail_unknown(const ast::Name& name) {
+[[noreturn]] void fail_unknown_setting(const ast::Name& name) {
   static const std::vector<std::string> kSettings = {
       "cpu",     "keep_versions",     "max_fan_out", "memory_limit",
       "seek_to", "single_side_traps", "state_ttl"};
@@ -71,7 +71,7 @@ void apply_setting(const ast::Option& setting, bound::Settings& settings, Budget
   } else if (name == "cpu") {
     settings.cpu = text_of(setting);
   } else if (name != "timezone") {
-    fail_unknown(setting.name);
+    fail_unknown_setting(setting.name);
   } else if (!same_name(text_of(setting), "utc")) {
     refuse("a time zone other than UTC", setting.value->span);
   }

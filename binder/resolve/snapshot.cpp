@@ -31,7 +31,7 @@ size_t time_column(const ast::Expr& value, const bound::Relation& stream) {
   return column;
 }
 
-[[noreturn]] void fail_unknown(const ast::TableArgument& argument) {
+[[noreturn]] void fail_unknown_argument(const ast::TableArgument& argument) {
   static const std::vector<std::string> kArguments = {"input", "on_time", "load_completed_time",
                                                       "load_completed_idle_timeout", "state_ttl"};
   if (argument.name.empty()) {
@@ -80,7 +80,7 @@ bound::Snapshot bind_snapshot(const ast::TableFunction& call, const bound::Relat
     } else if (name == "state_ttl") {
       snapshot.state_ttl = positive_duration(*argument.value, name, budget);
     } else {
-      fail_unknown(argument);
+      fail_unknown_argument(argument);
     }
   }
   if (snapshot.load_completed_time && !snapshot.on_time) {

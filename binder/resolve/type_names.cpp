@@ -62,7 +62,7 @@ bool holds(std::string_view names, std::string_view name) {
   return false;
 }
 
-[[noreturn]] void fail_unknown(const ast::TypeName& name) {
+[[noreturn]] void fail_unknown_type(const ast::TypeName& name) {
   if (holds(kRefusedTypes, name.name)) {
     std::string upper = name.name;
     std::ranges::transform(upper, upper.begin(),
@@ -128,7 +128,7 @@ Type sized_type(const ast::TypeName& name, TypeId id) {
   const auto* found = std::ranges::find_if(
       kTypes, [&](const Spellings& spellings) { return holds(spellings.names, name.name); });
   if (found == kTypes.end()) {
-    fail_unknown(name);
+    fail_unknown_type(name);
   }
   if (found->type == TypeId::Decimal) {
     return decimal_type(name);

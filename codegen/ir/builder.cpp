@@ -17,10 +17,6 @@ using Predicate = llvm::CmpInst::Predicate;
 constexpr size_t kInstructionBytes = 700;
 constexpr size_t kBlockBytes = 1000;
 
-llvm::IRBuilder<>& ir_of(Val value) {
-  return value.builder->internals().ir;
-}
-
 Val arithmetic(Val left, Operand right, llvm::Instruction::BinaryOps on_integers,
                llvm::Instruction::BinaryOps on_floats) {
   const auto operation = left.raw->getType()->isFloatingPointTy() ? on_floats : on_integers;

@@ -40,4 +40,8 @@ struct Builder::Internals {
   llvm::Function* function = nullptr;
 };
 
+inline llvm::IRBuilder<>& ir_of(Val value) {
+  return value.builder->internals().ir;
+}
+
 }  // namespace tenon::codegen

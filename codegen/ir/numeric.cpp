@@ -8,10 +8,6 @@ namespace {
 namespace intrinsic = llvm::Intrinsic;
 using Instruction = llvm::Instruction;
 
-llvm::IRBuilder<>& ir_of(Val value) {
-  return value.builder->internals().ir;
-}
-
 bool is_floating(Val value) {
   return value.raw->getType()->isFloatingPointTy();
 }

@@ -19,7 +19,7 @@ struct SchemaMemory {
   std::vector<ArrowSchema*> pointers;
 };
 
-void release(ArrowSchema* schema) {
+void release_schema(ArrowSchema* schema) {
   delete static_cast<SchemaMemory*>(schema->private_data);
   schema->release = nullptr;
 }
@@ -39,7 +39,7 @@ OwnedSchema make_schema(std::string name, ArrowSpelling spelling,
                      .flags = memory->spelling.nullable ? ARROW_FLAG_NULLABLE : 0,
                      .n_children = static_cast<int64_t>(memory->pointers.size()),
                      .children = memory->pointers.data(),
-                     .release = release,
+                     .release = release_schema,
                      .private_data = memory.release()};
   return OwnedSchema(&schema);
 }

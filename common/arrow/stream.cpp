@@ -64,7 +64,7 @@ const char* get_last_error(ArrowArrayStream* stream) {
   return error.empty() ? nullptr : error.c_str();
 }
 
-void release(ArrowArrayStream* stream) {
+void release_stream(ArrowArrayStream* stream) {
   delete &state_of(stream);
   stream->release = nullptr;
 }
@@ -100,7 +100,7 @@ void export_stream(Schema columns, BatchSource next, ArrowArrayStream* out) {
   *out = {.get_schema = get_schema,
           .get_next = get_next,
           .get_last_error = get_last_error,
-          .release = release,
+          .release = release_stream,
           .private_data = new ExportedStream{std::move(columns), std::move(next)}};
 }
 

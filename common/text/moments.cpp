@@ -98,7 +98,7 @@ bool take_other_parts(Scanner& in, DigitRun first, Moment& moment) {
   return third.count == 2 || third.count == 4;
 }
 
-bool take_date(Scanner& in, Moment& moment) {
+bool take_any_date(Scanner& in, Moment& moment) {
   if (is_letter(in.peek()) && TimeParser(in, TimeDialect::File).take_field('a') && !take_gap(in)) {
     return false;
   }
@@ -134,7 +134,7 @@ std::optional<int32_t> Moment::day(DateOrders allowed) const {
 [[gnu::flatten]] std::optional<Moment> read_moment(std::string_view text) {
   Scanner in(text);
   Moment moment;
-  return take_date(in, moment) && read_time(in, moment) ? std::optional(moment) : std::nullopt;
+  return take_any_date(in, moment) && read_time(in, moment) ? std::optional(moment) : std::nullopt;
 }
 
 [[gnu::flatten]] std::optional<Moment> read_moment(std::string_view text,

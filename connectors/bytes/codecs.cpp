@@ -16,7 +16,7 @@ namespace tenon::io {
 namespace {
 
 constexpr int kFastestLevel = 1;
-constexpr int64_t kBlockBytes = 32 << 10;
+constexpr int64_t kPackedBlockBytes = 32 << 10;
 
 template <typename T>
 T checked(arrow::Result<T> result) {
@@ -40,7 +40,7 @@ std::unique_ptr<arrow::util::Codec> make_codec(Codec codec) {
 /// Lets `step` fill a block, appends what it wrote to `out`, and gives its result.
 template <typename Step>
 auto append_block(std::string& out, const Step& step) {
-  std::array<uint8_t, kBlockBytes> block;
+  std::array<uint8_t, kPackedBlockBytes> block;
   const auto result = checked(step(block.data()));
   out.append(reinterpret_cast<const char*>(block.data()), result.bytes_written);
   return result;
@@ -68,7 +68,7 @@ arrow::util::Compressor& Compressor::frame() {
 void Compressor::compress(std::string_view bytes, std::string& out) {
   const auto step = [&](uint8_t* block) {
     return frame().Compress(std::ssize(bytes), reinterpret_cast<const uint8_t*>(bytes.data()),
-                            kBlockBytes, block);
+                            kPackedBlockBytes, block);
   };
   while (!bytes.empty()) {
     bytes.remove_prefix(append_block(out, step).bytes_read);
@@ -76,13 +76,13 @@ void Compressor::compress(std::string_view bytes, std::string& out) {
 }
 
 void Compressor::flush(std::string& out) {
-  const auto step = [this](uint8_t* block) { return frame().Flush(kBlockBytes, block); };
+  const auto step = [this](uint8_t* block) { return frame().Flush(kPackedBlockBytes, block); };
   while (append_block(out, step).should_retry) {
   }
 }
 
 void Compressor::end_frame(std::string& out) {
-  const auto step = [this](uint8_t* block) { return frame().End(kBlockBytes, block); };
+  const auto step = [this](uint8_t* block) { return frame().End(kPackedBlockBytes, block); };
   while (append_block(out, step).should_retry) {
   }
   frame_ = nullptr;

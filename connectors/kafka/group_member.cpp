@@ -17,8 +17,8 @@ using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_dest
 
 constexpr int64_t kCommitGap = kSecond;
 constexpr int64_t kLongestLeave = 5 * kSecond;
-constexpr int kRequestMilliseconds = 2'000;
-constexpr int kLookMilliseconds = 20;
+constexpr int kGroupRequestMilliseconds = 2'000;
+constexpr int kEventLookMilliseconds = 20;
 
 std::span<rd_kafka_topic_partition_t> entries_of(rd_kafka_topic_partition_list_t* list) {
   return {list->elems, static_cast<size_t>(list->cnt)};
@@ -77,7 +77,7 @@ class GroupMember final : public Assignment {
         release(rd_kafka_event_topic_partition_list(rebalance.get()));
       }
       const OwnedEvent answer(rd_kafka_queue_poll(answers_.get(), 0));
-      OwnedEvent event = client_.next_event(kLookMilliseconds);
+      OwnedEvent event = client_.next_event(kEventLookMilliseconds);
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) {
         rebalances_.push_back(std::move(event));
       }
@@ -117,7 +117,8 @@ class GroupMember final : public Assignment {
 
   /// Names each offset outright, so that "none yet" differs from "no longer exists".
   bool take(rd_kafka_topic_partition_list_t* list) {
-    rd_kafka_resp_err_t code = rd_kafka_committed(client_.handle(), list, kRequestMilliseconds);
+    rd_kafka_resp_err_t code =
+        rd_kafka_committed(client_.handle(), list, kGroupRequestMilliseconds);
     for (const rd_kafka_topic_partition_t& entry : entries_of(list)) {
       code = code == RD_KAFKA_RESP_ERR_NO_ERROR ? entry.err : code;
     }

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kRowsAtOnce = 2048;
 constexpr size_t kTextCopies = 4;
-constexpr int kLookMilliseconds = 100;
+constexpr int kFlushLookMilliseconds = 100;
 constexpr int kRoomMilliseconds = 2;
 /// How long a job that was told to stop still waits for its brokers.
 constexpr int64_t kGrace = 10 * runtime::kSecond;
@@ -91,7 +91,7 @@ class TopicSink final : public Sink {
   void flush() override { listen(0); }
 
   uint64_t sync() override {
-    while (rd_kafka_flush(client_.handle(), kLookMilliseconds) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    while (rd_kafka_flush(client_.handle(), kFlushLookMilliseconds) != RD_KAFKA_RESP_ERR_NO_ERROR) {
       listen(0);
       check_patience();
     }

@@ -10,7 +10,7 @@ namespace tenon::io::kafka {
 namespace {
 
 constexpr int64_t kBeat = runtime::kSecond;
-constexpr int64_t kRetryPause = 100 * runtime::kMillisecond;
+constexpr int64_t kQuestionPause = 100 * runtime::kMillisecond;
 /// Each is a request that has timed out.
 constexpr int kFailuresUntilRebuilt = 2;
 /// A broker that has just started may not know its topics yet.
@@ -75,7 +75,7 @@ bool Watch::take_ends(rd_kafka_event_t* answer, int64_t now) {
   const Question question = *std::exchange(question_, std::nullopt);
   std::optional<std::vector<int64_t>> ends = read_offsets(*client_, question.partitions, answer);
   if (!ends) {
-    next_question_ = now + kRetryPause;
+    next_question_ = now + kQuestionPause;
     return false;
   }
   ends_ = std::move(*ends);

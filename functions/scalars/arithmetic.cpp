@@ -11,8 +11,6 @@
 namespace tenon::functions {
 namespace {
 
-using enum TypeId;
-
 void cast_all_to(CallSite& site, const Type& type) {
   site.result = type;
   for (Argument& argument : site.arguments) {
@@ -35,6 +33,7 @@ void resolve_decimal_sum(CallSite& site) {
 }
 
 void resolve_decimal_remainder(CallSite& site) {
+  using enum TypeId;
   const Digits left(site.arguments[0].type);
   const Digits right(site.arguments[1].type);
   const int scale = std::max(left.scale, right.scale);
@@ -132,7 +131,7 @@ uint64_t magnitude_of(int64_t value) {
 }
 
 Checked<int64_t> as_bigint(UInt128 magnitude) {
-  if (!range_of(BigInt).contains(static_cast<Int128>(magnitude))) {
+  if (!range_of(TypeId::BigInt).contains(static_cast<Int128>(magnitude))) {
     return trap(kOverflow);
   }
   return static_cast<int64_t>(magnitude);
@@ -153,6 +152,7 @@ int8_t sign(T value) {
 }
 
 void add_exact_operators(Table& table, TypeId type) {
+  using enum TypeId;
   const bool is_decimal = type == Decimal;
   const bool is_unsigned = Type(type).is_unsigned();
   const bool has_least_value = !is_decimal && !is_unsigned;
@@ -181,6 +181,7 @@ void add_exact_operators(Table& table, TypeId type) {
 }
 
 void add_integer_operators(Table& table, TypeId type) {
+  using enum TypeId;
   table.add("// divide", Inline::Quotient, {type, type}, type)
       .nulls(NullRule::MayBeNull)
       .traps(!Type(type).is_unsigned())
@@ -214,6 +215,7 @@ void add_floating_operators(Table& table) {
 }  // namespace
 
 void add_arithmetic(Table& table) {
+  using enum TypeId;
   for (const TypeId type : kIntegerTypes) {
     add_exact_operators(table, type);
     add_integer_operators(table, type);

@@ -17,8 +17,6 @@
 namespace tenon::functions {
 namespace {
 
-using enum TypeId;
-
 constexpr Text kUpperDigits = "0123456789ABCDEF";
 constexpr Text kLowerDigits = "0123456789abcdef";
 
@@ -124,6 +122,7 @@ Checked<Text> url_decode(const Call& call, Text text) {
 }  // namespace
 
 void add_encodings(Table& table) {
+  using enum TypeId;
   constexpr auto kMd5 = digest<MD5_CTX, MD5_Init, MD5_Update, MD5_Final, MD5_DIGEST_LENGTH>;
   constexpr auto kSha1 = digest<SHA_CTX, SHA1_Init, SHA1_Update, SHA1_Final, SHA_DIGEST_LENGTH>;
   constexpr auto kSha256 =

@@ -7,14 +7,12 @@
 namespace tenon::functions {
 namespace {
 
-constexpr size_t kNowhere = Text::npos;
-
 /// Backtracks only to the latest `%`, so the time is at worst the product of the two sizes.
 bool matches(Text text, Text pattern, std::optional<char> escape) {
   size_t in_text = 0;
   size_t in_pattern = 0;
   size_t retry_text = 0;
-  size_t retry_pattern = kNowhere;
+  size_t retry_pattern = Text::npos;
   while (in_text < text.size()) {
     const bool more = in_pattern < pattern.size();
     const bool escaped = in_pattern + 1 < pattern.size() && pattern[in_pattern] == escape;
@@ -28,7 +26,7 @@ bool matches(Text text, Text pattern, std::optional<char> escape) {
     } else if (more && wanted == text[in_text]) {
       ++in_text;
       in_pattern += escaped ? 2 : 1;
-    } else if (retry_pattern != kNowhere) {
+    } else if (retry_pattern != Text::npos) {
       retry_text += utf8::first(text.substr(retry_text)).size();
       in_text = retry_text;
       in_pattern = retry_pattern;
@@ -37,7 +35,7 @@ bool matches(Text text, Text pattern, std::optional<char> escape) {
     }
   }
   return escape == '%' ? in_pattern == pattern.size()
-                       : pattern.find_first_not_of('%', in_pattern) == kNowhere;
+                       : pattern.find_first_not_of('%', in_pattern) == Text::npos;
 }
 
 /// A constant pattern. Without `_`, it is literal pieces that must come in order.
@@ -67,7 +65,7 @@ class Pattern {
     text.remove_prefix(pieces_.front().size());
     for (size_t i = 1; i + 1 < pieces_.size(); ++i) {
       const size_t found = text.find(pieces_[i]);
-      if (found == kNowhere) {
+      if (found == Text::npos) {
         return false;
       }
       text.remove_prefix(found + pieces_[i].size());
@@ -178,7 +176,7 @@ bool glob(Text text, Text pattern) {
       return false;
     }
   }
-  return pattern.find_first_not_of('*') == kNowhere;
+  return pattern.find_first_not_of('*') == Text::npos;
 }
 
 template <Case Rule, bool Wanted>

@@ -9,8 +9,6 @@
 namespace tenon::functions {
 namespace {
 
-using enum TypeId;
-
 constexpr int kLastGroup = 9;
 constexpr const char* kBadPattern = "an invalid regular expression";
 
@@ -118,7 +116,7 @@ Text extract(const Call& call, Text text) {
   });
 }
 
-Checked<Text> replace(const Call& call, Text text, Text /*pattern*/, Text rewrite) {
+Checked<Text> replace_match(const Call& call, Text text, Text /*pattern*/, Text rewrite) {
   return with_regex(call, kReplaceOptions, [&](const Regex& regex) -> Checked<Text> {
     if (!regex.program.ok()) {
       return trap(kBadPattern);
@@ -132,6 +130,7 @@ Checked<Text> replace(const Call& call, Text text, Text /*pattern*/, Text rewrit
 
 template <RE2::Anchor Anchor>
 void add_match(Table& table, std::string_view name) {
+  using enum TypeId;
   for (const TypeList parameters : {TypeList{Varchar, Varchar}, {Varchar, Varchar, Varchar}}) {
     table.add<match<Anchor>>(name)
         .as(parameters, Boolean)
@@ -143,6 +142,7 @@ void add_match(Table& table, std::string_view name) {
 }  // namespace
 
 void add_regex(Table& table) {
+  using enum TypeId;
   add_match<RE2::UNANCHORED>(table, "regexp_matches");
   add_match<RE2::ANCHOR_BOTH>(table, "regexp_full_match");
   for (const TypeList parameters : {TypeList{Varchar, Varchar},
@@ -155,7 +155,7 @@ void add_regex(Table& table) {
   }
   for (const TypeList parameters :
        {TypeList{Varchar, Varchar, Varchar}, {Varchar, Varchar, Varchar, Varchar}}) {
-    table.add<replace>("regexp_replace")
+    table.add<replace_match>("regexp_replace")
         .as(parameters, Varchar)
         .resolve(resolve_replace)
         .specialise(prepare<kReplaceOptions>);

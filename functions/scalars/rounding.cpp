@@ -8,8 +8,6 @@
 namespace tenon::functions {
 namespace {
 
-using enum TypeId;
-
 enum class Rounding { Down, Up, TowardZero, HalfAway };
 
 /// `value` without its last `places` digits.
@@ -68,7 +66,7 @@ void bound_rounded_decimal(CallSite& site) {
 
 template <Rounding Mode>
 Int128 round_integer_unchecked(const Call& call, Int128 value, int32_t digits) {
-  const int most = call.type(0).id == HugeInt ? kWidestDecimal : kWidestNarrowDecimal;
+  const int most = call.type(0).id == TypeId::HugeInt ? kWidestDecimal : kWidestNarrowDecimal;
   if (digits >= 0 || digits < -most) {
     return digits >= 0 ? value : 0;
   }
@@ -132,6 +130,7 @@ void add_floating(Table& table) {
 
 template <Rounding Mode>
 void add_decimal(Table& table, std::string_view names) {
+  using enum TypeId;
   table.add<round_decimal<Mode>>(names).as({Decimal}, Decimal).resolve(resolve_whole_decimal);
   if (Mode == Rounding::TowardZero || Mode == Rounding::HalfAway) {
     table.add<round_decimal_to<Mode>>(names)
@@ -144,6 +143,7 @@ void add_decimal(Table& table, std::string_view names) {
 }  // namespace
 
 void add_rounding(Table& table) {
+  using enum TypeId;
   for (const TypeId type : kIntegerTypes) {
     table.add("trunc", Inline::Identity, {type}, type).traps(false);
     table.add<round_integer_unchecked<Rounding::TowardZero>>("trunc").as({type, Integer}, type);

@@ -10,9 +10,6 @@
 namespace tenon::functions {
 namespace {
 
-using enum TypeId;
-
-constexpr size_t kNowhere = Text::npos;
 /// What a column can hold.
 constexpr int64_t kLongestString = std::numeric_limits<int32_t>::max();
 /// The positions and lengths that DuckDB takes.
@@ -79,12 +76,14 @@ std::optional<Text> concat_with_separator(const Call& call) {
 }
 
 void cast_all_to_text(CallSite& site) {
+  using enum TypeId;
   for (Argument& argument : site.arguments) {
     argument.type = Varchar;
   }
 }
 
 void resolve_concat_operator(CallSite& site) {
+  using enum TypeId;
   if (site.arguments[0].type.id != Blob || site.arguments[1].type.id != Blob) {
     cast_all_to_text(site);
   }
@@ -170,12 +169,13 @@ Checked<Text> repeat(const Call& call, Text text, int64_t count) {
 
 int64_t position(Text text, Text wanted) {
   const size_t found = text.find(wanted);
-  return found == kNowhere ? 0 : utf8::length(text.substr(0, found)) + 1;
+  return found == Text::npos ? 0 : utf8::length(text.substr(0, found)) + 1;
 }
 
 size_t count_occurrences(Text text, Text wanted) {
   size_t count = 0;
-  for (size_t at = text.find(wanted); at != kNowhere; at = text.find(wanted, at + wanted.size())) {
+  for (size_t at = text.find(wanted); at != Text::npos;
+       at = text.find(wanted, at + wanted.size())) {
     ++count;
   }
   return count;
@@ -221,7 +221,7 @@ Text split_part(Text text, Text separator, int64_t number) {
   }
   for (; number > 1; --number) {
     const size_t found = text.find(separator);
-    if (found == kNowhere) {
+    if (found == Text::npos) {
       return text.substr(0, 0);
     }
     text.remove_prefix(found + separator.size());
@@ -252,6 +252,7 @@ int64_t levenshtein(Text from, Text to) {
 }
 
 void add_measures(Table& table) {
+  using enum TypeId;
   constexpr Range kCodePoints = {-1, 0x10FFFF};
   table.add<utf8::length>("length len char_length character_length").within(kLengths);
   table.add<byte_length>("strlen").emits(Inline::ByteLength).within(kLengths);
@@ -272,6 +273,7 @@ void add_measures(Table& table) {
 }  // namespace
 
 void add_strings(Table& table) {
+  using enum TypeId;
   add_measures(table);
   table.add<in_arena<utf8::lower>>("lower lcase");
   table.add<in_arena<utf8::upper>>("upper ucase");

@@ -4,17 +4,16 @@ namespace tenon::plan {
 namespace {
 
 using bound::From;
-using bound::Join;
 
 /// A stream must be a side of its own, and `a JOIN (b JOIN s)` is `(a, b) JOIN s` with a filter.
-bool must_flatten(const bound::Query& query, const Join& join) {
+bool must_flatten(const bound::Query& query, const bound::Join& join) {
   return join.kind == bound::JoinKind::Inner && join.form == bound::JoinForm::Plain &&
-         std::holds_alternative<Join>(join.right->node) &&
+         std::holds_alternative<bound::Join>(join.right->node) &&
          find_stream(query, *join.right) != nullptr;
 }
 
 void append(const bound::Query& query, const From& from, JoinChain& chain) {
-  const auto* join = std::get_if<Join>(&from.node);
+  const auto* join = std::get_if<bound::Join>(&from.node);
   if (join == nullptr) {
     if (chain.first == nullptr) {
       chain.first = &from;
@@ -47,7 +46,7 @@ std::set<ColumnId> columns_of(const From& from) {
   if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
     return {subquery->columns.begin(), subquery->columns.end()};
   }
-  const auto& join = std::get<Join>(from.node);
+  const auto& join = std::get<bound::Join>(from.node);
   std::set<ColumnId> columns = columns_of(*join.left);
   columns.merge(columns_of(*join.right));
   return columns;
@@ -57,7 +56,7 @@ const bound::Scan& leftmost_scan(const From& from) {
   if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
     return leftmost_scan(*subquery->select->from);
   }
-  if (const auto* join = std::get_if<Join>(&from.node)) {
+  if (const auto* join = std::get_if<bound::Join>(&from.node)) {
     return leftmost_scan(*join->left);
   }
   return std::get<bound::Scan>(from.node);
@@ -67,7 +66,7 @@ const bound::Scan* find_stream(const bound::Query& query, const From& from) {
   if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
     return find_stream(query, *subquery->select->from);
   }
-  if (const auto* join = std::get_if<Join>(&from.node)) {
+  if (const auto* join = std::get_if<bound::Join>(&from.node)) {
     const bound::Scan* left = find_stream(query, *join->left);
     return left != nullptr ? left : find_stream(query, *join->right);
   }

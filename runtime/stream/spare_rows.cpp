@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kDeletedRows = 16'384;
 constexpr size_t kDeletedBytes = size_t{8} << 20;
 
-KeyKernels primary_key_of(const SideCode& code) {
+KeyKernels primary_key_kernels(const SideCode& code) {
   return code.identity.same != nullptr ? code.identity : code.key;
 }
 
@@ -18,7 +18,7 @@ KeyKernels primary_key_of(const SideCode& code) {
 
 SpareRows::Shelf::Shelf(const Table& table)
     : rows(table.code().layout, table.rows().account()),
-      index(rows, primary_key_of(table.code())) {}
+      index(rows, primary_key_kernels(table.code())) {}
 
 uint32_t SpareRows::Shelf::find(const char* packed) const {
   const uint32_t* slot = index.size() == 0 ? nullptr : index.find(packed);

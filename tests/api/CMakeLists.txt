@@ -7,6 +7,7 @@ add_executable(api_test ${sources})
 target_link_libraries(api_test PRIVATE tenon::tenon tenon_options Threads::Threads
                       GTest::gmock GTest::gtest_main)
 target_compile_options(api_test PRIVATE -O0)
+tenon_compile_by_folder(api_test)
 add_test(NAME api COMMAND api_test --gtest_brief=1)
 
 # tests/python/test_examples.py runs these, and compares what they print.

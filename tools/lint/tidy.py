@@ -29,6 +29,7 @@ TYPE = re.compile(r"^(?:struct|class|enum class|enum|concept) (\w+)|^using (\w+)
 FUNCTION_OR_VARIABLE = re.compile(
     r"^(?!using|template|TEST|static_assert)[\w\[][^(=;{\n]*?(\w+)(?:\[\w*\])?(?:\(| =|\{|;)", re.M
 )
+INCLUDE = re.compile(r'^#include "(.*)"$', re.M)
 COMPILE_ERROR = re.compile(r"^(/[^:]+):\d+:\d+: error: .*\[clang-diagnostic-", re.M)
 
 
@@ -52,16 +53,23 @@ def flags_of(command: str) -> tuple[str, ...]:
     return tuple(words[first_flag - 1 : words.index("-o")])
 
 
+def sources_of(file: Path) -> list[Path]:
+    """The file itself, or those that CMake has put together in it."""
+    if file.parent.name != "Unity":
+        return [file.resolve()]
+    return [Path(path).resolve() for path in INCLUDE.findall(file.read_text())]
+
+
 def sources_by_flags(build: Path, paths: list[Path]) -> dict[tuple[str, ...], list[Path]]:
     groups = defaultdict(list)
     seen = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
-        foreign = file.is_relative_to(build) or file.is_relative_to((ROOT / ".env").resolve())
-        wanted = file.suffix == ".cpp" and any(file.is_relative_to(path) for path in paths)
-        if wanted and not foreign and file not in seen:
-            seen.add(file)
-            groups[flags_of(entry["command"])].append(file)
+        for file in sources_of(Path(entry["file"])):
+            foreign = file.is_relative_to(build) or file.is_relative_to((ROOT / ".env").resolve())
+            wanted = file.suffix == ".cpp" and any(file.is_relative_to(path) for path in paths)
+            if wanted and not foreign and file not in seen:
+                seen.add(file)
+                groups[flags_of(entry["command"])].append(file)
     return groups
 
 

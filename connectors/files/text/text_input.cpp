@@ -20,7 +20,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// The usual sample is bounded in bytes too.
-constexpr size_t kSampleBytes = size_t{16} << 20;
+constexpr size_t kSurveyBytes = size_t{16} << 20;
 /// How long after its first byte a pipe may take to fill the sample.
 constexpr auto kSampleTime = std::chrono::milliseconds(100);
 /// A chunk of short fields takes several times its size as an index and as columns.
@@ -65,7 +65,7 @@ class TextInput : public Input {
   bool wants_more(const Survey& survey) const {
     const bool is_usual = options_.sample_size == TextOptions::kUsualSample;
     return surveyed_whole_ ||
-           (survey.rows < options_.sample_size && (surveyed_bytes_ < kSampleBytes || !is_usual)) ||
+           (survey.rows < options_.sample_size && (surveyed_bytes_ < kSurveyBytes || !is_usual)) ||
            (!is_live() && survey.in_doubt());
   }
 

@@ -17,7 +17,6 @@
 namespace tenon::io {
 namespace {
 
-constexpr mode_t kNewFileMode = 0666;
 /// How often a wait asks whether to stop.
 constexpr std::chrono::milliseconds kLookInterval{20};
 

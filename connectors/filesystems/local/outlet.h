@@ -7,7 +7,11 @@
 #include <string_view>
 #include <utility>
 
+#include <sys/types.h>
+
 namespace tenon::io {
+
+inline constexpr mode_t kNewFileMode = 0666;
 
 /// Thrown when a stop was asked for, and the reader of an output took nothing more.
 struct OutputStalled {

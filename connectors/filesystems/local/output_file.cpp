@@ -23,7 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr mode_t kNewFileMode = 0666;
 constexpr int kMostLinks = 40;
 
 /// The descriptor that `path` stands for. Opening such a path anew would lose the shell's `>>`.

@@ -17,10 +17,10 @@ class JsonForms : public TextInputs {
   JsonForms() { file_name_ = "t.json"; }
 };
 
-const Schema kColumns = {{"id", TypeId::BigInt}, {"name", TypeId::Varchar}};
+const Schema kJsonColumns = {{"id", TypeId::BigInt}, {"name", TypeId::Varchar}};
 const std::string kFirst = R"({"id":1,"name":"Zoë ]}"})";
 const std::string kSecond = R"({"id":2,"name":"\"\\"})";
-const Lines kRows = {"1|Zoë ]}", "2|\"\\"};
+const Lines kJsonRows = {"1|Zoë ]}", "2|\"\\"};
 
 TEST_F(JsonForms, EveryArrangementGivesTheSameRows) {
   const std::string spread = "{\n  \"id\" : 1 ,\n  \"name\": \"Zo\\u00eb ]}\"\n}";
@@ -34,8 +34,8 @@ TEST_F(JsonForms, EveryArrangementGivesTheSameRows) {
     file_name_ = name;
     for (const std::string& bytes : forms) {
       SCOPED_TRACE(bytes);
-      EXPECT_THAT(infer(bytes), ElementsAre(text_of(kColumns), kRows[0], kRows[1]));
-      EXPECT_EQ(read(bytes, kColumns), kRows);
+      EXPECT_THAT(infer(bytes), ElementsAre(text_of(kJsonColumns), kJsonRows[0], kJsonRows[1]));
+      EXPECT_EQ(read(bytes, kJsonColumns), kJsonRows);
     }
   }
 }
@@ -46,7 +46,7 @@ TEST_F(JsonForms, KeysMayBeMissingExtraReorderedOrInAnotherCase) {
 {"\u0069d":3,"name":null}
 {"id":"","name":{"k": [1, "b c"]}}
 {"name":1.50})",
-                   kColumns),
+                   kJsonColumns),
               ElementsAre("7|a", "NULL|NULL", "3|NULL", R"(NULL|{"k":[1,"b c"]})", "NULL|1.50"));
 }
 
@@ -99,21 +99,23 @@ TEST_F(JsonForms, ABadLineHarmsNoOther) {
   };
   for (const std::string& bad : bad_lines) {
     SCOPED_TRACE(bad.substr(0, 40));
-    EXPECT_THAT(read(fmt::format("{}\n{}\n{}\n", kFirst, bad, kSecond), kColumns),
-                ElementsAre(kRows[0], HasSubstr("line 2: "), kRows[1]));
-    EXPECT_THAT(read(fmt::format("{}\n{}\n", bad, kSecond), kColumns),
-                ElementsAre(HasSubstr("line 1: "), kRows[1]));
+    EXPECT_THAT(read(fmt::format("{}\n{}\n{}\n", kFirst, bad, kSecond), kJsonColumns),
+                ElementsAre(kJsonRows[0], HasSubstr("line 2: "), kJsonRows[1]));
+    EXPECT_THAT(read(fmt::format("{}\n{}\n", bad, kSecond), kJsonColumns),
+                ElementsAre(HasSubstr("line 1: "), kJsonRows[1]));
   }
 }
 
 TEST_F(JsonForms, Arrays) {
-  EXPECT_THAT(read("[]", kColumns), ElementsAre());
-  EXPECT_THAT(read("[" + kFirst + ",\n7,\n\"a,b\",\n" + kSecond + "]", kColumns),
-              ElementsAre(kRows[0], HasSubstr("line 2: '7'"), HasSubstr("line 3"), kRows[1]));
-  EXPECT_THAT(read("[" + kFirst + ",{\"id\":", kColumns), ElementsAre(kRows[0], HasSubstr("line")));
-  EXPECT_THAT(error_of([&] { read("[" + kFirst + ",", kColumns); }),
+  EXPECT_THAT(read("[]", kJsonColumns), ElementsAre());
+  EXPECT_THAT(
+      read("[" + kFirst + ",\n7,\n\"a,b\",\n" + kSecond + "]", kJsonColumns),
+      ElementsAre(kJsonRows[0], HasSubstr("line 2: '7'"), HasSubstr("line 3"), kJsonRows[1]));
+  EXPECT_THAT(read("[" + kFirst + ",{\"id\":", kJsonColumns),
+              ElementsAre(kJsonRows[0], HasSubstr("line")));
+  EXPECT_THAT(error_of([&] { read("[" + kFirst + ",", kJsonColumns); }),
               AllOf(HasSubstr("error[input]"), HasSubstr("never closed")));
-  EXPECT_THAT(error_of([&] { read(zstd("[{" + std::string(65 << 20, ' ')), kColumns); }),
+  EXPECT_THAT(error_of([&] { read(zstd("[{" + std::string(65 << 20, ' ')), kJsonColumns); }),
               HasSubstr("error[limit]"));
 }
 

@@ -9,7 +9,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr size_t kRows = 40'000;
+constexpr size_t kRowCount = 40'000;
 
 /// No compression makes it small enough to be read at once.
 std::string noise(size_t row) {
@@ -23,7 +23,7 @@ std::string noise(size_t row) {
 
 class Shrinking : public EveryFormat {
  protected:
-  Shrinking() { write_rows(kRows, noise, {.host = host_}); }
+  Shrinking() { write_rows(kRowCount, noise, {.host = host_}); }
 
   std::unique_ptr<runtime::Source> begun() const {
     auto rows = source({.host = host_});
@@ -69,7 +69,7 @@ TEST_P(Shrinking, SoIsOneThatIsCutAfterItsColumnsWereInferred) {
 
 TEST_P(Shrinking, SoIsOneThatIsCutAndWrittenAgain) {
   const auto rows = begun();
-  write_rows(2 * kRows, [](size_t row) { return noise(row + 1); },
+  write_rows(2 * kRowCount, [](size_t row) { return noise(row + 1); },
              {.atomic = false, .host = host_});
   EXPECT_THAT(failure_of_rest(*rows), HasSubstr(GetParam()));
 }
@@ -79,7 +79,7 @@ TEST_P(Shrinking, OneThatIsReplacedByNameIsReadAsItWas) {
   rows->poll();
   const size_t first = rows->poll().value().batch.rows;
   write_rows(1, noise);
-  EXPECT_EQ(count_rows(*rows, noise, first), kRows - first);
+  EXPECT_EQ(count_rows(*rows, noise, first), kRowCount - first);
 }
 
 }  // namespace

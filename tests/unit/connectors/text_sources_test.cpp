@@ -17,20 +17,20 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const Schema kColumns = {{"k", TypeId::BigInt}, {"v", TypeId::Varchar}};
+const Schema kKeyAndValue = {{"k", TypeId::BigInt}, {"v", TypeId::Varchar}};
 
 class TextSources : public TextInputs {
  protected:
   std::unique_ptr<runtime::Source> source(const std::string& name, io::ReadRequest request = {},
                                           const Options& options = {}) const {
-    request.columns = kColumns;
+    request.columns = kKeyAndValue;
     return open(name, options)->read(request);
   }
   static Lines events(const std::unique_ptr<runtime::Source>& source) {
-    return drain(*source, kColumns);
+    return drain(*source, kKeyAndValue);
   }
   static Lines rows(const std::unique_ptr<runtime::Source>& source) {
-    return drain_rows(*source, kColumns);
+    return drain_rows(*source, kKeyAndValue);
   }
   void rename(const std::string& from, const std::string& to) const {
     std::filesystem::rename(path(from), path(to));
@@ -71,8 +71,8 @@ TEST_F(TextSources, EachFileOfAGlobHasItsOwnLayout) {
   put("c.csv.gz", gzip("V;K\nc;3\n"));
   const auto input = open("*.csv*");
   EXPECT_EQ(input->files().size(), 3);
-  EXPECT_EQ(input->infer_columns(true), kColumns);
-  EXPECT_THAT(rows(input->read({.columns = kColumns, .inferred = true})),
+  EXPECT_EQ(input->infer_columns(true), kKeyAndValue);
+  EXPECT_THAT(rows(input->read({.columns = kKeyAndValue, .inferred = true})),
               ElementsAre("1|a", "3|c"));
   EXPECT_THAT(error_of([&] { open("*.tsv"); }), HasSubstr("error[io]: no file matches"));
   EXPECT_THAT(error_of([&] { open("d.csv"); }), HasSubstr("No such file"));
@@ -93,7 +93,7 @@ TEST_F(TextSources, AnOpColumnFillsTheOps) {
   put("t.csv", "op,k,v\n-D,1,a\n,2,b\nnew,3,c\n");
   put("t.ndjson", "{\"op\":\"-D\",\"k\":1,\"v\":\"a\"}\n{\"k\":2,\"v\":\"b\"}\n{\"op\":\"new\"}\n");
   for (const char* name : {"t.csv", "t.ndjson"}) {
-    EXPECT_EQ(open(name, {{"op_column", "op"}})->infer_columns(true), kColumns);
+    EXPECT_EQ(open(name, {{"op_column", "op"}})->infer_columns(true), kKeyAndValue);
     EXPECT_THAT(rows(source(name, {}, {{"op_column", "op"}})),
                 ElementsAre("-D 1|a", "+I 2|b", HasSubstr("'new' is not an op")));
   }
@@ -113,7 +113,7 @@ TEST_F(TextSources, ALongRunOfBadRecordsIsReportedInFull) {
   for (int i = 0; i < 2000; ++i) {
     bytes += "x,y\r\n";
   }
-  const Lines lines = read(bytes + "1,a", kColumns);
+  const Lines lines = read(bytes + "1,a", kKeyAndValue);
   ASSERT_EQ(lines.size(), 2001);
   EXPECT_THAT(lines[1999], HasSubstr("line 2001:"));
   EXPECT_EQ(lines[2000], "1|a");
@@ -132,7 +132,7 @@ TEST_F(TextSources, APositionResumesAtItsRow) {
         positions.emplace_back(all.size() + row, event->origin->position_before(row));
       }
       if (event->origin) {
-        std::ranges::copy(text_of(*event, kColumns), std::back_inserter(all));
+        std::ranges::copy(text_of(*event, kKeyAndValue), std::back_inserter(all));
       }
       if (count == 30 || event->kind == runtime::EventKind::End) {
         positions.emplace_back(all.size(), *file->position());
@@ -300,11 +300,11 @@ TEST_F(TextPipes, BytesReadForInferenceAreNotLost) {
   const auto input = open("fifo");
   EXPECT_TRUE(input->is_live());
   send("k,v\n1,a\n2,");
-  EXPECT_EQ(input->infer_columns(false), kColumns);
-  const auto pipe = input->read({.columns = kColumns, .inferred = true});
+  EXPECT_EQ(input->infer_columns(false), kKeyAndValue);
+  const auto pipe = input->read({.columns = kKeyAndValue, .inferred = true});
   send("b\n");
   EXPECT_THAT(events(pipe), ElementsAre("<heartbeat>", "1|a", "2|b"));
-  EXPECT_THAT(error_of([&] { input->read({.columns = kColumns}); }), HasSubstr("only once"));
+  EXPECT_THAT(error_of([&] { input->read({.columns = kKeyAndValue}); }), HasSubstr("only once"));
 }
 
 TEST_F(TextPipes, AllOfALongPipeCanBeSurveyed) {
