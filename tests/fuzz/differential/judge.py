@@ -29,7 +29,8 @@ class Verdict:
 def _first_line(outcome: Outcome) -> str:
     if isinstance(outcome, Answer):
         return f"{len(outcome.rows)} rows, {outcome.types} {outcome.rows[:3]}"
-    return outcome.message.partition("\n")[0]
+    # Which chunk of an Arrow table holds a bad value is no part of the answer.
+    return re.sub(r"In chunk \d+: ", "", outcome.message.partition("\n")[0])
 
 
 def _unsigned(answer: Answer) -> list[tuple[object, ...]]:

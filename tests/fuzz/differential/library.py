@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
@@ -86,7 +87,9 @@ def _scans(pipeline: dict[str, Any]) -> list[str]:
 
 def planned_scans(case: Case) -> list[str]:
     """The tables' aliases, in the order in which the plan joins them."""
-    return _scans(json.loads(tenon.compile(_script(case)).explain("json"))["pipeline"])
+    with warnings.catch_warnings(action="ignore", category=tenon.InputWarning):
+        without_data = tenon.compile(_script(case))
+    return _scans(json.loads(without_data.explain("json"))["pipeline"])
 
 
 def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
