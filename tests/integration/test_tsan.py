@@ -4,7 +4,7 @@ import os
 
 from hosts import ROOT, run
 
-# These are not built for the sanitizer, which so cannot see the atomics that order their work.
+# These are not built for the sanitizer, which sees their locks but not their reference counts.
 UNINSTRUMENTED = ("libarrow.so", "libparquet.so")
 
 
@@ -24,7 +24,7 @@ def test_threads_do_not_race():
 
 def test_readers_and_writers_do_not_race(tmp_path):
     suppressions = tmp_path / "suppressions"
-    suppressions.write_text("".join(f"called_from_lib:{name}\n" for name in UNINSTRUMENTED))
+    suppressions.write_text("".join(f"race:{name}\n" for name in UNINSTRUMENTED))
     tests = "*Threads*:*Fifo*:TextPipes.*:SmallBudget.WideValuesPass*"
     output = run_sanitized("connectors_test", tests, f"suppressions={suppressions}")
     assert "[       OK ] WorkerThreads.SecondPartsRunInOrderWithinTheBytes" in output
