@@ -66,6 +66,10 @@ def _kills_tenon(case: Case) -> bool:
     return _dies(lambda: Engines(c_bool()).tenon(case))
 
 
+def _kills_oracle(case: Case) -> bool:
+    return _dies(lambda: Engines(c_bool()).duckdb(case))
+
+
 class Worker:
     """`results` gives a Result for each of `seeds`, in order, unless the process dies."""
 
@@ -90,7 +94,8 @@ class Worker:
             out.send(result)
 
     def examine_death(self) -> Result:
-        """DuckDB's TRY can read freed memory. Every other death counts against tenon."""
+        """A death counts against tenon, unless DuckDB dies alone too, or in TRY, where it can
+        read freed memory and so dies only sometimes."""
         seed = self.seeds[self.done]
         case = case_of(seed)
         features = tuple(features_of(case))
@@ -98,6 +103,8 @@ class Worker:
             case = shrink(case, _kills_tenon, self.arguments.shrink_seconds)
         elif self.oracle_is_running.value and "TRY(" in str(case.select):
             return Result("excluded", "oracle-crashed-in-try", features)
+        elif self.oracle_is_running.value and _kills_oracle(case):
+            return Result("excluded", "oracle-crashed", features)
         head = heading(seed, case, f"crashed (exit code {self.process.exitcode})")
         return Result("failed", "crashed", features, f"{head}\n\n{listing(case)}")
 
