@@ -113,8 +113,10 @@ std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitio
   for (const auto* info : std::span(infos, count)) {
     const auto* entry = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || entry->offset < 0) {
-      client.report(entry->err, fmt::format("partition {} gave no offset ({})", entry->partition,
-                                            rd_kafka_err2str(entry->err)));
+      const char* why =
+          entry->err != RD_KAFKA_RESP_ERR_NO_ERROR ? rd_kafka_err2str(entry->err) : "no answer";
+      client.report(entry->err,
+                    fmt::format("partition {} gave no offset ({})", entry->partition, why));
       return std::nullopt;
     }
     offsets.at(entry->partition) = entry->offset;

@@ -21,6 +21,7 @@ constexpr int kAbsencesUntilGone = 10;
 Watch::Watch(const Endpoint& endpoint, const Host& host, Absence absence, int wake) : wake_(wake) {
   connect(endpoint, host);
   facts_ = describe_topic(*client_, absence);
+  knows_brokers_ = true;
 }
 
 void Watch::connect(const Endpoint& endpoint, const Host& host) {
@@ -31,20 +32,24 @@ void Watch::connect(const Endpoint& endpoint, const Host& host) {
   question_.reset();
   next_question_ = next_description_ = 0;
   failures_ = 0;
+  knows_brokers_ = false;
 }
 
 bool Watch::tend(int64_t now) {
   bool has_new_ends = false;
+  bool all_are_down = false;
   while (const OwnedEvent event = client_->next_event(0)) {
     if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_LISTOFFSETS_RESULT) {
       has_new_ends |= take_ends(event.get(), now);
     } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DESCRIBETOPICS_RESULT) {
       take_description(event.get(), now);
     } else {
+      all_are_down |= rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
       client_->report(event.get());
     }
   }
-  if (failures_ >= kFailuresUntilRebuilt) {
+  // While a question waits for a broker that it knows, librdkafka dials that one without a pause.
+  if (failures_ >= kFailuresUntilRebuilt || (all_are_down && knows_brokers_)) {
     connect(Endpoint(client_->endpoint()), Host(client_->host()));
   }
   ask(now);
@@ -98,6 +103,7 @@ void Watch::take_description(rd_kafka_event_t* answer, int64_t now) {
   if (!found.facts) {
     return;
   }
+  knows_brokers_ = true;
   if (are_different_topics(found.facts->id, facts_.id)) {
     throw Error(ErrorKind::Io,
                 fmt::format("{} was deleted and made anew while it was read", client_->subject()));

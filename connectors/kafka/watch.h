@@ -57,6 +57,7 @@ class Watch {
   int64_t next_description_ = 0;
   int failures_ = 0;
   int absences_ = 0;
+  bool knows_brokers_ = false;
 };
 
 }  // namespace tenon::io::kafka
