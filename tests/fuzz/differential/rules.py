@@ -108,6 +108,12 @@ def oracle_internal_error(dispute: Dispute) -> bool:
     return "DuckDB: INTERNAL Error" in dispute.detail and dispute.name != "internal"
 
 
+def test_without_parentheses(dispute: Dispute) -> bool:
+    """Only tenon reads `a IS DISTINCT FROM b IS NULL` and `a LIKE b IN (c)`."""
+    refused = re.search(r'DuckDB: Parser Error: .* near "(IS|IN|NOT)"', dispute.detail)
+    return dispute.name == "wrongly valid" and refused is not None
+
+
 def interval_beyond_arrow(dispute: Dispute) -> bool:
     """Rows are compared as Arrow data, whose intervals hold 292 years of time. Beyond that DuckDB
     wraps around, and tenon says so."""
@@ -177,6 +183,7 @@ RULES: dict[str, Callable[[Dispute], bool]] = {
     rule.__name__.replace("_", "-"): rule
     for rule in (
         oracle_internal_error,
+        test_without_parentheses,
         interval_beyond_arrow,
         asof_loses_the_sign_of_zero,
         type_of_a_computed_null,
