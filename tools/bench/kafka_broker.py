@@ -9,6 +9,7 @@ import hashlib
 import importlib
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -147,9 +148,9 @@ class Broker:
         self.admin = self.kafka.admin.AdminClient(self.config({"reconnect.backoff.max.ms": 300}))
         self.insist(lambda: self.admin.list_topics(timeout=1).brokers)
 
-    def kill(self) -> None:
+    def kill(self, how: signal.Signals = signal.SIGKILL) -> None:
         if self.process:
-            self.process.kill()
+            self.process.send_signal(how)
             self.process.wait()
 
     def insist(self, attempt: Callable[[], object]) -> None:

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Restarts a broker under many consumers, and counts those that do not read on.
 
-Each job looks one key up in several build streams, all on one topic. After each restart the key
-gets a new value, and a stream that does not show it within the time has stalled.
+Each job looks one key up in several build streams, all on one topic. The broker is shut down and
+killed by turns. After each restart the key gets a new value, and a stream that does not show it
+within the time has stalled.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import argparse
 import json
 import select
+import signal
 import subprocess
 import tempfile
 import time
@@ -86,7 +88,7 @@ def measure(broker: Broker, jobs: list[Job], restarts: int) -> list[int]:
         raise SystemExit(f"a job did not start:\n{jobs[0].log.read_text()[-2000:]}")
     rounds = []
     for value in range(1, restarts + 1):
-        broker.kill()
+        broker.kill(signal.SIGTERM if value % 2 else signal.SIGKILL)
         broker.start()
         rounds.append(count_stalls(broker, jobs, value))
     return [sum(stalls) for stalls in zip(*rounds, strict=True)]
