@@ -22,8 +22,12 @@ class Dispute:
     unoptimized_oracle_traps: Callable[[], bool]
 
     def holds_for_a_row(self, condition: str) -> bool:
+        """In the query or in a subquery, whichever has the columns that it reads."""
         output = Output(Expr(f"TRY({condition})"))
-        return self.holds(str(replace(self.case.select, outputs=(output,), where=(), limit="")))
+        return any(
+            self.holds(str(replace(select, outputs=(output,), where=(), limit="")))
+            for select in self.case.select.selects()
+        )
 
 
 def _guard_columns(select: Select) -> Select:

@@ -126,6 +126,12 @@ class Select:
         for source in self.sources:
             yield from [source.body] if isinstance(source.body, str) else source.body.table_names()
 
+    def selects(self) -> Iterator[Select]:
+        """Itself, and its subqueries at any depth."""
+        yield self
+        for source in self.sources:
+            yield from () if isinstance(source.body, str) else source.body.selects()
+
     def exprs(self) -> Iterator[Expr]:
         yield from (output.value for output in self.outputs)
         yield from (on for join in self.joins for on in join.on)
