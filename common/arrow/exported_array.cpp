@@ -11,6 +11,15 @@ void ReleaseSiblings::operator()(Siblings* siblings) const {
   siblings->drop_reference();
 }
 
+void* ExportedArray::allocate_large(size_t index, size_t bytes) {
+  if (!memory) {
+    memory = std::make_unique<std::array<Buffer, 4>>();
+  }
+  Buffer& buffer = (*memory)[index];
+  buffer = Buffer(bytes);
+  return buffer.data();
+}
+
 Siblings& ExportedArray::add_children(size_t count) {
   children = Siblings::make(count);
   array.n_children = static_cast<int64_t>(count);
@@ -52,11 +61,7 @@ void Siblings::release_one(ArrowArray* array) {
   array->release = nullptr;
   exported.owner.reset();
   exported.children.reset();
-  for (Buffer& buffer : exported.memory) {
-    if (buffer.data() != nullptr) {
-      buffer = Buffer();
-    }
-  }
+  exported.memory.reset();
   exported.siblings->drop_reference();
 }
 

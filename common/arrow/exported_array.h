@@ -28,20 +28,20 @@ struct ExportedArray {
   T* allocate(size_t index, size_t count) {
     void* data = &small[index];
     if (count * sizeof(T) > sizeof small[index]) {
-      memory[index] = Buffer(count * sizeof(T));
-      data = memory[index].data();
+      data = allocate_large(index, count * sizeof(T));
     }
     buffers[index] = data;
     return static_cast<T*>(data);
   }
 
+  void* allocate_large(size_t index, size_t bytes);
   Siblings& add_children(size_t count);
 
   ArrowArray array{};
   std::array<const void*, 4> buffers{};
   /// The column whose memory is shared.
   std::shared_ptr<const void> owner;
-  std::array<Buffer, 4> memory;
+  std::unique_ptr<std::array<Buffer, 4>> memory;
   /// Buffers of a few rows need no allocation.
   std::array<uint64_t, 4> small{};
   Children children;

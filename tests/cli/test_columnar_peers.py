@@ -86,6 +86,23 @@ def test_parquet_encodings(tmp_path, options):
     assert pq.read_table(tmp_path / "out.parquet").equals(table)
 
 
+@pytest.mark.parametrize("rows", [1023, 1024])
+@pytest.mark.parametrize("size", [65_536, 65_537])
+def test_parquet_files_at_the_edges_of_small(tmp_path, rows, size):
+    table = pa.table({"n": range(rows), "kind": [("a", None, "é")[n % 3] for n in range(rows)]})
+    path = tmp_path / "in.parquet"
+
+    def write(padding):
+        with pq.ParquetWriter(path, table.schema) as writer:
+            writer.write_table(table)
+            writer.add_key_value_metadata({"padding": "x" * padding})
+        return path.stat().st_size
+
+    assert write(20_000 + size - write(20_000)) == size
+    copy(path, tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").equals(table)
+
+
 def test_arrow_streams_through_pipes():
     table = pa.table({"n": [1, None, 3]})
     piped = pa.BufferOutputStream()

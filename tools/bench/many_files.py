@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import contenders
@@ -50,12 +51,17 @@ def fill(folder: Path, extension: str, files: int) -> str:
 def read(glob: str, scratch: Path) -> str:
     sql, ours, theirs = f"SELECT * FROM '{glob}'", scratch / "tenon.csv", scratch / "duckdb.csv"
     command = [str(contenders.tenon_binary()), "run", "-c", sql, "--threads", "1", "-o", str(ours)]
-    peer = duckdb.connect(config={"threads": 1})
+    copy = f"COPY ({sql}) TO '{theirs}'"
     tenon_seconds = best_of(3, lambda: subprocess.run(command, check=True))
-    peer_seconds = best_of(3, lambda: peer.execute(f"COPY ({sql}) TO '{theirs}'"))
+    # A connection keeps the Parquet files that it has read in memory.
+    peers = [duckdb.connect(config={"threads": 1}) for _ in range(3)]
+    first, again = (min(best_of(1, partial(p.execute, copy)) for p in peers) for _ in range(2))
     if ours.read_bytes() != theirs.read_bytes():
         raise SystemExit(f"{glob}: the results differ")
-    return f"tenon {tenon_seconds * 1e3:.0f} ms, DuckDB {peer_seconds * 1e3:.0f} ms"
+    return (
+        f"tenon {tenon_seconds * 1e3:.0f} ms, DuckDB {first * 1e3:.0f} ms, "
+        f"and {again * 1e3:.0f} ms when it reads them again"
+    )
 
 
 def cpu_seconds(pid: int) -> float:

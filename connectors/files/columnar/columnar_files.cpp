@@ -65,7 +65,11 @@ uint64_t fingerprint_of(const RecordBytes& bytes) {
   const size_t each = std::min<uint64_t>(bytes.size, kFingerprintedBytes);
   std::string ends(2 * each, '\0');
   bytes.file->read_known(0, ends.data(), each);
-  bytes.file->read_known(bytes.size - each, ends.data() + each, each);
+  if (each == bytes.size) {
+    ends.copy(ends.data() + each, each);
+  } else {
+    bytes.file->read_known(bytes.size - each, ends.data() + each, each);
+  }
   return XXH64(ends.data(), ends.size(), bytes.size);
 }
 

@@ -5,6 +5,7 @@
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/builder_time.h>
+#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/reader.h>
@@ -20,10 +21,13 @@
 namespace tenon::io {
 namespace {
 
-/// For each column. Without a buffer, libparquet reads a row group's whole column at once.
+/// For each column. Without a buffer, libparquet reads a row group's whole column at once. A file
+/// that is no larger is read in one piece.
 constexpr int64_t kReadBuffer = int64_t{64} << 10;
 /// libparquet copies a dictionary into every batch.
 constexpr int64_t kLargestKeptDictionary = int64_t{512} << 10;
+/// With fewer rows, setting a dictionary up costs more than it saves.
+constexpr int64_t kLeastRowsForDictionaries = 1024;
 /// Up to this many threads, reading ahead of the join uses them all.
 constexpr size_t kThreadsWithoutPool = 2;
 
@@ -42,6 +46,9 @@ bool is_dictionary_text(const parquet::ColumnChunkMetaData& chunk) {
 
 /// Such columns are best left as dictionaries: the import expands them faster than libparquet.
 void keep_dictionaries(const parquet::FileMetaData& file, parquet::ArrowReaderProperties& arrays) {
+  if (file.num_rows() < kLeastRowsForDictionaries) {
+    return;
+  }
   for (int column = 0; column < file.num_columns(); ++column) {
     bool keep = file.schema()->GetColumnRoot(column)->is_primitive() &&
                 file.schema()->Column(column)->max_repetition_level() == 0 &&
@@ -58,11 +65,16 @@ void keep_dictionaries(const parquet::FileMetaData& file, parquet::ArrowReaderPr
 std::unique_ptr<parquet::arrow::FileReader> open_reader(const RecordBytes& bytes,
                                                         const std::shared_ptr<ArrowPool>& pool) {
   parquet::ReaderProperties pages(pool.get());
-  pages.enable_buffered_stream();
-  pages.set_buffer_size(kReadBuffer);
   pages.set_page_checksum_verification(true);
+  std::shared_ptr<arrow::io::RandomAccessFile> file = as_arrow_file(bytes, {.pool = pool});
+  if (const int64_t size = take(file->GetSize()); size <= kReadBuffer) {
+    file = std::make_shared<arrow::io::BufferReader>(take(file->ReadAt(0, size)));
+  } else {
+    pages.enable_buffered_stream();
+    pages.set_buffer_size(kReadBuffer);
+  }
   parquet::arrow::FileReaderBuilder builder;
-  check(builder.Open(as_arrow_file(bytes, {.pool = pool}), pages));
+  check(builder.Open(std::move(file), pages));
 
   parquet::ArrowReaderProperties arrays;
   arrays.set_pre_buffer(false);
