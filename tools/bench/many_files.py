@@ -17,7 +17,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-from extras import best_of
+from extras import best_of, seconds_of
 
 FILES = 10_000
 ROWS_IN_FILE = 10
@@ -55,7 +55,9 @@ def read(glob: str, scratch: Path) -> str:
     tenon_seconds = best_of(3, lambda: subprocess.run(command, check=True))
     # A connection keeps the Parquet files that it has read in memory.
     peers = [duckdb.connect(config={"threads": 1}) for _ in range(3)]
-    first, again = (min(best_of(1, partial(p.execute, copy)) for p in peers) for _ in range(2))
+    copies = [partial(peer.execute, copy) for peer in peers]
+    first = min(map(seconds_of, copies))
+    again = min(map(seconds_of, copies))
     if ours.read_bytes() != theirs.read_bytes():
         raise SystemExit(f"{glob}: the results differ")
     return (
