@@ -6,6 +6,8 @@ target_compile_options(tenon_options INTERFACE
   -Wall -Wextra $<$<BOOL:${TENON_WARNINGS_ARE_ERRORS}>:-Werror> -Wno-missing-field-initializers
   # A fused multiply-add rounds differently from DuckDB's two steps.
   -ffp-contract=off
+  # For loops marked `omp simd`. It needs no OpenMP library.
+  -fopenmp-simd
   -ffunction-sections -fdata-sections)
 target_link_options(tenon_options INTERFACE LINKER:--gc-sections)
 

@@ -24,11 +24,11 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides,
-                                                                      const Facts& facts) const;
+  /// The code is optimised once it has seen `quick_rows` tuples, or at once if that is 0.
+  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides, const Facts& facts, size_t quick_rows) const;
   /// `routes` are those of the plan, with their steps in the final order.
   std::shared_ptr<const runtime::Routes> compile_routes(std::span<const plan::Pipeline> routes,
-                                                        const Facts& facts) const;
+const Facts& facts, size_t quick_rows) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.

@@ -8,7 +8,8 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
+
+#include "common/machine.h"
 
 namespace tenon {
 namespace {
@@ -19,8 +20,7 @@ constexpr size_t kSmallestLent = 16 * kHugePage;
 constexpr size_t kSmallestMoved = 8 * kHugePage;
 
 size_t default_pool_limit() {
-  const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return std::min(installed / 16, size_t{2} << 30);
+  return std::min<uint64_t>(usable_memory() / 8, uint64_t{4} << 30);
 }
 
 /// Maps `size` bytes at a multiple of the huge page size.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/text_pool.h"
 
 namespace tenon {
 namespace {
@@ -20,6 +21,9 @@ struct ColumnMemory {
 std::optional<Datum> Column::datum_at(size_t row) const {
   if (is_null(row)) {
     return std::nullopt;
+  }
+  if (pool != nullptr) {
+    return Datum::of_bytes(pool->text_at(values, row));
   }
   if (storage == Storage::Bytes) {
     return Datum::of_bytes(bytes_at(row));

@@ -13,6 +13,11 @@
 
 namespace tenon {
 
+struct TextPool;
+
+/// How a column of VARCHAR is laid out, by Arrow's names.
+enum class TextForm : uint8_t { Offsets, Views, Dictionary };
+
 /// Values of one Storage, side by side. The value behind a NULL may be anything, but the offsets
 /// of Bytes always ascend. Memory from a host has no slack: never read past the last value.
 struct Column {
@@ -24,6 +29,9 @@ struct Column {
   const int32_t* offsets = nullptr;
   /// Keeps the memory alive.
   std::shared_ptr<const void> owner;
+  /// If set, it holds strings, but its values are views (Int128) or codes (Int32) that refer to
+  /// this. No kernel reads such a column: it only passes through, or is output.
+  std::shared_ptr<const TextPool> pool;
 
   bool is_null(size_t row) const { return valid != nullptr && valid[row] == 0; }
 
@@ -94,6 +102,10 @@ class ColumnBuilder {
   };
   /// Adds `count` values of Bytes whose sizes add up to `bytes`.
   BytesRun extend_bytes(size_t count, size_t bytes);
+  /// Gives back the bytes past the last offset, where `extend_bytes` was asked for too many.
+  void trim_bytes() { text_size_ = offsets_.data<int32_t>()[size_]; }
+  /// Says that about this much text is to come in all, so that it need not move.
+  void expect_bytes(size_t bytes) { values_.expect(bytes, text_size_); }
 
   /// The validity bytes of the last `count` rows, all 1 until the caller changes them.
   uint8_t* validity_of_last(size_t count);

@@ -21,6 +21,17 @@ struct Thresholds {
   size_t notes = 16384;
   /// Fewer rows than this are not worth a thread.
   size_t lane_rows = 16384;
+  /// The output of an event of this many rows would not stay in the cache, and is written past it.
+  size_t uncached_rows = size_t{1} << 18;
+
+  /// Code that was compiled quickly is optimised once its kernels have seen this many tuples.
+  size_t quick_rows = 16384;
+  /// The keys that go into one part of a hash index, which is filled while it is in the cache.
+  size_t partition_rows = 32768;
+  /// The strings of a table with more rows are not made a dictionary.
+  size_t dictionary_rows = 32768;
+  /// The rows of a two-way join's key are also ordered by time once they are more.
+  size_t timeline_rows = 16;
 
   /// Text that a reader cuts into records at once.
   size_t chunk_bytes = size_t{1} << 20;

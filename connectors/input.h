@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/column_bounds.h"
 #include "common/options.h"
 #include "common/value.h"
 #include "connectors/host.h"
@@ -31,6 +32,10 @@ struct ReadRequest {
   bool inferred = false;
   /// One for each column. The others may be left empty, and need not be converted.
   std::vector<bool> wanted;
+  /// As runtime::Port::carried, or empty.
+  std::vector<bool> carried;
+  /// If set, the source may leave out rows that lie outside them.
+  BoundsSource bounds;
   /// Waits for appended rows instead of ending.
   bool follow = false;
   /// `seek_to = 'latest'`.

@@ -21,8 +21,8 @@ plan::ProbeEstimate estimate_of(const runtime::Table& table, const codegen::Tabl
 
 }  // namespace
 
-CodeCache::CodeCache(const bound::Query& query, const plan::Plan& plan)
-    : plan_(plan), compiler_(query, plan), sides_(plan.sides.size()) {}
+CodeCache::CodeCache(const bound::Query& query, const plan::Plan& plan, size_t quick_rows)
+    : plan_(plan), quick_rows_(quick_rows), compiler_(query, plan), sides_(plan.sides.size()) {}
 
 CodeCache::Assumptions CodeCache::assumptions_of(std::span<const plan::Pipeline> pipelines,
                                                  const codegen::Facts& facts) const {
@@ -41,13 +41,27 @@ CodeCache::Assumptions CodeCache::assumptions_of(std::span<const plan::Pipeline>
   return assumptions;
 }
 
+/// A query that has streams, or has loaded large tables, will not be over soon.
+size_t CodeCache::quick_rows_for(const TableSet& tables) const {
+  constexpr size_t kLoadsWorthACompile = 4;
+  uint64_t rows = 0;
+  for (size_t side = 0; side < plan_.sides.size(); ++side) {
+    if (plan_.sides[side].stream) {
+      return 0;
+    }
+    rows += tables.tables[side] != nullptr ? tables.tables[side]->counters.rows_read : 0;
+  }
+  return rows > kLoadsWorthACompile * quick_rows_ ? 0 : quick_rows_;
+}
+
 codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
   codegen::Facts facts(plan_.sides.size());
   for (size_t side = 0; side < facts.size(); ++side) {
     if (const auto& table = tables.tables[side]) {
       // Another thread may be changing the size of a side that a stream feeds.
       const bool is_frozen = !plan_.sides[side].stream;
-      facts[side] = {table->access(), is_frozen && table->bytes() > runtime::kCachedBytes};
+      facts[side] = {table->access(), is_frozen && table->bytes() > runtime::kCachedBytes,
+ is_frozen && table->view().key_bits != nullptr};
     }
   }
   return facts;
@@ -64,7 +78,7 @@ std::vector<std::shared_ptr<const runtime::SideCode>> CodeCache::sides(
     return sides_[side].code == nullptr || sides_[side].assumptions != assumed(side);
   });
   if (!stale.empty()) {
-    const auto codes = compiler_.compile_sides(stale, facts);
+    const auto codes = compiler_.compile_sides(stale, facts, quick_rows_for(tables));
     ++compilations_;
     for (size_t index = 0; index < stale.size(); ++index) {
       sides_[stale[index]] = {assumed(stale[index]), codes[index]};
@@ -80,7 +94,7 @@ std::shared_ptr<const runtime::Routes> CodeCache::routes(const TableSet& tables)
   const std::vector<plan::Pipeline> routes = ordered_routes(tables);
   Assumptions assumptions = assumptions_of(routes, facts);
   if (routes_.code == nullptr || routes_.assumptions != assumptions) {
-    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts)};
+    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts, quick_rows_for(tables))};
     ++compilations_;
   }
   return routes_.code;

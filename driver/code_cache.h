@@ -18,8 +18,8 @@ namespace tenon::driver {
 /// assumes or in the order of probes, from those for which it compiled last.
 class CodeCache {
  public:
-  /// The query and the plan must outlive it.
-  CodeCache(const bound::Query& query, const plan::Plan& plan);
+  /// The query and the plan must outlive it. See Thresholds::quick_rows.
+  CodeCache(const bound::Query& query, const plan::Plan& plan, size_t quick_rows);
 
   /// The code that builds each of `sides`. `tables` must hold the sides that they probe. One
   /// thread at a time may call this and `routes`.
@@ -45,11 +45,13 @@ class CodeCache {
 
   Assumptions assumptions_of(std::span<const plan::Pipeline> pipelines,
                              const codegen::Facts& facts) const;
+  size_t quick_rows_for(const runtime::TableSet& tables) const;
   codegen::Facts facts_of(const runtime::TableSet& tables) const;
   std::vector<plan::Pipeline> ordered_routes(const runtime::TableSet& tables) const;
   plan::Pipeline ordered_driving_route(const runtime::TableSet& tables) const;
 
   const plan::Plan& plan_;
+  size_t quick_rows_;
   codegen::Compiler compiler_;
   std::vector<Entry<runtime::SideCode>> sides_;
   Entry<runtime::Routes> routes_;

@@ -4,6 +4,7 @@
 
 #include "common/invariant.h"
 #include "common/names.h"
+#include "planner/conjuncts.h"
 #include "planner/lookup.h"
 
 namespace tenon::driver {
@@ -37,6 +38,7 @@ Port new_port(const bound::Query& query, size_t index, Port::Kind kind, bool his
           relation.name,
           relation.columns,
           std::vector<bool>(relation.columns.size()),
+          {},
           history_only};
 }
 
@@ -51,6 +53,30 @@ void set_catching_up(const bound::Relation& driving, const bound::Relation& own,
       port.kind == Port::Kind::Build && !port.history_only &&
       !has_option(own.options.contains("catch_up") ? own : driving, "catch_up", "false");
   port.max_staleness = own.max_staleness ? own.max_staleness : driving.max_staleness;
+}
+
+/// The driving columns of VARCHAR that nothing reads but the output, as they are.
+std::vector<bool> carried_columns(const bound::Query& query, const plan::Plan& plan) {
+  const plan::Pipeline& route = plan::driving_route(plan);
+  plan::ColumnMap reads;
+  for (const plan::Step& step : route.steps) {
+    plan::for_each_expr(plan, step, [&](const ExprPtr& expr) { plan::add_reads(expr, reads); });
+  }
+  plan::for_each_expr(plan, route.sink, [&](const ExprPtr& expr) {
+    if (expr->kind != ExprKind::Column) {
+      plan::add_reads(expr, reads);
+    }
+  });
+  const bool is_stored = std::ranges::any_of(plan.pipelines, [](const plan::Pipeline& pipeline) {
+    return pipeline.source.kind == Source::Kind::Driving && !plan::is_route(pipeline);
+  });
+  const Schema& columns = query.relations[route.source.relation].columns;
+  std::vector<bool> carried(columns.size());
+  for (size_t column = 0; column < columns.size() && !is_stored; ++column) {
+    carried[column] = columns[column].type.id == TypeId::Varchar && route.definitions.empty() &&
+                      !reads.contains(route.source.columns[column]);
+  }
+  return carried;
 }
 
 bool opts_into_rejects(const bound::Relation& relation) {
@@ -115,6 +141,7 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
   std::vector<Port> ports{
       new_port(query, driving.relation, Port::Kind::Driving, driving.history_only)};
   ports[0].wanted = driving.wanted;
+  ports[0].carried = carried_columns(query, plan);
   for (size_t index = 0; index < plan.sides.size(); ++index) {
     const Source& source = plan::source_of(plan, index);
     if (!plan.sides[index].stream || source.kind == Source::Kind::Driving) {
@@ -139,7 +166,7 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
   return ports;
 }
 
-runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan) {
+runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan, const Thresholds& thresholds) {
   runtime::EngineSpec spec{.drops_late_rows = plan.drops_late_rows};
   const std::vector<Port> ports = ports_of(query, plan);
   for (const Port& port : ports) {
@@ -163,7 +190,8 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
       stream.expiry = {
           .reach = *side.stream->reach,
           .probing_port = port_that_probes(plan, ports, index),
-          .is_scanned = plan::find_route(plan, Source::Kind::Expired, index) != nullptr};
+          .is_scanned = plan::find_route(plan, Source::Kind::Expired, index) != nullptr,
+ .timeline_rows = thresholds.timeline_rows};
     }
 
     runtime::RowRules& rules = spec.ports[stream.port].rules;

@@ -22,12 +22,13 @@ std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> 
     select_list.columns.push_back({"", cell});
   }
   const plan::Plan plan{.pipelines = {{.sink = std::move(select_list)}}};
-  const auto compiled = codegen::Compiler(query, plan).compile_routes(plan.pipelines, {});
+  // For one row, quick code will always do.
+  const auto compiled = codegen::Compiler(query, plan).compile_routes(plan.pipelines, {}, SIZE_MAX);
   const runtime::RouteCode& code = compiled->routes.front();
 
   const runtime::TableSet no_tables;
   const runtime::Options options;
-  runtime::OutputSink output(code, no_tables, options.thresholds);
+  runtime::OutputSink output(code, no_tables, options);
   const runtime::Pipeline pipeline{code.pipeline, output};
   const runtime::Event one_row{.kind = EventKind::Rows, .batch = {.rows = 1}};
   runtime::Pump pump({&pipeline, 1}, no_tables, options);

@@ -42,7 +42,7 @@ struct Session::Parts {
                                                                         {.diagnose_misses = true}))
                                         : std::nullopt),
         plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
-        code_cache(query.bound(), plan) {
+        code_cache(query.bound(), plan, options.thresholds.quick_rows) {
     if (options.budget == nullptr) {
       options.budget = query.new_budget();
     }
@@ -118,7 +118,7 @@ std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
 
 Session::Session(Query query, const TableOpener& open, runtime::Options options)
     : parts_(std::make_unique<Parts>(std::move(query), std::move(options))) {
-  runtime::EngineSpec spec = engine_spec_of(parts_->query.bound(), parts_->plan);
+  runtime::EngineSpec spec = engine_spec_of(parts_->query.bound(), parts_->plan, parts_->options.thresholds);
   spec.fingerprint = [query = parts_->query] { return fingerprint_of(query.bound()); };
 
   TableSet tables(parts_->plan.sides.size());

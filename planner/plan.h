@@ -67,6 +67,14 @@ struct Range {
   bool high_may_be_open = false;
 };
 
+/// What the residuals of a two-way join imply: a match has a time at most `before` earlier and
+/// `after` later than the probe's `time`.
+struct Nearness {
+  ExprPtr time;
+  int64_t before = 0;
+  int64_t after = 0;
+};
+
 struct Probe {
   /// An index into Plan::joins.
   size_t join = 0;
@@ -134,6 +142,7 @@ struct Join {
   /// The inequality of ASOF.
   std::optional<Comparison> asof;
   std::optional<Range> range;
+  std::optional<Nearness> nearness;
   /// Tested on each key hit in this order: those that cannot trap come first.
   std::vector<Conjunct> residuals;
 

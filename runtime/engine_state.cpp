@@ -44,6 +44,7 @@ void Engine::State::swap_program(Program next) {
   auto wired = std::make_shared<const Wiring>(std::move(next), spec, streams, options);
   const std::scoped_lock guard(totals_lock);
   std::swap(wiring, wired);
+  wiring_in_use = wiring.get();
 }
 
 void Engine::State::check_usable() const {

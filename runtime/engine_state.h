@@ -56,6 +56,8 @@ struct Engine::State {
   bool has_limits = false;
   std::atomic<bool> driving_heard = false;
   std::atomic<bool> broken = false;
+  /// The address of `wiring`, for a holder of one to see that it is stale.
+  std::atomic<const Wiring*> wiring_in_use = nullptr;
 
   /// Guards the members up to `totals_lock`.
   StateLock lock;

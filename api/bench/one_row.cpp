@@ -1,5 +1,5 @@
-// Times a one-row call through the C interface: from tenon_probe until the output and the result
-// are freed, against a table of a million random keys.
+// Times one-row calls through the C interface, against a table of a million random keys: a prepared
+// call, and Arrow from tenon_probe until the output and the result are freed.
 
 #include <algorithm>
 #include <array>
@@ -70,13 +70,19 @@ bool look_up(const tenon::Query& query, const ArrowSchema& schema, const int64_t
          *static_cast<const int64_t*>(output->children[1]->buffers[1]) == key && !result.next();
 }
 
+bool look_up(tenon::RowCall& call, int64_t key) {
+  const std::array<tenon_value, 2> row{{{.as = {key}}, {.as = {key}}}};
+  const tenon::RowCall::Output output = call.join(row.data());
+  return output.rows == 1 && output.values[1].as.integer == key;
+}
+
 /// The median microseconds of a call for each of `keys`.
-double median_of_round(const tenon::Query& query, std::span<const int64_t> keys) {
-  const auto schema = query.input_schema();
+template <typename LookUp>
+double median_of_round(std::span<const int64_t> keys, const LookUp& look_up_key) {
   std::vector<double> micros;
   for (const int64_t& key : keys) {
     const auto start = std::chrono::steady_clock::now();
-    const bool right = look_up(query, *schema, key);
+    const bool right = look_up_key(key);
     const auto elapsed = std::chrono::steady_clock::now() - start;
     micros.push_back(std::chrono::duration<double, std::micro>(elapsed).count());
     if (!right) {
@@ -87,6 +93,20 @@ double median_of_round(const tenon::Query& query, std::span<const int64_t> keys)
   return micros[micros.size() / 2];
 }
 
+/// A shared machine changes its speed within seconds, so the spread of the rounds is shown.
+template <typename LookUp>
+void report(const char* name, std::vector<int64_t> keys, const LookUp& look_up_key) {
+  std::mt19937_64 random(2);
+  std::vector<double> medians(kRounds);
+  for (double& median : medians) {
+    std::ranges::shuffle(keys, random);
+    median = median_of_round(std::span(keys).first(kCalls), look_up_key);
+  }
+  std::ranges::sort(medians);
+  std::printf("one row, %s, median of a round: best %.2f us, middle %.2f, worst %.2f\n", name,
+              medians.front(), medians[kRounds / 2], medians.back());
+}
+
 }  // namespace
 
 int main() try {
@@ -95,15 +115,10 @@ int main() try {
   std::ranges::generate(keys, [&] { return static_cast<int64_t>(random() >> 1); });
   const tenon::Query query = compile(keys);
 
-  // A shared machine changes its speed within seconds, so the spread of the rounds is shown.
-  std::vector<double> medians(kRounds);
-  for (double& median : medians) {
-    std::ranges::shuffle(keys, random);
-    median = median_of_round(query, std::span(keys).first(kCalls));
-  }
-  std::ranges::sort(medians);
-  std::printf("one-row call, %zu keys, median of a round: best %.2f us, middle %.2f, worst %.2f\n",
-              kKeys, medians.front(), medians[kRounds / 2], medians.back());
+  tenon::RowCall call = query.row_call();
+  report("prepared", keys, [&](const int64_t& key) { return look_up(call, key); });
+  const auto schema = query.input_schema();
+  report("as Arrow", keys, [&](const int64_t& key) { return look_up(query, *schema, key); });
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

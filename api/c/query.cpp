@@ -44,6 +44,7 @@ Query::Query(const Script& script)
       ports_(plan_.ports()),
       threads_(script.threads),
       manual_clock_(script.manual_clock),
+      text_form_(script.text_form),
       interrupt_(script.interrupt) {
   std::vector<Supply> supplies(plan_.bound().relations.size());
   for (size_t i = 0; i < supplies.size(); ++i) {
@@ -60,7 +61,7 @@ Query::Query(const Script& script)
                   fmt::format("\"{}\" is a stream, but was given as a table", printable(port.name)),
                   {}, "give its schema as a stream, and push its rows");
     }
-    importers_.emplace_back(port.name, port.columns, port.wanted);
+    importers_.emplace_back(port);
   }
   load(std::move(supplies), std::nullopt);
 }
@@ -75,7 +76,7 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
     session_->replace_table(*replaced, open);
   } else if (!session_ && std::ranges::none_of(plan_.tables(), is_awaited)) {
     session_ = std::make_unique<driver::Session>(
-        plan_, open, runtime::Options{.threads = threads_, .cancelled = Call::should_stop});
+        plan_, open, runtime::Options{.threads = threads_, .text_form = text_form_, .cancelled = Call::should_stop});
     engine_.store(&session_->engine(), std::memory_order_release);
   }
   for (size_t i = 0; session_ && i < supplies.size(); ++i) {
@@ -161,7 +162,7 @@ std::unique_ptr<runtime::Source> Query::open_driving_rows() const {
     return supplies_[port.relation];
   }();
   if (supply.rows) {
-    return supply.rows->open(port.columns, port.wanted);
+    return supply.rows->open(port.columns, port.wanted, port.carried);
   }
   if (supply.awaited || relation(port.relation).is_stream) {
     throw Error(

@@ -20,6 +20,7 @@ class Query {
 
   const std::string& sql() const { return sql_; }
   const Schema& output() const { return output_; }
+  TextForm text_form() const { return text_form_; }
   /// Lines, as `tenon_warnings` gives them.
   const std::string& warnings() const { return warnings_; }
   std::string explain(driver::ExplainFormat format) const;
@@ -74,6 +75,7 @@ class Query {
   std::deque<Importers> importers_;
   size_t threads_;
   bool manual_clock_;
+  TextForm text_form_;
   Interrupt interrupt_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   CancelCount cancels_{0};

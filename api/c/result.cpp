@@ -101,7 +101,7 @@ tenon_status Result::next(ArrowArray* out) {
   return remembering_failure([&]() -> tenon_status {
     timeout_ = -1;
     if (std::optional<Batch> batch = advance()) {
-      arrow_c::export_batch(query_->output(), std::move(*batch), out);
+      arrow_c::export_batch(query_->output(), std::move(*batch), out, query_->text_form());
       return TENON_OK;
     }
     const tenon_status status = done_ ? TENON_DONE : report_wait(query_->engine());

@@ -65,8 +65,9 @@ class BoundedRows final : public runtime::Source {
 
 }  // namespace
 
-Importers::Importers(std::string relation, Schema columns, std::vector<bool> wanted)
-    : relation_(std::move(relation)), columns_(std::move(columns)), wanted_(std::move(wanted)) {}
+std::shared_ptr<const runtime::Origin> numbered_rows(std::string_view relation, size_t first) {
+  return std::make_shared<RowNumbers>(relation, first);
+}
 
 Importers::~Importers() {
   for (const auto& slot : kept_) {
@@ -85,7 +86,8 @@ SharedImporter Importers::find(const ArrowSchema& schema) {
       return borrowed(kept);
     }
   }
-  auto made = std::make_unique<const arrow_c::Importer>(schema, columns_, relation_, wanted_);
+  auto made = std::make_unique<arrow_c::Importer>(schema, port_.columns, port_.name, port_.wanted);
+  made->carry(port_.carried);
   for (auto& slot : kept_) {
     const arrow_c::Importer* empty = nullptr;
     if (slot.compare_exchange_strong(empty, made.get())) {
@@ -141,7 +143,7 @@ std::optional<Event> ArrowRows::poll() {
     if (!ops_.empty()) {
       event.ops = next_ops(rows);
     }
-    event.origin = std::make_shared<RowNumbers>(relation_, rows_given_);
+    event.origin = numbered_rows(relation_, rows_given_);
     rows_given_ += rows;
     return event;
   }
@@ -162,8 +164,9 @@ TableData::TableData(std::string name, arrow_c::StreamReader reader)
 }
 
 std::unique_ptr<runtime::Source> TableData::open(const Schema& columns,
-                                                 const std::vector<bool>& wanted) const {
-  auto importer = std::make_shared<const arrow_c::Importer>(schema(), columns, name_, wanted);
+                                                 const std::vector<bool>& wanted, const std::vector<bool>& carried) const {
+  auto importer = std::make_shared<arrow_c::Importer>(schema(), columns, name_, wanted);
+  importer->carry(carried);
   auto arrays = [this, next = size_t{0}]() mutable {
     return next < arrays_.size() ? arrays_[next++] : nullptr;
   };

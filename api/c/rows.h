@@ -9,17 +9,22 @@
 
 #include "common/arrow/import.h"
 #include "common/arrow/stream.h"
+#include "runtime/events/port.h"
 #include "runtime/events/source.h"
 
 namespace tenon::host {
 
 using SharedImporter = std::shared_ptr<const arrow_c::Importer>;
 
+/// Numbers rows from `first` on.
+std::shared_ptr<const runtime::Origin> numbered_rows(std::string_view relation, size_t first);
+
 /// The importers of one relation. A host sends the same few schemas again and again, so these are
 /// kept and found without a lock.
 class Importers {
  public:
-  Importers(std::string relation, Schema columns, std::vector<bool> wanted);
+  /// The port must outlive it.
+  explicit Importers(const runtime::Port& port) : port_(port) {}
   Importers(const Importers&) = delete;
   Importers& operator=(const Importers&) = delete;
   ~Importers();
@@ -28,9 +33,7 @@ class Importers {
   SharedImporter find(const ArrowSchema& schema);
 
  private:
-  std::string relation_;
-  Schema columns_;
-  std::vector<bool> wanted_;
+  const runtime::Port& port_;
   std::array<std::atomic<const arrow_c::Importer*>, 8> kept_{};
 };
 
@@ -74,7 +77,7 @@ class TableData : public std::enable_shared_from_this<TableData> {
   size_t rows() const { return rows_; }
   /// A bounded source, which keeps this object alive.
   std::unique_ptr<runtime::Source> open(const Schema& columns,
-                                        const std::vector<bool>& wanted) const;
+                                        const std::vector<bool>& wanted, const std::vector<bool>& carried = {}) const;
 
  private:
   std::string name_;

@@ -165,10 +165,10 @@ tenon_status tenon_result_export(tenon_result* result, ArrowArrayStream* out) {
   clear(out);
   std::unique_ptr<tenon_result, decltype(&tenon_result_free)> owned(result, tenon_result_free);
   return guarded({}, {}, [&] {
-    const Schema& columns = required(result, "result")->query().output();
+    const Query& query = required(result, "result")->query();
     required(out, "out");
     arrow_c::export_stream(
-        columns, [owned = std::move(owned)] { return next_or_fail(*owned); }, out);
+        query.output(), [owned = std::move(owned)] { return next_or_fail(*owned); }, out, query.text_form());
   });
 }
 

@@ -1,6 +1,7 @@
 #include "api/c/script.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -22,6 +23,17 @@ size_t parse_threads(std::string_view text) {
                                               kMostThreads, printable(text)));
   }
   return threads;
+}
+
+TextForm parse_text_form(std::string_view text) {
+  constexpr std::array kNames{"offsets", "views", "dictionary"};
+  const auto* const name = std::ranges::find(kNames, text);
+  if (name == kNames.end()) {
+    throw Error(ErrorKind::Usage,
+                fmt::format("strings must be offsets, views or dictionary, not \"{}\"",
+                            printable(text)));
+  }
+  return static_cast<TextForm>(name - kNames.begin());
 }
 
 [[noreturn]] void refuse_source(const bound::Relation& relation) {
@@ -64,9 +76,11 @@ void Script::declare(Input input, const ArrowSchema& schema, SharedTable rows) {
 void Script::set_option(std::string_view name, std::string_view value) {
   if (name == "threads") {
     threads = parse_threads(value);
+  } else if (name == "strings") {
+    text_form = parse_text_form(value);
   } else if (name != "clock") {
     throw Error(ErrorKind::Usage, fmt::format("there is no option \"{}\"", printable(name)), {},
-                "the options are threads and clock");
+                "the options are threads, clock and strings");
   } else if (value == "manual" || value == "monotonic") {
     manual_clock = value == "manual";
   } else {

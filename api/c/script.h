@@ -24,6 +24,7 @@ struct Script {
   std::vector<Declaration> declarations;
   size_t threads = 1;
   bool manual_clock = false;
+  TextForm text_form = TextForm::Offsets;
   Interrupt interrupt;
 
   void declare(Input input, const ArrowSchema& schema, SharedTable rows = nullptr);

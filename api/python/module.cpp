@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/python/result.h"
+#include "api/python/row_calls.h"
 
 namespace tenon::python {
 namespace {
@@ -118,6 +119,17 @@ class Query {
     return probe(rows, [this](auto start) { return Result::collect(schema_, start); });
   }
 
+  void prepare_row_calls(const nb::list& inputs, const nb::list& outputs) {
+    auto made = std::make_unique<RowCalls>(get(), inputs, outputs);
+    // Another thread may be using the first that was made.
+    if (!row_calls_) {
+      row_calls_ = std::move(made);
+    }
+  }
+  nb::object run_plain_rows(const nb::list& rows) const {
+    return row_calls_ ? row_calls_->run(rows) : nb::none();
+  }
+
   nb::object open(nb::handle rows) const {
     return probe(rows, [this](auto start) { return nb::cast(Result::open(schema_, start)); });
   }
@@ -206,6 +218,7 @@ class Query {
 
   std::unique_ptr<tenon_query, FreeWith<tenon_query_free>> query_;
   nb::object schema_;
+  std::unique_ptr<RowCalls> row_calls_;
 };
 
 void define_query(nb::module_& module) {
@@ -225,6 +238,8 @@ void define_query(nb::module_& module) {
            "Loads `rows` and swaps them in at once, while other threads go on probing.")
       .def("cancel", &Query::cancel, "Stops the calls in progress. The query stays usable.")
       .def("_open", &Query::open, "rows"_a.none())
+      .def("_prepare_row_calls", &Query::prepare_row_calls)
+      .def("_run_plain_rows", &Query::run_plain_rows)
       .def("_warnings", &Query::warnings)
       .def("_push", &Query::push)
       .def("_watermark", &Query::watermark)

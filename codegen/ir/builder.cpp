@@ -252,6 +252,10 @@ Val Builder::parameter(size_t index) {
   return wrap(internals_->function->getArg(index));
 }
 
+void Builder::counts_rows_at(size_t offset) {
+  internals_->function->addFnAttr(kRowsAttribute, std::to_string(offset));
+}
+
 Val Builder::constant(Kind kind, Int128 value) {
   if (kind == Kind::Ptr) {
     invariant(value == 0, "no address is written into code");

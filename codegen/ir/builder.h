@@ -121,6 +121,8 @@ class Builder {
 
   Module& module() const;
   Val parameter(size_t index);
+  /// Says where, from its first parameter on, an I32 tells how many rows a call works on.
+  void counts_rows_at(size_t offset);
 
   /// The only constant Ptr is null.
   Val constant(Kind kind, Int128 value);

@@ -16,6 +16,9 @@ namespace tenon::codegen {
 /// The symbol of the table of constants: an array of pointers, which is filled in after linking.
 inline constexpr const char* kConstantsSymbol = "constants";
 
+/// See Builder::counts_rows_at.
+inline constexpr const char* kRowsAttribute = "rows-at";
+
 struct Module::Internals {
   /// Gives the table of constants its size, once all functions are written.
   void define_constants();

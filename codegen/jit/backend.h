@@ -2,13 +2,16 @@
 
 #include <string>
 
-#include "codegen/ir/module.h"
+#include <llvm/IR/Module.h>
 
 namespace tenon::codegen {
 
+/// Quick code takes a fraction of the time to make, and runs a few times slower.
+enum class Tier { Quick, Optimised };
 enum class BackendOutput { Ir, Assembly, Object };
 
-/// Verifies and optimises `module`, and gives it in the form asked for.
-std::string run_backend(Module& module, BackendOutput output);
+/// Verifies and compiles `code`, and gives it in the form asked for. Threads may do so at once.
+std::string run_backend(llvm::Module& code, const std::string& cpu, Tier tier,
+                        BackendOutput output);
 
 }  // namespace tenon::codegen

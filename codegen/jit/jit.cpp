@@ -1,162 +1,176 @@
 #include "codegen/jit/jit.h"
 
-#include <cerrno>
-#include <cmath>
-#include <cstring>
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <utility>
 
-#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
-#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
-#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
-#include <sys/mman.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Config/llvm-config.h>
 
 #include "codegen/ir/internals.h"
 #include "codegen/jit/backend.h"
+#include "codegen/jit/forwarding.h"
+#include "codegen/jit/linked_object.h"
+#include "codegen/jit/machines.h"
+#include "codegen/jit/object_cache.h"
 #include "common/error.h"
-
-// NOLINTBEGIN: the compiler's own routines, under their fixed names.
-extern "C" {
-tenon::Int128 __divti3(tenon::Int128, tenon::Int128);
-tenon::Int128 __modti3(tenon::Int128, tenon::Int128);
-tenon::UInt128 __udivti3(tenon::UInt128, tenon::UInt128);
-tenon::UInt128 __umodti3(tenon::UInt128, tenon::UInt128);
-double __floattidf(tenon::Int128);
-float __floattisf(tenon::Int128);
-tenon::Int128 __fixdfti(double);
-tenon::Int128 __fixsfti(float);
-}
-// NOLINTEND
 
 namespace tenon::codegen {
 namespace {
 
-namespace orc = llvm::orc;
+/// A call of a kernel counts for at least this many tuples, so that calls of one row add up.
+constexpr uint32_t kLeastRowsOfCall = 16;
 
-template <typename Function>
-void* erased(Function* function) {
-  return reinterpret_cast<void*>(function);
+std::string bitcode_of(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(module, stream);
+  return bitcode;
 }
 
-/// What the back end calls where the processor has no instruction.
-const std::map<std::string, void*>& library_calls() {
-  using Unary = double(double);
-  static const std::map<std::string, void*> calls{
-      {"__divti3", erased(__divti3)},
-      {"__modti3", erased(__modti3)},
-      {"__udivti3", erased(__udivti3)},
-      {"__umodti3", erased(__umodti3)},
-      {"__floattidf", erased(__floattidf)},
-      {"__floattisf", erased(__floattisf)},
-      {"__fixdfti", erased(__fixdfti)},
-      {"__fixsfti", erased(__fixsfti)},
-      {"memcpy", erased(memcpy)},
-      {"memmove", erased(memmove)},
-      {"memset", erased(memset)},
-      {"memcmp", erased(memcmp)},
-      {"floor", erased<Unary>(floor)},
-      {"floorf", erased(floorf)},
-      {"ceil", erased<Unary>(ceil)},
-      {"ceilf", erased(ceilf)},
-      {"trunc", erased<Unary>(trunc)},
-      {"truncf", erased(truncf)},
-      {"round", erased<Unary>(round)},
-      {"roundf", erased(roundf)},
-      {"rint", erased<Unary>(rint)},
-      {"rintf", erased(rintf)},
-      {"nearbyint", erased<Unary>(nearbyint)},
-      {"nearbyintf", erased(nearbyintf)},
-      {"roundeven", erased(roundeven)},
-      {"roundevenf", erased(roundevenf)},
-      {"fmod", erased<double(double, double)>(fmod)},
-      {"fmodf", erased(fmodf)},
-  };
-  return calls;
-}
-
-/// Tries what the linker does with its pages, as its errors do not tell.
-bool forbids_executable_memory() {
-  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) {
-    return false;
-  }
-  const bool forbidden =
-      mprotect(page, 1, PROT_READ | PROT_EXEC) != 0 && (errno == EACCES || errno == EPERM);
-  munmap(page, 1);
-  return forbidden;
-}
-
-void check(llvm::Error error) {
-  if (!error) {
-    return;
-  }
-  const std::string reason = llvm::toString(std::move(error));
-  if (forbids_executable_memory()) {
-    throw Error(ErrorKind::Unsupported,
-                "this process may not make memory executable, which a compiled query needs", {},
-                "allow it: MemoryDenyWriteExecute=no in a systemd unit, or execmem under SELinux");
-  }
-  throw Error(ErrorKind::Internal, "the JIT failed: " + reason);
-}
-
-template <typename T>
-T checked(llvm::Expected<T> result) {
-  check(result.takeError());
-  return std::move(*result);
+std::string optimised_text(Module& module, BackendOutput output) {
+  Module::Internals& source = module.internals();
+  source.define_constants();
+  return run_backend(source.module, source.cpu, Tier::Optimised, output);
 }
 
 }  // namespace
 
-struct Code::Session {
-  Session()
-      : execution(checked(orc::SelfExecutorProcessControl::Create(
-            nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
-        linker(execution),
-        library(execution.createBareJITDylib("query")) {
-    // The default reporter prints; a failure also comes back from `lookup`.
-    execution.setErrorReporter(&llvm::consumeError);
-  }
-  ~Session() { llvm::consumeError(execution.endSession()); }
+struct Code::Tiers {
+  Tiers(Module::Internals& source, size_t quick_rows);
 
-  orc::ExecutionSession execution;
-  orc::ObjectLinkingLayer linker;
-  orc::JITDylib& library;
+  std::string key_of(Tier tier) const {
+    return object_key({digest, tier == Tier::Quick ? "quick" : "optimised"});
+  }
+  std::optional<std::string> cached(Tier tier) const {
+    return digest.empty() ? std::nullopt : find_object(key_of(tier));
+  }
+  std::string compile(llvm::Module& module, Tier tier) const;
+  void link(const std::string& object, std::optional<LinkedObject>& linked) const;
+  void optimise();
+  static void* successor(Tiers* self, uint32_t function, uint32_t rows) noexcept;
+
+  std::string cpu;
+  std::map<std::string, void*> helpers;
+  std::map<const void*, size_t> constants;
   std::vector<std::shared_ptr<const void>> kept;
+  /// Of all that decides the machine code, or empty if none is cached.
+  std::string digest;
+  /// What callers enter.
+  std::optional<LinkedObject> first;
+
+  // For quick code that has loops.
+
+  size_t quick_rows;
+  std::string bitcode;
+  std::vector<std::string> names;
+  std::atomic<uint64_t> rows_seen = 0;
+  std::optional<LinkedObject> second;
+  /// By the functions' numbers. They may be read once `has_successors`.
+  std::vector<void*> successors;
+  std::atomic<bool> has_successors = false;
 };
 
-Code::Code(Module& module) : session_(std::make_unique<Session>()) {
-  const std::string object = run_backend(module, BackendOutput::Object);
-
-  std::map<std::string, void*> helpers = library_calls();
-  helpers.merge(module.internals().helpers);
-  orc::SymbolMap symbols;
-  for (const auto& [name, address] : helpers) {
-    symbols[session_->execution.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
-                                                 llvm::JITSymbolFlags::Exported};
+Code::Tiers::Tiers(Module::Internals& source, size_t quick_rows)
+    : cpu(source.cpu), helpers(std::move(source.helpers)), quick_rows(quick_rows) {
+  source.define_constants();
+  constants = std::move(source.constants);
+  kept = std::move(source.kept);
+  const Tier tier = quick_rows == 0 ? Tier::Optimised : Tier::Quick;
+  const bool forwards = tier == Tier::Quick && has_loop(source.module);
+  if (forwards || caches_objects()) {
+    bitcode = bitcode_of(source.module);
   }
-  check(session_->library.define(orc::absoluteSymbols(std::move(symbols))));
-  check(session_->linker.add(session_->library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  session_->kept = std::move(module.internals().kept);
+  if (caches_objects()) {
+    digest = object_key({TENON_VERSION, LLVM_VERSION_STRING, host_description(), cpu, bitcode});
+  }
+  std::optional<std::string> object = cached(Tier::Optimised);
+  if (object || !forwards) {
+    std::string().swap(bitcode);
+  } else {
+    names = function_names(source.module);
+    add_forwarding(source.module);
+    helpers[kSuccessorSymbol] = reinterpret_cast<void*>(successor);
+    helpers[kOwnerSymbol] = this;
+  }
+  if (!object && tier == Tier::Quick) {
+    object = cached(Tier::Quick);
+  }
+  link(object ? *object : compile(source.module, tier), first);
+}
 
-  if (const auto& constants = module.internals().constants; !constants.empty()) {
-    auto* const table = find<const void**>(kConstantsSymbol);
+std::string Code::Tiers::compile(llvm::Module& module, Tier tier) const {
+  std::string object = run_backend(module, cpu, tier, BackendOutput::Object);
+  if (!digest.empty()) {
+    keep_object(key_of(tier), object);
+  }
+  return object;
+}
+
+void Code::Tiers::link(const std::string& object, std::optional<LinkedObject>& linked) const {
+  linked.emplace(object, helpers);
+  if (!constants.empty()) {
+    auto* const table = static_cast<const void**>(linked->address_of(kConstantsSymbol));
     for (const auto& [address, place] : constants) {
       table[place] = address;
     }
   }
 }
 
+void Code::Tiers::optimise() {
+  std::optional<std::string> object = cached(Tier::Optimised);
+  if (!object) {
+    llvm::LLVMContext context;
+    context.setDiscardValueNames(true);
+    const std::unique_ptr<llvm::Module> module =
+        llvm::cantFail(llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, ""), context));
+    object = compile(*module, Tier::Optimised);
+  }
+  link(*object, second);
+  for (const std::string& name : names) {
+    successors.push_back(second->address_of(name));
+  }
+  std::string().swap(bitcode);
+  has_successors.store(true, std::memory_order_release);
+}
+
+/// The call that passes `quick_rows` optimises. Other threads go on with quick code meanwhile.
+void* Code::Tiers::successor(Tiers* self, uint32_t function, uint32_t rows) noexcept {
+  if (self->has_successors.load(std::memory_order_acquire)) {
+    return self->successors[function];
+  }
+  const uint32_t weight = std::max(rows, kLeastRowsOfCall);
+  const uint64_t before = self->rows_seen.fetch_add(weight, std::memory_order_relaxed);
+  if (before <= self->quick_rows && before + weight > self->quick_rows) {
+    try {
+      self->optimise();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): quick code is right too.
+    }
+  }
+  return nullptr;
+}
+
+Code::Code(Module& module, size_t quick_rows)
+    : tiers_(std::make_unique<Tiers>(module.internals(), quick_rows)) {}
+
 Code::~Code() = default;
 
 void* Code::address_of(std::string_view name) const {
-  const auto symbol = checked(session_->execution.lookup({&session_->library}, name));
-  return symbol.getAddress().toPtr<void*>();
+  return tiers_->first->address_of(name);
+}
+
+bool Code::is_optimised() const {
+  return tiers_->names.empty() || tiers_->has_successors;
 }
 
 std::string llvm_text(Module& module) {
-  return run_backend(module, BackendOutput::Ir);
+  return optimised_text(module, BackendOutput::Ir);
 }
 
 std::string assembly_text(Module& module) {
-  return run_backend(module, BackendOutput::Assembly);
+  return optimised_text(module, BackendOutput::Assembly);
 }
 
 }  // namespace tenon::codegen

@@ -212,7 +212,8 @@ void write_build_kernels(Unit& unit, const TupleScope& scope, size_t side,
   if (const auto& identity = scope.layouts[side].identity_fields) {
     write_key_kernels(unit, "row_" + code.alias, code.layout, *identity, code.identity);
   }
-  if (code.order) {
+  if (code.order &&
+      !(is_table && runtime::is_signed_word(code.layout.fields[code.order->time_field].type))) {
     write_earlier(unit.module(), unit.declare("earlier", code.alias, code.order->earlier),
                   code.layout, code.order->time_field);
   }

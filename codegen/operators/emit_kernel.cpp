@@ -76,6 +76,9 @@ class EmitWriter {
   Val capacity() { return kernel_.argument(Kind::I32, offsetof(Call, capacity)).resize(Kind::I64); }
   Val range_matches() { return kernel_.argument(Kind::Ptr, offsetof(Call, range_matches)); }
 
+  /// A miss that is diagnosed must meet the row that fails it.
+  bool is_by_time() const { return join_.nearness && !join_.diagnosed; }
+
   void pause_if(Val condition) {
     builder_.when(condition, [&] { kernel_.stop(Status::Full); }, Odds::Unlikely);
   }
@@ -83,6 +86,12 @@ class EmitWriter {
   Val first_row() {
     const Val head =
         builder_.load_at(Kind::I32, kernel_.scratch(offsetof(ProbeScratch, heads)), tuple_.get());
+    if (is_by_time()) {
+      const plan::Nearness& near = *join_.nearness;
+      return builder_.call("first_near_time", runtime::first_near_time, kernel_.table(join_.side),
+                           head, kernel_.evaluate(*near.time).data, builder_.i64(near.before),
+                           builder_.i64(near.after), range_matches());
+    }
     if (shape_.access.spread != Spread::OverlappingRanges) {
       return head;
     }
@@ -97,7 +106,7 @@ class EmitWriter {
       return builder_.select(
           (builder_.load(Kind::I8, row + layout_.flags) & runtime::kFollowing) != 0, number + 1, 0);
     }
-    if (shape_.access.spread == Spread::Linked) {
+    if (shape_.access.spread == Spread::Linked && !is_by_time()) {
       return builder_.load(Kind::I32, row + layout_.link);
     }
     return builder_.call("next_in_range", runtime::next_in_range, range_matches());

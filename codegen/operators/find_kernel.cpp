@@ -64,7 +64,7 @@ class FindWriter {
   void locate_ranges() {
     kernel_.for_each_tuple([&](Val tuple) { store_points(tuple); });
     builder_.call("locate_ranges", runtime::locate_ranges, kernel_.table(join_.side),
-                  kernel_.scratch(0), kernel_.position().resize(Kind::I32));
+                  kernel_.scratch(0), kernel_.tuple_count());
     if (join_.diagnosed) {
       kernel_.for_each_tuple(
           [&](Val tuple) { judge(kernel_, shape_, tuple, head_of(tuple) == 0, Verdict::NoRange); });

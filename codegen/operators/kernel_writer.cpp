@@ -51,11 +51,11 @@ std::string Unit::unique_name(std::string_view job, const std::string& alias) {
   return uses == 1 ? name : name + "." + std::to_string(uses);
 }
 
-std::shared_ptr<const Code> Unit::link() {
+std::shared_ptr<const Code> Unit::link(size_t quick_rows) {
   if (bindings_.empty()) {
     return nullptr;
   }
-  auto code = std::make_shared<const Code>(module_);
+  auto code = std::make_shared<const Code>(module_, quick_rows);
   for (const auto& bind : bindings_) {
     bind(*code);
   }
@@ -81,6 +81,15 @@ const Expr& TupleScope::resolve(const Expr& expr) const {
              : expr;  // NOLINT(bugprone-return-const-ref-from-parameter): nodes belong to the plan.
 }
 
+std::optional<size_t> TupleScope::driving_column(const Expr& expr) const {
+  const Expr& resolved = resolve(expr);
+  if (resolved.kind != ExprKind::Column || !places_.contains(resolved.column)) {
+    return std::nullopt;
+  }
+  const auto [side, index] = place_of(resolved.column);
+  return side ? std::nullopt : std::optional(index);
+}
+
 void TupleScope::add_sides_read(const Expr& expr, std::vector<bool>& sides) const {
   const Expr& resolved = resolve(expr);
   if (resolved.kind == ExprKind::Column) {
@@ -95,6 +104,7 @@ void TupleScope::add_sides_read(const Expr& expr, std::vector<bool>& sides) cons
 
 KernelWriter::KernelWriter(Module& module, const std::string& name, const TupleScope& scope)
     : scope_(scope), builder_(module, name, Kind::I32, {Kind::Ptr}) {
+  builder_.counts_rows_at(offsetof(Call, count));
   end_ = builder_.variable(argument(Kind::I32, offsetof(Call, count)).resize(Kind::I64));
   status_ = builder_.variable(builder_.i32(std::to_underlying(Status::Done)));
 }
@@ -136,6 +146,10 @@ Val KernelWriter::row_address(size_t side, Val row) {
   return rows + (row.resize(Kind::I64) * scope_.layouts[side].code.layout.stride);
 }
 
+Val KernelWriter::column_view(size_t column) {
+  return argument(Kind::Ptr, offsetof(Call, columns)) + (column * sizeof(ColumnView));
+}
+
 void KernelWriter::enter_tuple(Val tuple) {
   tuple_ = tuple;
   entered_rows_.clear();
@@ -158,7 +172,7 @@ void KernelWriter::touch_rows(size_t side) {
   builder_.call("touch_rows", runtime::touch_rows,
                 table_member(side, Kind::Ptr, offsetof(runtime::TableView, rows)),
                 builder_.i64(scope_.layouts[side].code.layout.stride), row_numbers(side + 1),
-                position().resize(Kind::I32));
+                tuple_count());
 }
 
 SqlValue KernelWriter::read_driving(size_t column, const Type& type) {

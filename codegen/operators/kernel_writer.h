@@ -10,6 +10,7 @@
 #include "codegen/ir/module.h"
 #include "codegen/jit/jit.h"
 #include "codegen/operators/side_layout.h"
+#include "common/processor.h"
 #include "planner/conjuncts.h"
 
 namespace tenon::codegen {
@@ -18,7 +19,8 @@ namespace tenon::codegen {
 class Unit {
  public:
   explicit Unit(const bound::Query& query)
-      : module_(query.settings.cpu, ScriptMemory(query.settings.memory_limit, query.bytes)) {}
+      : module_(query.settings.cpu.empty() ? processor_level() : query.settings.cpu,
+                ScriptMemory(query.settings.memory_limit, query.bytes)) {}
 
   Module& module() { return module_; }
 
@@ -31,8 +33,9 @@ class Unit {
     return name;
   }
 
-  /// Compiles the module and sets the pointers. Null if there is no function.
-  std::shared_ptr<const Code> link();
+  /// Compiles the module and sets the pointers. Null if there is no function. For `quick_rows`, see
+  /// Code.
+  std::shared_ptr<const Code> link(size_t quick_rows);
 
  private:
   std::string unique_name(std::string_view job, const std::string& alias);
@@ -58,6 +61,8 @@ class TupleScope {
   /// `expr` itself, unless it is a column that stands for another expression.
   const Expr& resolve(const Expr& expr) const;
   Place place_of(ColumnId column) const { return places_.at(column); }
+  /// The column of the batch, if `expr` is no more than that.
+  std::optional<size_t> driving_column(const Expr& expr) const;
   /// Marks each side that `expr` reads.
   void add_sides_read(const Expr& expr, std::vector<bool>& sides) const;
 
@@ -87,6 +92,10 @@ class KernelWriter {
   Val value_array(size_t index);
 
   Val row_address(size_t side, Val row);
+  /// The address of a ColumnView; an entry of Call::ids; how many tuples are before the first stop.
+  Val column_view(size_t column);
+  Val row_numbers(size_t slot);
+  Val tuple_count() const { return position().resize(Kind::I32); }
 
   /// Brings the side's row of every tuple into the cache.
   void touch_rows(size_t side);
@@ -114,7 +123,6 @@ class KernelWriter {
 
  private:
   Val hoisted(Kind kind, Val base, size_t offset);
-  Val row_numbers(size_t slot);
   Val row_number(size_t slot);
   ExprScope expr_scope();
   SqlValue read_column(const Expr& column);

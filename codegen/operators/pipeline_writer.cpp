@@ -66,25 +66,70 @@ void set_limit(const plan::Limit& limit, size_t index, StepCode& code) {
 
 void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<bool> sides_read,
                                  runtime::PipelineCode& code) const {
-  const std::vector<std::span<const plan::Step>> groups = group_steps(steps);
-  code.steps.resize(groups.size());
+  std::vector<std::span<const plan::Step>> groups = group_steps(steps);
+  const auto first_probe = std::ranges::find_if(groups, [](std::span<const plan::Step> group) {
+    return std::holds_alternative<plan::Probe>(group.front());
+  });
+  const size_t sieve = first_probe - groups.begin();
+  std::vector<StepCode::Sifted> sifted = sifted_among({first_probe, groups.end()});
+  // Kernels are bound to their places, so no step may move once it is written.
+  code.steps.resize(groups.size() + (sifted.empty() ? 0 : 1));
+  if (!sifted.empty()) {
+    groups.emplace(first_probe);
+    code.steps[sieve] = {.kind = StepCode::Kind::Sieve, .sifted = std::move(sifted)};
+  }
   for (size_t index = 0; index < groups.size(); ++index) {
-    const plan::Step& step = groups[index].front();
-    if (const auto* probe = std::get_if<plan::Probe>(&step)) {
-      code.steps[index].kind = StepCode::Kind::Probe;
-      write_probe(scope.plan.joins[probe->join], code.steps[index].probe);
-    } else if (const auto* limit = std::get_if<plan::Limit>(&step)) {
-      set_limit(*limit, code.limits++, code.steps[index]);
-    } else if (const auto* await = std::get_if<plan::Await>(&step)) {
-      write_await(*await, code.steps[index]);
-    } else {
-      write_filter(groups[index], code.steps[index]);
+    if (!groups[index].empty()) {
+      write_step(groups[index], code.limits, code.steps[index]);
     }
   }
+  carry_sides(groups, std::move(sides_read), code);
+}
 
-  // From the end back: a step carries a side's rows only while a later step reads them.
+/// The first probes, for as long as each only asks a thinned direct index for a driving column.
+std::vector<StepCode::Sifted> PipelineWriter::sifted_among(Groups groups) const {
+  std::vector<StepCode::Sifted> sifted;
+  for (const std::span<const plan::Step> group : groups) {
+    const auto* probe = std::get_if<plan::Probe>(&group.front());
+    if (probe == nullptr) {
+      break;
+    }
+    const plan::Join& join = scope.plan.joins[probe->join];
+    const bool drops_misses = join.kind == plan::JoinKind::Inner || join.kind == plan::JoinKind::Semi;
+    if (!facts[join.side].has_key_bits || !drops_misses || !join.residuals.empty() ||
+        join.diagnosed) {
+      break;
+    }
+    const Expr& key = *join.keys[0].probe;
+    const std::optional<size_t> column = scope.driving_column(key);
+    if (!column || !runtime::is_signed_word(key.type)) {
+      break;
+    }
+    sifted.push_back({join.side, *column, static_cast<uint32_t>(size_of(key.type.storage()))});
+  }
+  return sifted;
+}
+
+void PipelineWriter::write_step(std::span<const plan::Step> group, size_t& limits,
+                                StepCode& code) const {
+  const plan::Step& step = group.front();
+  if (const auto* probe = std::get_if<plan::Probe>(&step)) {
+    code.kind = StepCode::Kind::Probe;
+    write_probe(scope.plan.joins[probe->join], code.probe);
+  } else if (const auto* limit = std::get_if<plan::Limit>(&step)) {
+    set_limit(*limit, limits++, code);
+  } else if (const auto* await = std::get_if<plan::Await>(&step)) {
+    write_await(*await, code);
+  } else {
+    write_filter(group, code);
+  }
+}
+
+/// From the end back: a step carries a side's rows only while a later step reads them.
+void PipelineWriter::carry_sides(Groups groups, std::vector<bool> sides_read,
+                                 runtime::PipelineCode& code) const {
   for (size_t index = groups.size(); index-- > 0;) {
-    const auto* probe = std::get_if<plan::Probe>(&groups[index].front());
+    const auto* probe = std::get_if<plan::Probe>(groups[index].data());
     const std::optional<size_t> added =
         probe == nullptr ? std::nullopt : std::optional(scope.plan.joins[probe->join].side);
     code.steps[index].carried = {0};
@@ -212,6 +257,7 @@ void PipelineWriter::write_route(const plan::Pipeline& route, runtime::RouteCode
     column.from = side ? OutputCode::From::Table : OutputCode::From::Driving;
     column.index = index;
     column.side = side.value_or(0);
+    column.is_varchar = value.type.id == TypeId::Varchar;
     column.may_miss = side && may_miss(scope.plan, *side);
   }
   code.pipeline.columns = plan::wanted_columns(route.source);

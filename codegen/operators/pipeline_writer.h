@@ -21,6 +21,12 @@ struct PipelineWriter {
   void write_route(const plan::Pipeline& route, runtime::RouteCode& code) const;
 
  private:
+  /// The plan's steps for each step of the code. A sieve has none.
+  using Groups = std::span<const std::span<const plan::Step>>;
+
+  std::vector<runtime::StepCode::Sifted> sifted_among(Groups groups) const;
+  void write_step(std::span<const plan::Step> group, size_t& limits, runtime::StepCode& code) const;
+  void carry_sides(Groups groups, std::vector<bool> sides_read, runtime::PipelineCode& code) const;
   void write_filter(std::span<const plan::Step> filters, runtime::StepCode& code) const;
   void write_projection(const std::vector<const Expr*>& computed, runtime::Kernel& code) const;
   void write_await(const plan::Await& await, runtime::StepCode& code) const;

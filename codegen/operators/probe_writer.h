@@ -12,6 +12,9 @@ struct ProbeShape {
   const plan::Join& join;
   runtime::Access access;
   std::optional<uint64_t> max_fan_out;
+
+  /// Messages read the keys from Call::values.
+  bool shows_keys() const { return join.diagnosed || max_fan_out; }
 };
 
 bool needs_emit(const plan::Join& join, runtime::Access access);
@@ -21,6 +24,9 @@ void write_emit(KernelWriter& kernel, const ProbeShape& shape);
 
 /// Sets ProbeScratch::heads to the first row of each tuple's key.
 void write_key_lookup(KernelWriter& kernel, const ProbeShape& shape);
+
+/// Its part for a hash index.
+void write_hash_lookup(KernelWriter& kernel, const ProbeShape& shape);
 
 /// Turns each head into the nearest version that passes ON.
 void write_version_search(KernelWriter& kernel, const ProbeShape& shape);

@@ -10,10 +10,12 @@ namespace tenon::codegen {
 struct TableFacts {
   runtime::Access access;
   bool outgrows_cache = false;
+  /// See TableView::key_bits.
+  bool has_key_bits = false;
 
   bool operator==(const TableFacts& other) const {
     return access.finder == other.access.finder && access.spread == other.access.spread &&
-           outgrows_cache == other.outgrows_cache;
+           outgrows_cache == other.outgrows_cache && has_key_bits == other.has_key_bits;
   }
 };
 

@@ -1,3 +1,5 @@
+#include "binder/expr_facts.h"
+#include "codegen/operators/key_arrays.h"
 #include "codegen/operators/probe_writer.h"
 #include "codegen/operators/values.h"
 
@@ -24,6 +26,26 @@ class VersionSearch {
         remembers_matches_(!is_stream_ && join_.residuals.empty() && has_exact_order(type_)) {}
 
   void write() {
+    const bool may_merge = remembers_matches_ && runtime::is_signed_word(type_) &&
+                           !code_.order->forward && !join_.diagnosed &&
+                           find_trap(*join_.asof->probe) == nullptr &&
+                           !computes_strings(*join_.asof->probe);
+    builder_.when(may_merge ? !merge() : builder_.boolean(true), [&] { search_each(); });
+  }
+
+ private:
+  Val merge() {
+    const Expr& time = *join_.asof->probe;
+    const std::optional<size_t> column = kernel_.scope().driving_column(time);
+    const size_t spare = join_.keys.size();
+    const KeyArray times = column && type_.storage() == Storage::Int64
+                               ? line_up_column(kernel_, *column, type_, spare)
+                               : line_up_widened(kernel_, time, spare, offsetof(ProbeScratch, points));
+    return builder_.call("merge_versions", runtime::merge_versions, kernel_.scratch(0),
+                         times.address, kernel_.tuple_count());
+  }
+
+  void search_each() {
     const Val heads = kernel_.scratch(offsetof(ProbeScratch, heads));
     const Val cursors = builder_.load(Kind::Ptr, kernel_.scratch(offsetof(ProbeScratch, cursors)));
     kernel_.for_each_tuple([&](Val tuple) {
@@ -47,7 +69,6 @@ class VersionSearch {
     });
   }
 
- private:
   Val group_of(Val head) {
     if (shape_.access.finder == runtime::Finder::Direct) {
       return head - 1;

@@ -125,15 +125,7 @@ void export_bytes(size_t offset_size, const Column& column, size_t rows, Exporte
 void export_views(const Column& column, size_t rows, ExportedArray& out) {
   auto* views = out.allocate<ArrowView>(1, rows);
   for (size_t row = 0; row < rows; ++row) {
-    const std::string_view bytes = column.bytes_at(row);
-    ArrowView view{.size = static_cast<int32_t>(bytes.size())};
-    const bool is_inline = bytes.size() <= ArrowView::kLongestInline;
-    std::ranges::copy(is_inline ? bytes : bytes.substr(0, sizeof view.prefix),
-                      reinterpret_cast<char*>(&view) + offsetof(ArrowView, prefix));
-    if (!is_inline) {
-      view.offset = column.offsets[row];
-    }
-    views[row] = view;
+    views[row] = ArrowView::of(column.bytes_at(row), column.offsets[row]);
   }
   out.buffers[2] = column.values;
   *out.allocate<int64_t>(3, 1) = column.offsets[rows];
@@ -190,6 +182,33 @@ bool export_values(const Format& format, const Column& column, size_t rows, Expo
   }
 }
 
+/// The buffers of views are the validity, the views, those of the pool, and their sizes.
+void export_pooled_views(Column column, size_t rows, ExportedArray& out) {
+  const TextPool& pool = *column.pool;
+  export_column(TypeId::HugeInt, {.layout = Layout::Plain}, column, rows, out);
+  const size_t count = pool.buffers.size() + 3;
+  const auto** buffers = out.allocate<const void*>(2, count);
+  std::ranges::copy(pool.buffers, std::copy_n(out.buffers.begin(), 2, buffers));
+  buffers[count - 1] = pool.sizes.empty() ? static_cast<const void*>("") : pool.sizes.data();
+  out.array.buffers = buffers;
+  out.array.n_buffers = static_cast<int64_t>(count);
+  out.pool = std::move(column.pool);
+}
+
+void export_text(TextForm form, Column column, size_t rows, ExportedArray& out) {
+  if (form == TextForm::Dictionary) {
+    const Column codes = with_dictionary(column, rows);
+    export_column(TypeId::Integer, {.layout = Layout::Plain}, codes, rows, out);
+    export_text(TextForm::Offsets, codes.pool->entries, codes.pool->count, out.add_dictionary());
+  } else if (column.pool != nullptr && column.pool->form == form) {
+    export_pooled_views(std::move(column), rows, out);
+  } else {
+    const Format format{form == TextForm::Views ? Layout::Views : Layout::Bytes, sizeof(int32_t)};
+    export_column(TypeId::Varchar, format,
+                  column.pool != nullptr ? with_offsets(column, rows) : std::move(column), rows, out);
+  }
+}
+
 }  // namespace
 
 void export_column(const Type& type, const Format& format, Column column, size_t rows,
@@ -213,13 +232,18 @@ void export_column(const Type& type, const Format& format, Column column, size_t
   }
 }
 
-void export_batch(const Schema& columns, Batch batch, ArrowArray* out) {
+void export_batch(const Schema& columns, Batch batch, ArrowArray* out, TextForm form) {
   Children arrays = Siblings::make(columns.size());
   batch.columns.resize(batch.rows == 0 ? columns.size() : batch.columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     const Type& type = columns[i].type;
     try {
-      export_column(type, format_of(type), std::move(batch.columns[i]), batch.rows, (*arrays)[i]);
+      Column& column = batch.columns[i];
+      if (type.id == TypeId::Varchar) {
+        export_text(form, std::move(column), batch.rows, (*arrays)[i]);
+      } else {
+        export_column(type, format_of(type), std::move(column), batch.rows, (*arrays)[i]);
+      }
     } catch (const Error& error) {
       throw Error(error.kind(),
                   fmt::format("column \"{}\": {}", printable(columns[i].name), error.message()), {},

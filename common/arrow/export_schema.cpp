@@ -17,6 +17,7 @@ struct SchemaMemory {
   ArrowSpelling spelling;
   std::vector<OwnedSchema> children;
   std::vector<ArrowSchema*> pointers;
+  OwnedSchema dictionary;
 };
 
 void release_schema(ArrowSchema* schema) {
@@ -59,13 +60,27 @@ OwnedSchema field_schema(const Field& field, ArrowSpelling spelling) {
   return make_schema(field.name, std::move(spelling), std::move(children));
 }
 
+OwnedSchema column_schema(const Field& column, TextForm form) {
+  if (column.type.id != TypeId::Varchar || form == TextForm::Offsets) {
+    return field_schema(column, spelling_of(column.type));
+  }
+  if (form == TextForm::Views) {
+    return make_schema(column.name, {.format = "vu"}, {});
+  }
+  OwnedSchema codes = make_schema(column.name, {.format = "i"}, {});
+  OwnedSchema& entries = static_cast<SchemaMemory*>(codes->private_data)->dictionary;
+  entries = make_schema("", spelling_of(column.type), {});
+  codes.get()->dictionary = entries.get();
+  return codes;
+}
+
 }  // namespace
 
-void export_schema(const Schema& columns, ArrowSchema* out) {
+void export_schema(const Schema& columns, ArrowSchema* out, TextForm form) {
   std::vector<OwnedSchema> fields;
   fields.reserve(columns.size());
   for (const Field& column : columns) {
-    fields.push_back(field_schema(column, spelling_of(column.type)));
+    fields.push_back(column_schema(column, form));
   }
   OwnedSchema schema = make_schema("", {.format = "+s", .nullable = false}, std::move(fields));
   *out = std::exchange(*schema.get(), {});

@@ -27,6 +27,12 @@ Siblings& ExportedArray::add_children(size_t count) {
   return *children;
 }
 
+ExportedArray& ExportedArray::add_dictionary() {
+  children = Siblings::make(1);
+  array.dictionary = &(*children)[0].array;
+  return (*children)[0];
+}
+
 Siblings::Siblings(size_t count) : references_(count + 1), arrays_(count), pointers_(count) {
   for (size_t i = 0; i < count; ++i) {
     ExportedArray& exported = arrays_[i];
@@ -60,6 +66,7 @@ void Siblings::release_one(ArrowArray* array) {
   auto& exported = *static_cast<ExportedArray*>(array->private_data);
   array->release = nullptr;
   exported.owner.reset();
+  exported.pool.reset();
   exported.children.reset();
   exported.memory.reset();
   exported.siblings->drop_reference();

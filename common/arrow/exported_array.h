@@ -36,14 +36,17 @@ struct ExportedArray {
 
   void* allocate_large(size_t index, size_t bytes);
   Siblings& add_children(size_t count);
+  ExportedArray& add_dictionary();
 
   ArrowArray array{};
   std::array<const void*, 4> buffers{};
   /// The column whose memory is shared.
   std::shared_ptr<const void> owner;
+  std::shared_ptr<const void> pool;
   std::unique_ptr<std::array<Buffer, 4>> memory;
   /// Buffers of a few rows need no allocation.
   std::array<uint64_t, 4> small{};
+  /// Or its dictionary.
   Children children;
   Siblings* siblings = nullptr;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/nested_type.h"
+#include "common/text_pool.h"
 #include "common/type.h"
 
 /// What Arrow's format strings mean. Import and export both read it here.
@@ -82,16 +83,6 @@ struct ArrowMonthDayNano {
   int32_t months;
   int32_t days;
   int64_t nanos;
-};
-
-/// One value of Layout::Views. A short value lies in the view itself, from `prefix` on.
-struct ArrowView {
-  static constexpr size_t kLongestInline = 12;
-
-  int32_t size;
-  int32_t prefix;
-  int32_t buffer;
-  int32_t offset;
 };
 
 }  // namespace tenon::arrow_c

@@ -180,7 +180,8 @@ Batch Importer::import(const SharedArray& array, size_t begin, size_t count) con
       if (batch.rows > 0 && std::cmp_less(child->length, first + batch.rows)) {
         throw Error(ErrorKind::Input, "the array is shorter than its batch");
       }
-      batch.columns[i] = import_column(*layouts_[i], *child, array, first, batch.rows);
+      const bool is_carried = i < carried_.size() && carried_[i];
+      batch.columns[i] = import_column(*layouts_[i], *child, array, first, batch.rows, is_carried);
       if (const Type& found = layouts_[i]->type;
           found.id != declared_[i].type.id || (!found.nested && found != declared_[i].type)) {
         batch.columns[i] = widened(batch.columns[i], batch.rows, found, declared_[i].type);

@@ -15,8 +15,8 @@ Schema import_schema(const ArrowSchema& schema);
 
 struct FieldLayout;
 
-/// Turns record batches of one Arrow schema into Batches of the declared columns. It is immutable,
-/// so threads may share it.
+/// Turns record batches of one Arrow schema into Batches of the declared columns. Threads may
+/// share it.
 class Importer {
  public:
   /// Finds each declared column by name; other columns are ignored. Throws error[input] if one is
@@ -27,6 +27,10 @@ class Importer {
   Importer(Importer&&) noexcept;
   Importer& operator=(Importer&&) noexcept;
   ~Importer();
+
+  /// Lets the flagged columns keep their views or their dictionary, as a Column::pool. Call it
+  /// before the importer is shared.
+  void carry(std::vector<bool> columns) { carried_ = std::move(columns); }
 
   /// Whether `schema` is the one that this was made for. It allocates nothing.
   bool matches(const ArrowSchema& schema) const;
@@ -46,6 +50,7 @@ class Importer {
   Schema declared_;
   /// One for each declared column; null if it is not wanted.
   std::vector<std::unique_ptr<const FieldLayout>> layouts_;
+  std::vector<bool> carried_;
 };
 
 }  // namespace tenon::arrow_c

@@ -36,9 +36,11 @@ class FlatImport {
     column_.storage = layout.type.storage();
   }
 
-  Column run(const SharedArray& batch) && {
+  Column run(const SharedArray& batch, bool is_carried) && {
     import_validity();
-    if (format_.layout == Layout::Plain) {
+    if (is_carried && layout_.type.id == TypeId::Varchar && carry(batch)) {
+      column_.storage = format_.layout == Layout::Views ? Storage::Int128 : Storage::Int32;
+    } else if (format_.layout == Layout::Plain) {
       import_plain();
     } else if (format_.layout == Layout::Bits) {
       bits_to_bytes(array_.buffers[1], first_, rows_, new_values<uint8_t>(rows_));
@@ -91,6 +93,60 @@ class FlatImport {
     Buffer& valid = memory().valid = Buffer(rows_);
     bits_to_bytes(bits, first_, rows_, valid.data<uint8_t>());
     column_.valid = valid.data<uint8_t>();
+  }
+
+  /// Says whether the strings could stay where they are.
+  bool carry(const SharedArray& batch) {
+    if (format_.layout == Layout::Views) {
+      carry_views(batch);
+    } else if (format_.layout == Layout::Dictionary) {
+      carry_dictionary(batch);
+    }
+    return column_.pool != nullptr;
+  }
+
+  void carry_views(const SharedArray& batch) {
+    TextPool pool{.owner = batch};
+    // The data buffers follow the views, and the last buffer holds their sizes.
+    for (int64_t index = 2; index + 1 < array_.n_buffers; ++index) {
+      pool.buffers.push_back(static_cast<const char*>(array_.buffers[index]));
+      pool.sizes.push_back(load<int64_t>(array_.buffers[array_.n_buffers - 1], index - 2));
+    }
+    column_.values = static_cast<const char*>(array_.buffers[1]) + (first_ * sizeof(ArrowView));
+    column_.pool = std::make_shared<const TextPool>(std::move(pool));
+  }
+
+  /// Taking in a dictionary costs its size, so a few rows are better expanded.
+  void carry_dictionary(const SharedArray& batch) {
+    constexpr size_t kMostEntriesForARow = 8;
+    const auto entries = static_cast<size_t>(array_.dictionary->length);
+    if (entries > kMostEntriesForARow * rows_) {
+      return;
+    }
+    size_t count = entries;
+    Column texts = import_column(layout_.children[0], *array_.dictionary, batch, 0, count, false);
+    auto pool = make_dictionary(std::move(texts), count);
+    if (count == entries && pool->longest <= TextPool::kLongestEntry) {
+      import_codes(count);
+      column_.pool = std::move(pool);
+    }
+  }
+
+  void import_codes(size_t entries) {
+    auto* const codes = new_values<int32_t>(rows_);
+    const uint8_t* const valid = column_.valid;
+    const bool is_usual = format_.size == sizeof(int32_t);
+    const void* const source = array_.buffers[1];
+    size_t greatest = 0;
+    for (size_t row = 0, rows = rows_, first = first_; row < rows; ++row) {
+      const size_t code = is_usual ? load<uint32_t>(source, first + row)
+                                   : integer_at(format_, array_, first + row);
+      codes[row] = valid == nullptr || valid[row] != 0 ? static_cast<int32_t>(code) : 0;
+      greatest = std::max(greatest, valid == nullptr || valid[row] != 0 ? code : 0);
+    }
+    if (greatest >= entries) {
+      fail_bad_offset();
+    }
   }
 
   void import_plain() {
@@ -241,12 +297,12 @@ bool has_a_loop_of_its_own(const FieldLayout& layout, const ArrowArray& array) {
 }  // namespace
 
 Column import_column(const FieldLayout& layout, const ArrowArray& array, const SharedArray& batch,
-                     size_t begin, size_t& rows) {
+                     size_t begin, size_t& rows, bool is_carried) {
   // An empty array need not have any buffer.
   if (rows == 0 || !has_a_loop_of_its_own(layout, array)) {
     return import_by_value(layout, array, begin, rows);
   }
-  return FlatImport(layout, array, begin, rows).run(batch);
+  return FlatImport(layout, array, begin, rows).run(batch, is_carried);
 }
 
 }  // namespace tenon::arrow_c

@@ -15,6 +15,7 @@ namespace {
 struct ExportedStream {
   Schema columns;
   BatchSource next;
+  TextForm form;
   std::string error;
   int status = 0;
 };
@@ -44,7 +45,7 @@ int guarded(ExportedStream& state, Action action) noexcept {
 
 int get_schema(ArrowArrayStream* stream, ArrowSchema* out) {
   ExportedStream& state = state_of(stream);
-  return guarded(state, [&] { export_schema(state.columns, out); });
+  return guarded(state, [&] { export_schema(state.columns, out, state.form); });
 }
 
 int get_next(ArrowArrayStream* stream, ArrowArray* out) {
@@ -52,7 +53,7 @@ int get_next(ArrowArrayStream* stream, ArrowArray* out) {
   return guarded(state, [&] {
     *out = {};
     if (std::optional<Batch> batch = state.next ? state.next() : std::nullopt) {
-      export_batch(state.columns, std::move(*batch), out);
+      export_batch(state.columns, std::move(*batch), out, state.form);
     } else {
       state.next = nullptr;
     }
@@ -96,12 +97,12 @@ void StreamReader::check(int status) {
                                             text.substr(0, text.find('\n'))));
 }
 
-void export_stream(Schema columns, BatchSource next, ArrowArrayStream* out) {
+void export_stream(Schema columns, BatchSource next, ArrowArrayStream* out, TextForm form) {
   *out = {.get_schema = get_schema,
           .get_next = get_next,
           .get_last_error = get_last_error,
           .release = release_stream,
-          .private_data = new ExportedStream{std::move(columns), std::move(next)}};
+          .private_data = new ExportedStream{std::move(columns), std::move(next), form}};
 }
 
 }  // namespace tenon::arrow_c

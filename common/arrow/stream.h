@@ -32,6 +32,7 @@ using BatchSource = std::move_only_function<std::optional<Batch>()>;
 
 /// Fills `out` with a stream that pulls from `next`. Whatever that throws becomes the stream's
 /// last error, worded `error[CLASS]: message`.
-void export_stream(Schema columns, BatchSource next, ArrowArrayStream* out);
+void export_stream(Schema columns, BatchSource next, ArrowArrayStream* out,
+                   TextForm form = TextForm::Offsets);
 
 }  // namespace tenon::arrow_c

@@ -148,7 +148,7 @@ Join reversed(const Join& join, size_t left, const ColumnMap& right_columns) {
   return back;
 }
 
-void find_time_bound(const bound::Query& query, const Join& forth, const Join& back, Plan& plan) {
+void find_time_bound(const bound::Query& query, Join& forth, Join& back, Plan& plan) {
   Side& left = plan.sides[back.side];
   Side& right = plan.sides[forth.side];
   const auto left_time = watermark_column(query, source_of(plan, back.side));
@@ -159,6 +159,8 @@ void find_time_bound(const bound::Query& query, const Join& forth, const Join& b
     if (left_reach && right_reach) {
       left.stream->reach = left_reach;
       right.stream->reach = right_reach;
+      forth.nearness = {make_column(*left_time, TypeId::Timestamp, ""), *right_reach, *left_reach};
+      back.nearness = {make_column(*right_time, TypeId::Timestamp, ""), *left_reach, *right_reach};
       plan.drops_late_rows = true;
       return;
     }

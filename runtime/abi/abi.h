@@ -11,14 +11,23 @@ namespace tenon::runtime {
 /// The most tuples in a frame, and the most driving rows in a window.
 inline constexpr uint32_t kFrame = 1024;
 
-/// A driving column, from the first row of the window on. `valid` is never null.
+/// A driving column, from the first row of the window on. Without NULLs, `valid` is kAllValid.
 struct ColumnView {
   const char* values = nullptr;
   const uint8_t* valid = nullptr;
   const int32_t* offsets = nullptr;
+  /// The offset at which the text of the whole batch ends.
+  int32_t text_end = 0;
 };
 
-/// A string within a row. A longer one than kInlineBytes lies elsewhere, at `pointer`.
+/// One fixed-width value for each tuple of a frame, side by side. `valid` is as above.
+struct KeyArray {
+  const char* values;
+  const uint8_t* valid;
+};
+
+/// A string within a row. A longer one than kInlineBytes lies elsewhere, at `pointer`. A shorter
+/// one is followed by zeros, which makes the slot one of Arrow's views.
 struct StringSlot {
   static constexpr uint32_t kInlineBytes = 12;
 
@@ -26,6 +35,8 @@ struct StringSlot {
   uint32_t first_inline_bytes;
   const char* pointer;
 };
+
+inline constexpr uint32_t kReadableText = 48;
 
 /// The rows of one ASOF key, by ascending time.
 struct VersionSpan {
@@ -39,13 +50,16 @@ inline constexpr uint32_t kBucketSlots = 8;
 inline constexpr uint32_t kSlotTaken = 1U << 31;
 
 class RangeIndex;
+class Timelines;
+class VersionMerge;
 struct RangeMatches;
 
 struct TableView {
   /// Row 0 is the miss row, in which every field is NULL.
   char* rows = nullptr;
   /// Buckets; or for a direct index one row for each key from `least_key` on, and then a 0.
-  /// With versions, a direct index holds the group plus one instead.
+  /// With versions, a direct index holds the group plus one instead. It is null if every key is
+  /// there, and the rows are in the order of their keys.
   const uint32_t* slots = nullptr;
   /// Of buckets, or of keys.
   uint64_t size = 0;
@@ -56,6 +70,12 @@ struct TableView {
   uint32_t first_row = 0;
   const VersionSpan* versions = nullptr;
   const RangeIndex* ranges = nullptr;
+  const Timelines* timelines = nullptr;
+  /// Of a direct index that filters have thinned: one bit for each slot that has a row.
+  const uint32_t* key_bits = nullptr;
+  uint32_t stride = 0;
+  /// kReadableText bytes can be read from the start of each of its strings.
+  bool has_padded_text = false;
   /// Driving rows of this time or later wait, if `waits`.
   int64_t wait_from = 0;
   bool waits = false;
@@ -117,6 +137,8 @@ struct ProbeScratch {
   Verdict verdicts[kFrame];
   /// For ASOF: kCursors of them, which keys share by their group's number.
   VersionCursor* cursors;
+  /// For ASOF against a table in time order, or else null.
+  VersionMerge* merge;
 };
 
 /// The arguments and results of a kernel.
@@ -144,7 +166,7 @@ struct Call {
 
   ProbeScratch* scratch = nullptr;
   RangeMatches* range_matches = nullptr;
-  /// A probe's keys, or a projection's results.
+  /// A probe's keys and then its ASOF time, or a projection's results.
   ValueArray* values = nullptr;
 
   /// The cursor within a span: the next row or 0, and the tuple's matches so far.
@@ -193,6 +215,31 @@ bool has_many_strings(Call* call);
 /// prefetches, but every one waits for many loads of a short loop at once.
 void touch_rows(const char* rows, uint64_t stride, const uint32_t* ids, uint32_t count);
 
+// The stages of a lookup that do not depend on the query. Each works on a frame's first `count`
+// tuples, and leaves its rows in `heads`.
+
+/// Gives the values of a driving column for the rows `ids`. They are copied to `spare` unless those
+/// follow each other.
+void line_up(const ColumnView* column, uint32_t width, const uint32_t* ids, uint32_t count,
+             ValueArray* spare, KeyArray* keys);
+/// The keys are signed, and `width` is 4 or 8.
+void look_up_directly(const TableView* table, const KeyArray* keys, uint32_t width, uint32_t count,
+                      uint32_t* heads);
+/// `hash_bytes` of a driving column.
+void hash_texts(const ColumnView* column, const uint32_t* ids, uint32_t count, uint64_t* hashes);
+/// Finds for each hash some row with its tag, or 0, and prefetches the row's first `reach` bytes.
+void find_candidates(const TableView* table, const uint64_t* hashes, uint32_t reach, uint32_t count,
+                     uint32_t* heads);
+void drop_null_keys(const uint8_t* valid, uint32_t count, uint32_t* heads);
+/// The same for the NULLs of a driving column, and it adds kSlotTaken to each head whose string at
+/// `offset` is not the column's.
+void compare_texts(const TableView* table, uint32_t offset, const ColumnView* column,
+                   const uint32_t* ids, uint32_t count, uint32_t* heads);
+
+/// Turns the head of each ASOF key into its match, if a merge suits these times. Otherwise it
+/// changes nothing and gives false.
+bool merge_versions(ProbeScratch* scratch, const KeyArray* times, uint32_t count);
+
 /// The next row after `previous` (0 to begin) whose tag is that of `hash`, or 0.
 uint32_t next_candidate(const TableView* table, uint64_t hash, uint32_t previous);
 
@@ -201,6 +248,10 @@ uint32_t next_candidate(const TableView* table, uint64_t hash, uint32_t previous
 void locate_ranges(const TableView* table, ProbeScratch* scratch, uint32_t count);
 uint32_t first_in_range(const TableView* table, uint32_t place, int64_t high_point,
                         RangeMatches* matches);
+/// For a two-way side: the rows of `head`'s key, in their order, but perhaps only those whose time
+/// is at most `before` earlier and `after` later than `time`.
+uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, int64_t before,
+                         int64_t after, RangeMatches* matches);
 uint32_t next_in_range(RangeMatches* matches);
 
 }  // namespace tenon::runtime

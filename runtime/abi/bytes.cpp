@@ -1,13 +1,17 @@
 // Strings as keys. Their lengths vary at random, so from 8 to 40 bytes, which takes in most names
 // and the text of a UUID, no branch depends on the length: five words are read, the last ones
-// overlapping. Nothing past a string is ever read.
+// overlapping. Nothing past a string is read unless it is known to be there.
 
 #define XXH_INLINE_ALL
 #include <algorithm>
+#include <array>
 #include <bit>
 
+#include <emmintrin.h>
 #include <xxhash.h>
 
+#include "common/prefetch.h"
+#include "common/processor.h"
 #include "runtime/abi/abi.h"
 #include "runtime/abi/fold.h"
 #include "runtime/abi/row_layout.h"
@@ -33,6 +37,20 @@ uint64_t tiny_word(const char* bytes, uint64_t size) {
   }
   const auto at = [&](uint64_t index) { return uint64_t{static_cast<uint8_t>(bytes[index])}; };
   return size == 0 ? 0 : at(0) | (at(size / 2) << 8) | (at(size - 1) << 16);
+}
+
+/// How far ahead in a column's text a loop prefetches.
+constexpr size_t kTextAhead = 2048;
+
+/// Both can be read for kReadableText bytes, and `size` is no more.
+bool same_padded(const char* left, const char* right, uint64_t size) {
+  uint64_t equal = 0;
+#pragma GCC unroll 3
+  for (size_t place = 0; place < kReadableText; place += sizeof(__m128i)) {
+    const __m128i same = _mm_cmpeq_epi8(load<__m128i>(left + place), load<__m128i>(right + place));
+    equal |= static_cast<uint64_t>(_mm_movemask_epi8(same)) << place;
+  }
+  return (~equal & ((uint64_t{1} << size) - 1)) == 0;
 }
 
 }  // namespace
@@ -67,10 +85,50 @@ bool same_bytes(const char* left, uint64_t left_size, const char* right, uint64_
 }
 
 void pack_bytes(char* slot, const char* bytes, uint64_t size) {
-  store(slot, StringSlot{static_cast<uint32_t>(size), 0, bytes});
-  if (size > 0 && size <= StringSlot::kInlineBytes) {
+  const bool is_inline = size <= StringSlot::kInlineBytes;
+  store(slot, StringSlot{static_cast<uint32_t>(size), 0, is_inline ? nullptr : bytes});
+  if (size > 0 && is_inline) {
     std::memcpy(slot + offsetof(StringSlot, first_inline_bytes), bytes, size);
   }
+}
+
+void hash_texts(const ColumnView* column, const uint32_t* ids, uint32_t count, uint64_t* hashes) {
+  vectorised([=, text = column->values, offsets = column->offsets] {
+    for (size_t tuple = 0; tuple < count; ++tuple) {
+      const int32_t* const range = offsets + ids[tuple];
+      prefetch(text + range[0] + kTextAhead);
+      hashes[tuple] = hash_bytes(text + range[0], range[1] - range[0]);
+    }
+  });
+}
+
+void compare_texts(const TableView* table, uint32_t offset, const ColumnView* column,
+                   const uint32_t* ids, uint32_t count, uint32_t* heads) {
+  const char* const slots = table->rows + offset;
+  const size_t stride = table->stride;
+  const ColumnView keys = *column;
+  const int64_t last_padded = table->has_padded_text ? int64_t{keys.text_end} - kReadableText : -1;
+  vectorised([=] {
+    std::array<const char*, kFrame> stored;
+    std::array<uint32_t, kFrame> sizes;
+    for (size_t tuple = 0; tuple < count; ++tuple) {
+      const std::string_view text = string_in(slots + ((heads[tuple] & ~kSlotTaken) * stride));
+      stored[tuple] = text.data();
+      sizes[tuple] = text.size();
+      prefetch(text.data());
+      prefetch(text.data() + kReadableText - 1);
+    }
+    for (size_t tuple = 0; tuple < count; ++tuple) {
+      const int32_t* const range = keys.offsets + ids[tuple];
+      const char* const key = keys.values + range[0];
+      const uint32_t size = range[1] - range[0];
+      const bool same = size <= kReadableText && range[0] <= last_padded
+                            ? same_padded(key, stored[tuple], size) & (size == sizes[tuple])
+                            : same_bytes(key, size, stored[tuple], sizes[tuple]);
+      const uint32_t head = heads[tuple] & -uint32_t{keys.valid[ids[tuple]]};
+      heads[tuple] = head | (static_cast<uint32_t>(!same & (head != 0)) << 31);
+    }
+  });
 }
 
 int64_t order_of_bytes(const char* bytes, uint64_t size) {

@@ -70,13 +70,22 @@ struct ProbeCode {
 };
 
 struct StepCode {
-  enum class Kind : uint8_t { Filter, Await, Probe, Limit };
+  enum class Kind : uint8_t { Filter, Await, Probe, Limit, Sieve };
+
+  /// A probe that drops each tuple whose value in a driving column is not in TableView::key_bits.
+  struct Sifted {
+    size_t side = 0;
+    size_t column = 0;
+    uint32_t width = 0;
+  };
 
   Kind kind = Kind::Filter;
   /// Of a Filter or an Await.
   Kernel kernel = nullptr;
   /// Of an Await, only its `side`.
   ProbeCode probe;
+  /// Of a Sieve: the probes that follow it, in their order. None comes before it.
+  std::vector<Sifted> sifted;
   /// A Limit keeps the tuples numbered from `first` to below `last`, by its count in Limits.
   uint64_t first = 0;
   uint64_t last = 0;
@@ -102,6 +111,7 @@ struct OutputCode {
   size_t side = 0;
   /// The side's row may be the miss row.
   bool may_miss = false;
+  bool is_varchar = false;
 };
 
 /// Where the rows of a pipeline come from.
@@ -162,6 +172,7 @@ struct SideCode {
 
   /// Of ASOF.
   struct Order {
+    /// Null for a table whose time `is_signed_word`.
     EarlierKernel earlier = nullptr;
     size_t time_field = 0;
     bool forward = false;

@@ -16,6 +16,12 @@ inline constexpr std::array<uint32_t, kFrame> kInOrder = [] {
   return numbers;
 }();
 
+inline constexpr std::array<uint8_t, kFrame> kAllValid = [] {
+  std::array<uint8_t, kFrame> ones{};
+  ones.fill(1);
+  return ones;
+}();
+
 /// Tuples of row numbers, as in Call::ids.
 struct Frame {
   uint32_t count = 0;

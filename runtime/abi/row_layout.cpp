@@ -53,17 +53,22 @@ RowLayout::RowLayout(const std::vector<Type>& types, RowExtras extras) {
   }
 }
 
-Value RowLayout::value_of(const char* row, size_t index) const {
+std::optional<Datum> RowLayout::datum_of(const char* row, size_t index) const {
   const RowField& field = fields[index];
   if (!is_valid(row, field)) {
-    return Value(field.type);
+    return std::nullopt;
   }
   if (field.type.is_bytes()) {
-    return {field.type, Datum::of_bytes(string_in(row + field.offset))};
+    return Datum::of_bytes(string_in(row + field.offset));
   }
   Datum datum;
   std::memcpy(static_cast<void*>(&datum), row + field.offset, size_of(field.type.storage()));
-  return {field.type, datum};
+  return datum;
+}
+
+Value RowLayout::value_of(const char* row, size_t index) const {
+  const std::optional<Datum> datum = datum_of(row, index);
+  return datum ? Value(fields[index].type, *datum) : Value(fields[index].type);
 }
 
 }  // namespace tenon::runtime

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -64,6 +65,8 @@ struct RowLayout {
   bool is_valid(const char* row, const RowField& field) const {
     return ((row[flags + (field.valid_bit / 8)] >> (field.valid_bit % 8)) & 1) != 0;
   }
+  /// Nothing for NULL. A string is borrowed.
+  std::optional<Datum> datum_of(const char* row, size_t field) const;
   Value value_of(const char* row, size_t field) const;
 };
 
@@ -77,6 +80,32 @@ T load(const char* address) {
 template <typename T>
 void store(char* address, T value) {
   std::memcpy(address, &value, sizeof value);
+}
+
+/// Reads a field of up to 64 bits as a number, without a branch on its type. The slack of the rows'
+/// buffer covers what it reads past the last one.
+class IntegerField {
+ public:
+  IntegerField() = default;
+  explicit IntegerField(const RowField& field)
+      : offset_(field.offset),
+        bits_(~uint64_t{0} >> (64 - (8 * size_of(field.type.storage())))),
+        sign_(field.type.is_unsigned() ? 0 : (bits_ / 2) + 1) {}
+
+  /// With zeros before them.
+  uint64_t bits_in(const char* row) const { return load<uint64_t>(row + offset_) & bits_; }
+  int64_t in(const char* row) const { return static_cast<int64_t>((bits_in(row) ^ sign_) - sign_); }
+
+ private:
+  size_t offset_ = 0;
+  uint64_t bits_ = 0;
+  uint64_t sign_ = 0;
+};
+
+/// Whether values of the type order as signed integers of 32 or 64 bits.
+inline bool is_signed_word(const Type& type) {
+  return !type.is_unsigned() &&
+         (type.storage() == Storage::Int32 || type.storage() == Storage::Int64);
 }
 
 /// The string in a slot. At least 16 bytes from its start can be read.

@@ -52,6 +52,8 @@ struct Miss {
 struct Options {
   size_t threads = 1;
   Thresholds thresholds = Thresholds::from_environment();
+  /// Output columns of VARCHAR may come in this form, where that is cheaper than offsets.
+  TextForm text_form = TextForm::Offsets;
   /// For a caller whose readers and writers share it. Otherwise the Session makes one.
   std::shared_ptr<Budget> budget;
   /// If set, a bad driving row goes here instead of ending the run, and so does a bad row of a

@@ -23,6 +23,8 @@ void audit_batch(const Batch& batch) {
   for (const Column& column : batch.columns) {
     invariant(column.valid == nullptr || std::ranges::max(std::span(column.valid, batch.rows)) <= 1,
               "each value is NULL or is not");
+    invariant(column.pool == nullptr || column.storage != Storage::Bytes,
+              "strings are held in one way");
     invariant(column.storage != Storage::Bytes ||
                   std::ranges::is_sorted(std::span(column.offsets, batch.rows + 1)),
               "the offsets of strings ascend");

@@ -1,13 +1,21 @@
 #include "runtime/exec/gather.h"
 
-#include <array>
+#include <algorithm>
+#include <functional>
+
+#include <emmintrin.h>
 
 #include "common/prefetch.h"
+#include "common/processor.h"
+#include "runtime/abi/frame.h"
+#include "runtime/exec/gather_text.h"
 
 namespace tenon::runtime {
 namespace {
 
-/// Calls `work` with a value of an unsigned type that is `width` bytes wide.
+constexpr size_t kLineBytes = 64;
+
+/// Calls `work` with a value of a plain type that is `width` bytes wide.
 template <typename Work>
 void with_width(size_t width, const Work& work) {
   switch (width) {
@@ -24,16 +32,54 @@ void with_width(size_t width, const Work& work) {
   }
 }
 
-/// Also prefetches where the next frame will be written.
-template <typename T>
-void gather_strided(char* target, const char* source, size_t stride,
-                    std::span<const uint32_t> ids) {
-  constexpr size_t kBlock = 8;
+/// The next 16 bytes of values.
+template <typename T, typename PlaceOf>
+__m128i gather_vector(const PlaceOf& place_of, const uint32_t* ids) {
+  const auto word = [&](size_t lane) { return load<std::make_signed_t<T>>(place_of(ids[lane])); };
+  if constexpr (sizeof(T) == sizeof(uint32_t)) {
+    return _mm_setr_epi32(word(0), word(1), word(2), word(3));
+  } else {
+    return _mm_set_epi64x(word(1), word(0));
+  }
+}
+
+template <typename T, typename PlaceOf>
+void stream_line(char* target, const PlaceOf& place_of, const uint32_t* ids) {
+  constexpr size_t kLanes = sizeof(__m128i) / sizeof(T);
+  auto* const vectors = reinterpret_cast<__m128i*>(target);
+#pragma GCC unroll 4
+  for (size_t part = 0; part < kLineBytes / sizeof(__m128i); ++part) {
+    if constexpr (kLanes == 1) {
+      _mm_stream_si128(vectors + part, load<__m128i>(place_of(ids[part])));
+    } else {
+      _mm_stream_si128(vectors + part, gather_vector<T>(place_of, ids + (part * kLanes)));
+    }
+  }
+}
+
+/// Works a cache line of the target at a time, and tells `on_line` the first row of each.
+template <typename T, typename PlaceOf, typename OnLine>
+void gather_lines(char* target, std::span<const uint32_t> ids, Caching caching,
+                  const PlaceOf place_of, const OnLine on_line) {
+  constexpr size_t kBlock = kLineBytes / sizeof(T);
   const auto copy = [=](size_t index) {
-    store(target + (index * sizeof(T)), load<T>(source + (ids[index] * stride)));
+    std::memcpy(target + (index * sizeof(T)), place_of(ids[index]), sizeof(T));
   };
   size_t index = 0;
+  if constexpr (sizeof(T) >= sizeof(uint32_t)) {
+    if (caching == Caching::Uncached) {
+      const size_t lead = -reinterpret_cast<uintptr_t>(target) % kLineBytes / sizeof(T);
+      for (; index < std::min(lead, ids.size()); ++index) {
+        copy(index);
+      }
+      for (; index + kBlock <= ids.size(); index += kBlock) {
+        on_line(ids[index]);
+        stream_line<T>(target + (index * sizeof(T)), place_of, &ids[index]);
+      }
+    }
+  }
   for (; index + kBlock <= ids.size(); index += kBlock) {
+    on_line(ids[index]);
     prefetch(target + ((index + ids.size()) * sizeof(T)));
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < kBlock; ++lane) {
@@ -45,116 +91,97 @@ void gather_strided(char* target, const char* source, size_t stride,
   }
 }
 
-/// Prefetches the rows that follow those of `ids`, unless few of them are wanted.
-void prefetch_next_rows(const char* values, size_t width, std::span<const uint32_t> ids) {
-  constexpr size_t kCacheLine = 64;
-  const size_t bytes = ids.empty() ? 0 : (ids.back() - ids.front()) * width;
-  for (size_t done = 0; done < bytes && bytes < ids.size() * kCacheLine; done += kCacheLine) {
-    prefetch(values + (ids.back() * width) + done);
-  }
-}
-
-/// Appends the strings that `text_at` gives. Where `can_read_chunk` allows, one is copied as a
-/// whole chunk, which needs no branch on its length.
-template <size_t kChunk, typename TextAt, typename CanReadChunk>
-void append_strings(ColumnBuilder& target, size_t count, const TextAt& text_at,
-                    const CanReadChunk& can_read_chunk) {
-  static_assert(kChunk <= Buffer::kSlack);
-  size_t bytes = 0;
+template <typename T>
+void gather_plainly(void* target, const void* source, std::span<const uint32_t> ids) {
+  const size_t count = ids.size();
+#pragma GCC unroll 8
   for (size_t index = 0; index < count; ++index) {
-    bytes += text_at(index).size();
-  }
-  const auto [values, offsets] = target.extend_bytes(count, bytes);
-  size_t end = offsets[0];
-  for (size_t index = 0; index < count; ++index) {
-    const std::string_view text = text_at(index);
-    if (text.size() <= kChunk && can_read_chunk(text)) [[likely]] {
-      std::memcpy(values + end, text.data(), kChunk);
-    } else {
-      std::ranges::copy(text, values + end);
-    }
-    end += text.size();
-    offsets[index + 1] = static_cast<int32_t>(end);
-  }
-}
-
-void gather_string_field(ColumnBuilder& target, const char* slots, size_t stride,
-                         std::span<const uint32_t> ids) {
-  struct Text {
-    const char* data;
-    size_t size;
-  };
-  std::array<Text, kFrame> texts;
-  for (size_t begin = 0; begin < ids.size(); begin += kFrame) {
-    const size_t count = std::min<size_t>(kFrame, ids.size() - begin);
-    for (size_t index = 0; index < count; ++index) {
-      const std::string_view text = string_in(slots + (ids[begin + index] * stride));
-      texts[index] = {text.data(), text.size()};
-      prefetch(text.data());
-    }
-    const auto text_at = [&](size_t index) {
-      return std::string_view(texts[index].data, texts[index].size);
-    };
-    append_strings<16>(target, count, text_at, [](std::string_view) { return true; });
+    store(static_cast<char*>(target) + (index * sizeof(T)),
+          load<T>(static_cast<const char*>(source) + (ids[index] * sizeof(T))));
   }
 }
 
 }  // namespace
 
-void gather_column(ColumnBuilder& target, const Column& column, size_t begin, size_t window_rows,
-                   std::span<const uint32_t> ids) {
-  if (column.storage == Storage::Bytes) {
-    constexpr ptrdiff_t kChunk = 48;
-    const char* const values = column.values;
-    const int32_t* const offsets = column.offsets + begin;
-    const char* const end = values + offsets[window_rows];
-    const auto text_at = [=](size_t index) {
-      const int32_t* range = offsets + ids[index];
-      return std::string_view(values + range[0], range[1] - range[0]);
+void finish_uncached_writes() {
+  _mm_sfence();
+}
+
+void gather_driving(ColumnBuilder& target, const Column& column, size_t begin,
+                    std::span<const uint32_t> ids, Caching caching) {
+  char* const end = target.extend(ids.size());
+  // One line of the target takes from this many lines of the source.
+  const size_t lines = std::min<size_t>(((ids.back() - ids.front()) / ids.size()) + 1, 8);
+  with_width(size_of(column.storage), [&]<typename T>(T) {
+    const char* const values = column.values + (begin * sizeof(T));
+    const auto place_of = [=](size_t row) { return values + (row * sizeof(T)); };
+    const auto prefetch_next_window = [=](size_t row) {
+      for (size_t line = 0; line < lines; ++line) {
+        prefetch(place_of(row + kFrame) + (line * kLineBytes));
+      }
     };
-    append_strings<kChunk>(target, ids.size(), text_at,
-                           [=](std::string_view text) { return end - text.data() >= kChunk; });
-  } else {
-    with_width(size_of(column.storage), [&]<typename T>(T) {
-      gather_strided<T>(target.extend(ids.size()), column.values + (begin * sizeof(T)), sizeof(T),
-                        ids);
-      prefetch_next_rows(column.values + (begin * sizeof(T)), sizeof(T), ids);
-    });
-  }
+    vectorised([&] { gather_lines<T>(end, ids, caching, place_of, prefetch_next_window); });
+  });
+}
+
+void gather_stored(ColumnBuilder& target, const char* values, size_t width, size_t stride,
+                   std::span<const uint32_t> ids, Caching caching) {
+  char* const end = target.extend(ids.size());
+  const auto place_of = [=](size_t row) { return values + (row * stride); };
+  with_width(width, [&]<typename T>(T) {
+    vectorised([&] { gather_lines<T>(end, ids, caching, place_of, [](size_t /*row*/) {}); });
+  });
+}
+
+void gather_validity(ColumnBuilder& target, const Column& column, size_t begin,
+                     std::span<const uint32_t> ids) {
   if (column.valid != nullptr) {
-    auto* const valid = reinterpret_cast<char*>(target.validity_of_last(ids.size()));
-    gather_strided<uint8_t>(valid, reinterpret_cast<const char*>(column.valid + begin), 1, ids);
+    gather_plainly<uint8_t>(target.validity_of_last(ids.size()), column.valid + begin, ids);
   }
 }
 
-void gather_field(ColumnBuilder& target, const RowStore& rows, const RowField& field, bool nullable,
-                  std::span<const uint32_t> ids) {
+void gather_validity(ColumnBuilder& target, const RowStore& rows, const RowField& field,
+                     std::span<const uint32_t> ids) {
+  const char* const flags = rows.at(0) + rows.layout().flags + (field.valid_bit / 8);
   const size_t stride = rows.layout().stride;
-  const char* const values = rows.at(0) + field.offset;
-  if (field.type.is_bytes()) {
-    gather_string_field(target, values, stride, ids);
-  } else {
-    with_width(size_of(field.type.storage()), [&]<typename T>(T) {
-      gather_strided<T>(target.extend(ids.size()), values, stride, ids);
-    });
-  }
-  if (nullable) {
-    const char* const flags = rows.at(0) + rows.layout().flags + (field.valid_bit / 8);
-    const uint32_t bit = field.valid_bit % 8;
-    uint8_t* const valid = target.validity_of_last(ids.size());
-    const size_t count = ids.size();
+  const uint32_t bit = field.valid_bit % 8;
+  uint8_t* const valid = target.validity_of_last(ids.size());
+  const size_t count = ids.size();
 #pragma GCC unroll 4
-    for (size_t index = 0; index < count; ++index) {
-      valid[index] = (flags[ids[index] * stride] >> bit) & 1;
-    }
+  for (size_t index = 0; index < count; ++index) {
+    valid[index] = (flags[ids[index] * stride] >> bit) & 1;
   }
+}
+
+void nullify_misses(ColumnBuilder& target, std::span<const uint32_t> ids) {
+  vectorised([valid = target.validity_of_last(ids.size()), rows = ids.data(), count = ids.size()] {
+#pragma omp simd
+    for (size_t index = 0; index < count; ++index) {
+      valid[index] = rows[index] != 0 ? 1 : 0;
+    }
+  });
+}
+
+void gather_field(ColumnBuilder& target, const RowStore& rows, const RowField& field,
+                  std::span<const uint32_t> ids) {
+  if (field.type.is_bytes()) {
+    for (size_t done = 0; done < ids.size(); done += kFrame) {
+      const size_t count = std::min<size_t>(kFrame, ids.size() - done);
+      gather_stored_text(target, rows, field, ids.subspan(done, count));
+    }
+  } else {
+    gather_stored(target, rows.at(0) + field.offset, size_of(field.type.storage()),
+                  rows.layout().stride, ids, Caching::Cached);
+  }
+  gather_validity(target, rows, field, ids);
 }
 
 void append_values(ColumnBuilder& target, Storage storage, const ValueArray& values,
                    uint32_t count) {
   if (storage == Storage::Bytes) {
-    const auto text_at = [&](size_t index) { return text_in(values, index); };
-    append_strings<1>(target, count, text_at, [](std::string_view) { return false; });
+    for (size_t index = 0; index < count; ++index) {
+      target.append_bytes(text_in(values, index));
+    }
   } else {
     std::memcpy(target.extend(count), values.values, count * size_of(storage));
   }
@@ -163,14 +190,34 @@ void append_values(ColumnBuilder& target, Storage storage, const ValueArray& val
   }
 }
 
-Value value_in(const ValueArray& values, const Type& type, uint32_t index) {
+std::optional<Datum> datum_in(const ValueArray& values, Storage storage, uint32_t index) {
   if (values.valid[index] == 0) {
-    return Value(type);
+    return std::nullopt;
   }
-  const size_t width = type.is_bytes() ? sizeof(Datum) : size_of(type.storage());
+  const size_t width = storage == Storage::Bytes ? sizeof(Datum) : size_of(storage);
   Datum datum;
   std::memcpy(static_cast<void*>(&datum), values.values + (index * width), width);
-  return {type, datum};
+  return datum;
+}
+
+Value value_in(const ValueArray& values, const Type& type, uint32_t index) {
+  const std::optional<Datum> datum = datum_in(values, type.storage(), index);
+  return datum ? Value(type, *datum) : Value(type);
+}
+
+void line_up(const ColumnView* column, uint32_t width, const uint32_t* ids, uint32_t count,
+             ValueArray* spare, KeyArray* keys) {
+  const bool has_nulls = column->valid != kAllValid.data();
+  if (std::greater_equal()(ids, kInOrder.data()) && std::less()(ids, kInOrder.data() + kFrame)) {
+    *keys = {column->values + (size_t{*ids} * width), column->valid + (has_nulls ? *ids : 0)};
+    return;
+  }
+  with_width(width,
+             [&]<typename T>(T) { gather_plainly<T>(spare->values, column->values, {ids, count}); });
+  if (has_nulls) {
+    gather_plainly<uint8_t>(spare->valid, column->valid, {ids, count});
+  }
+  *keys = {spare->values, has_nulls ? spare->valid : kAllValid.data()};
 }
 
 }  // namespace tenon::runtime

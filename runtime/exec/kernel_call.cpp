@@ -1,6 +1,5 @@
 #include "runtime/exec/kernel_call.h"
 
-#include <array>
 #include <new>
 
 #include "common/invariant.h"
@@ -8,16 +7,10 @@
 namespace tenon::runtime {
 namespace {
 
-constexpr std::array<uint8_t, kFrame> kAllValid = [] {
-  std::array<uint8_t, kFrame> ones{};
-  ones.fill(1);
-  return ones;
-}();
-
-ColumnView view_of(const Column& column, size_t begin) {
+ColumnView view_of(const Column& column, size_t begin, size_t rows) {
   const uint8_t* valid = column.valid == nullptr ? kAllValid.data() : column.valid + begin;
   if (column.storage == Storage::Bytes) {
-    return {column.values, valid, column.offsets + begin};
+    return {column.values, valid, column.offsets + begin, column.offsets[rows]};
   }
   return {column.values + (begin * size_of(column.storage)), valid};
 }
@@ -27,7 +20,7 @@ ColumnView view_of(const Column& column, size_t begin) {
 void ColumnViews::point_at(const Batch& batch, size_t begin) {
   invariant(views_.size() <= batch.columns.size(), "a batch has the columns that are read");
   for (const size_t column : columns_) {
-    views_[column] = view_of(batch.columns[column], begin);
+    views_[column] = view_of(batch.columns[column], begin, batch.rows);
   }
 }
 

@@ -36,7 +36,7 @@ class Loader {
     std::vector<Pipeline> pipelines;
     pipelines.reserve(sides.size());
     for (const auto& code : sides) {
-      pipelines.push_back(sinks_.emplace_back(code, state, options.parallelism()).pipeline());
+      pipelines.push_back(sinks_.emplace_back(code, state, options).pipeline());
     }
     route_.emplace(std::move(pipelines), probed, options);
   }

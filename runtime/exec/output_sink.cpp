@@ -1,8 +1,10 @@
 #include "runtime/exec/output_sink.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/invariant.h"
+#include "common/text_pool.h"
 #include "runtime/exec/audit.h"
 #include "runtime/exec/output_writer.h"
 
@@ -11,13 +13,16 @@ namespace {
 
 /// Less output than this is not worth a reservation.
 constexpr size_t kLeastReserved = size_t{16} << 10;
+/// A dictionary is made only where the budget has room for so many times its table.
+constexpr size_t kDictionaryCopies = 8;
 
 class OutputLane final : public SinkLane {
  public:
-  OutputLane(const RouteCode& code, const TableSet& tables, const Thresholds& thresholds)
+  OutputLane(const RouteCode& code, const TableSet& tables, const Options& options,
+             std::span<const std::optional<Column>> dictionaries)
       : code_(code),
-        thresholds_(thresholds),
-        writer_(code, tables),
+        thresholds_(options.thresholds),
+        writer_(code, tables, options, dictionaries),
         computed_(code.computed * sizeof(ValueArray)) {
     projection_->values = computed_.data<ValueArray>();
   }
@@ -95,7 +100,10 @@ class OutputLane final : public SinkLane {
 
   /// Returns how many of the first `count` tuples it took.
   uint32_t append(const WindowRows& window, const Frame& frame, uint32_t count) {
-    const OutputWriter::Tuples tuples{window, frame, computed_.data<ValueArray>()};
+    const Tuples tuples{window, frame, computed_.data<ValueArray>()};
+    if (writer_.rows() == 0) {
+      writer_.begin(window);
+    }
     count = writer_.count_fitting(tuples, count, task_->batch_bytes);
     writer_.append(tuples, count, expected_rows(window));
     made_ = {made_.rows + count, full_bytes_ + writer_.bytes(window.batch())};
@@ -145,10 +153,39 @@ class OutputLane final : public SinkLane {
   Size last_window_;
 };
 
+/// The code of each row's string, for a field of a small table that never changes.
+std::optional<Column> dictionary_for(const OutputCode& output, const TableSet& tables,
+                                     const Options& options) {
+  if (options.text_form != TextForm::Dictionary || !output.is_varchar ||
+      output.from != OutputCode::From::Table) {
+    return std::nullopt;
+  }
+  const RowStore& rows = tables.tables[output.side]->rows();
+  const RowField& field = rows.layout().fields[output.index];
+  if (rows.is_changing() || rows.size() > options.thresholds.dictionary_rows ||
+      rows.longest_string(field) > TextPool::kLongestEntry ||
+      !rows.has_budget_for(kDictionaryCopies * rows.bytes() / rows.layout().stride)) {
+    return std::nullopt;
+  }
+  const AccountScope scope(rows.account());
+  std::vector<uint32_t> all(rows.end());
+  std::iota(all.begin(), all.end(), 0);
+  ColumnBuilder texts(Storage::Bytes);
+  gather_field(texts, rows, field, all);
+  return with_dictionary(texts.finish(), all.size());
+}
+
 }  // namespace
 
+OutputSink::OutputSink(const RouteCode& code, const TableSet& tables, const Options& options)
+    : code_(code), tables_(tables), options_(options) {
+  for (const OutputCode& output : code.outputs) {
+    dictionaries_.push_back(dictionary_for(output, tables, options));
+  }
+}
+
 std::unique_ptr<SinkLane> OutputSink::new_lane() {
-  return std::make_unique<OutputLane>(code_, tables_, thresholds_);
+  return std::make_unique<OutputLane>(code_, tables_, options_, dictionaries_);
 }
 
 }  // namespace tenon::runtime

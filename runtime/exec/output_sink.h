@@ -8,8 +8,7 @@ namespace tenon::runtime {
 /// The query's output. Its lanes put their batches into pieces, so it holds nothing itself.
 class OutputSink final : public Sink {
  public:
-  OutputSink(const RouteCode& code, const TableSet& tables, const Thresholds& thresholds)
-      : code_(code), tables_(tables), thresholds_(thresholds) {}
+  OutputSink(const RouteCode& code, const TableSet& tables, const Options& options);
 
   std::unique_ptr<SinkLane> new_lane() override;
   bool prepare_lanes(size_t /*rows*/) override { return true; }
@@ -17,7 +16,9 @@ class OutputSink final : public Sink {
  private:
   const RouteCode& code_;
   const TableSet& tables_;
-  const Thresholds& thresholds_;
+  const Options& options_;
+  /// By output. See OutputColumn.
+  std::vector<std::optional<Column>> dictionaries_;
 };
 
 }  // namespace tenon::runtime

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "common/column.h"
-#include "runtime/exec/sink.h"
-#include "runtime/table/table_set.h"
+#include "runtime/exec/output_column.h"
 
 namespace tenon::runtime {
 
@@ -15,14 +14,12 @@ namespace tenon::runtime {
 /// will share them with the input.
 class OutputWriter {
  public:
-  /// A frame, and the values that were computed for it.
-  struct Tuples {
-    const WindowRows& window;
-    const Frame& frame;
-    const ValueArray* computed;
-  };
+  /// `dictionaries` has an entry for each output, as OutputColumn takes it.
+  OutputWriter(const RouteCode& code, const TableSet& tables, const Options& options,
+               std::span<const std::optional<Column>> dictionaries);
 
-  OutputWriter(const RouteCode& code, const TableSet& tables);
+  /// Comes before the first tuples of each batch are counted or added.
+  void begin(const WindowRows& window);
 
   size_t rows() const { return rows_; }
   /// What a row takes, without the text of its strings.
@@ -40,18 +37,13 @@ class OutputWriter {
   Batch finish(const Batch& input);
 
  private:
-  bool is_shared(const OutputCode& output) const {
-    return shared_from_ && output.from == OutputCode::From::Driving;
-  }
-  /// No less than the text of a column in the first `count` tuples, and quick to find.
-  size_t most_text(const OutputCode& output, const Tuples& tuples, uint32_t count) const;
-  size_t text_at(const OutputCode& output, const Tuples& tuples, uint32_t tuple) const;
+  bool is_shared(const OutputColumn& column) const { return shared_from_ && column.can_share(); }
   void stop_sharing(const Batch& input, size_t expected_rows);
+  void expect_text(OutputColumn& column, size_t expected_rows) const;
 
-  const RouteCode& code_;
-  const TableSet& tables_;
-  std::vector<ColumnBuilder> builders_;
-  std::vector<OutputCode> strings_;
+  const Thresholds& thresholds_;
+  std::vector<OutputColumn> columns_;
+  Caching caching_ = Caching::Cached;
   size_t row_bytes_ = 0;
   size_t rows_ = 0;
   /// The output is the input's rows from here on, if it is.

@@ -7,6 +7,8 @@
 #include "common/invariant.h"
 #include "runtime/exec/cancellation.h"
 #include "runtime/exec/diagnosis.h"
+#include "runtime/exec/selection.h"
+#include "runtime/exec/sieve.h"
 #include "runtime/exec/stopwatch.h"
 
 namespace tenon::runtime {
@@ -15,28 +17,6 @@ namespace {
 constexpr size_t kParents = 0;
 constexpr size_t kMatches = 1;
 constexpr size_t kFirstCarried = 2;
-
-/// Lists the tuples that have a head, or those that have none, and their heads.
-uint32_t compact(const uint32_t* heads, uint32_t count, bool matched, uint32_t* parents,
-                 uint32_t* matches) {
-  size_t kept = 0;
-#pragma GCC unroll 4
-  for (uint32_t tuple = 0; tuple < count; ++tuple) {
-    const uint32_t head = heads[tuple];
-    parents[kept] = tuple;
-    matches[kept] = head;
-    kept += (head != 0) == matched ? 1 : 0;
-  }
-  return kept;
-}
-
-[[gnu::optimize("O3")]] uint32_t count_hits(const uint32_t* heads, uint32_t count) {
-  uint32_t hits = 0;
-  for (uint32_t tuple = 0; tuple < count; ++tuple) {
-    hits += heads[tuple] != 0 ? 1 : 0;
-  }
-  return hits;
-}
 
 }  // namespace
 
@@ -50,10 +30,15 @@ Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context
   call_->capacity = context.options.thresholds.frame_rows;
   if (code.kind == StepCode::Kind::Probe) {
     scratch_ = std::make_unique<ProbeScratch>();
-    keys_ = Buffer(code.probe.keys.size() * sizeof(ValueArray));
-    if (context.tables.tables[code.probe.side]->access().spread == Spread::Versions) {
+    const Table& table = *context.tables.tables[code.probe.side];
+    const bool is_asof = table.access().spread == Spread::Versions;
+    keys_ = Buffer((code.probe.keys.size() + (is_asof ? 1 : 0)) * sizeof(ValueArray));
+    if (is_asof) {
       cursors_.resize(ProbeScratch::kCursors);
       scratch_->cursors = cursors_.data();
+    }
+    if (const VersionOrder* order = table.version_order()) {
+      scratch_->merge = &merge_.emplace(*order, table.view(), table.code(), table.access().finder);
     }
     call_->scratch = scratch_.get();
     call_->values = keys_.data<ValueArray>();
@@ -76,6 +61,8 @@ Frame& Stage::advance() {
     run_probe();
   } else if (code_.kind == StepCode::Kind::Limit) {
     run_limit();
+  } else if (code_.kind == StepCode::Kind::Sieve) {
+    run_sieve();
   } else {
     run_filter();
   }
@@ -99,6 +86,16 @@ void Stage::run_filter() {
     pass_on_parents(call_->produced);
   }
   finish_tuples(call_->position);
+}
+
+void Stage::run_sieve() {
+  const std::optional<uint32_t> kept =
+      sift(code_.sifted, context_.inputs, *input_, context_.ledger.counters, call_->parents);
+  pass_on(0, kept.value_or(input_->count));
+  if (kept) {
+    output_.ids[0] = call_->parents;
+  }
+  finish_tuples(input_->count);
 }
 
 void Stage::run_limit() {
@@ -168,7 +165,7 @@ void Stage::keep_single_matches() {
     matches = scratch_->heads;
   } else {
     pass_on_parents(
-        compact(scratch_->heads, count, kind != JoinKind::Anti, call_->parents, call_->matches));
+        list_by_head(scratch_->heads, count, kind != JoinKind::Anti, call_->parents, call_->matches));
     matches = call_->matches;
   }
 }

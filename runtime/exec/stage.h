@@ -9,6 +9,7 @@
 #include "runtime/exec/ledger.h"
 #include "runtime/table/range_index.h"
 #include "runtime/table/table_set.h"
+#include "runtime/table/version_merge.h"
 
 namespace tenon::runtime {
 
@@ -45,6 +46,7 @@ class Stage {
   };
 
   void run_filter();
+  void run_sieve();
   void run_limit();
   void run_probe();
   void find();
@@ -75,6 +77,7 @@ class Stage {
   std::vector<Buffer> lists_;
   std::unique_ptr<ProbeScratch> scratch_;
   std::vector<VersionCursor> cursors_;
+  std::optional<VersionMerge> merge_;
   Buffer keys_;
   RangeMatches range_matches_;
 };

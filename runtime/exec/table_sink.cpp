@@ -10,7 +10,8 @@ namespace {
 class TableLane final : public SinkLane {
  public:
   TableLane(FrozenTable& table, Arena& strings)
-      : table_(table), rows_(table.rows_to_fill()), strings_(strings) {}
+      : table_(table), rows_(table.rows_to_fill()), strings_(strings),
+ longest_strings_(rows_.layout().strings.size()) {}
 
   void begin(const Task& task) override {
     has_own_place_ = task.place_in_round.has_value();
@@ -28,9 +29,9 @@ class TableLane final : public SinkLane {
     if (std::optional<Stop> stop = pack_.stop_for(table_.code().pack(&call), frame)) {
       return stop;
     }
-    const size_t longest = rows_.copy_strings(call.packed, call.produced, strings_);
+    rows_.copy_strings(call.packed, call.produced, strings_, longest_strings_);
     packed_ = {packed_.rows + call.produced, packed_.null_keys + call.unmatched,
-               packed_.common_flags & call.common_flags, std::max(packed_.longest_string, longest)};
+               packed_.common_flags & call.common_flags};
     frame.drop(call.position);
     return std::nullopt;
   }
@@ -47,7 +48,7 @@ class TableLane final : public SinkLane {
     if (first_ > rows_.end()) {
       std::memmove(rows_.at(rows_.end()), rows_.at(first_), packed_.rows * rows_.layout().stride);
     }
-    rows_.extend(packed_.rows, packed_.longest_string);
+    rows_.extend(packed_.rows, longest_strings_);
     first_ += packed_.rows;
     table_.counters.null_keys_skipped += packed_.null_keys;
     table_.note_flags(packed_.common_flags);
@@ -59,12 +60,12 @@ class TableLane final : public SinkLane {
     size_t rows = 0;
     uint64_t null_keys = 0;
     uint64_t common_flags = ~uint64_t{0};
-    size_t longest_string = 0;
   };
 
   FrozenTable& table_;
   RowStore& rows_;
   Arena& strings_;
+  std::vector<size_t> longest_strings_;
   KernelCall pack_;
   /// Room was made for all its rows, since the table cannot move under the other lanes.
   bool has_own_place_ = false;
@@ -77,9 +78,9 @@ class TableLane final : public SinkLane {
 }  // namespace
 
 TableSink::TableSink(const std::shared_ptr<const SideCode>& code, const Account& account,
-                     Parallelism parallelism)
+                     const Options& options)
     : table_(std::make_shared<FrozenTable>(code, account)),
-      parallelism_(parallelism),
+      options_(options),
       limits_(limits_for(code->pipeline)) {}
 
 void TableSink::expect(size_t rows) {
@@ -108,7 +109,7 @@ void TableSink::finish() {
   for (Arena& arena : strings_) {
     table_->rows_to_fill().adopt(std::move(arena));
   }
-  table_->freeze(parallelism_);
+  table_->freeze(options_.parallelism(), options_.thresholds.partition_rows);
 }
 
 }  // namespace tenon::runtime

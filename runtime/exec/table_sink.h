@@ -12,7 +12,7 @@ namespace tenon::runtime {
 class TableSink final : public Sink {
  public:
   TableSink(const std::shared_ptr<const SideCode>& code, const Account& account,
-            Parallelism parallelism);
+            const Options& options);
 
   Pipeline pipeline() { return {table_->code().pipeline, *this, &limits_}; }
   /// It can be probed after `finish`.
@@ -27,7 +27,7 @@ class TableSink final : public Sink {
 
  private:
   std::shared_ptr<FrozenTable> table_;
-  Parallelism parallelism_;
+  const Options& options_;
   Limits limits_;
   /// One for each lane.
   std::deque<Arena> strings_;

@@ -27,7 +27,9 @@ Expiry::Expiry(KeyedTable& table, const ExpirySpec& spec, const PortSpec& own_po
       keeps_unmarked_(spec.is_scanned),
       deadlines_(table.rows().account()),
       unreachable_(table.code().layout, table.rows().account()),
-      unreachable_rows_(table.rows().account()) {}
+      unreachable_rows_(table.rows().account()) {
+  table.order_by_time(time_, spec.timeline_rows);
+}
 
 void Expiry::make_room(size_t rows) {
   reserve_more(deadlines_, rows);

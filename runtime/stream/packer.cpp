@@ -14,7 +14,7 @@ Batch unpack(const RowStore& rows, const SideCode& code, size_t columns,
   for (size_t index = 0; index < code.column_fields.size(); ++index) {
     const RowField& field = code.layout.fields[code.column_fields[index]];
     ColumnBuilder builder(field.type.storage());
-    gather_field(builder, rows, field, true, ids);
+    gather_field(builder, rows, field, ids);
     batch.columns[code.pipeline.columns[index]] = builder.finish();
   }
   return batch;

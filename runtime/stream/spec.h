@@ -31,6 +31,8 @@ struct ExpirySpec {
   size_t probing_port = 0;
   /// A route reads the rows that expire without a mark.
   bool is_scanned = false;
+  /// As in Thresholds.
+  size_t timeline_rows = 0;
 };
 
 /// A side that a stream feeds.

@@ -112,7 +112,7 @@ void StreamSide::make_room(Growth growth) {
 }
 
 void StreamSide::reserve(Growth growth) {
-  // A row may begin a key, with its list of versions.
+  // A row may begin a key, with its list of versions, or enter a timeline.
   constexpr size_t kMostLooseBytesOfRow = 128;
   const size_t rows = growth.rows + waiting_.size();
   table_->make_room(rows);
@@ -132,7 +132,7 @@ void StreamSide::reserve(Growth growth) {
   }
   loose_.resize(loose_bytes() + growth.string_bytes + table_->rows().loose_bytes_to_add(rows) +
                 held_rows_.loose_bytes_to_add(held) +
-                (versioned_ == nullptr ? 0 : growth.rows * kMostLooseBytesOfRow));
+                (versioned_ == nullptr && !expiry_ ? 0 : growth.rows * kMostLooseBytesOfRow));
 }
 
 void StreamSide::apply(const Event& event, size_t begin, std::span<const PackedRow> changes,

@@ -26,6 +26,7 @@ void hash_and_prefetch(const KeyIndex& index, KeyKernels kernels, const char* pa
 ChangingTable::ChangingTable(std::shared_ptr<const SideCode> code, const Account& account)
     : Table(std::move(code), account), index_(rows_, code_->key) {
   access_.finder = code_->key_fields.empty() ? Finder::Keyless : Finder::Hash;
+  rows_.expect_changes();
 }
 
 void ChangingTable::prepare(const char* packed, uint32_t count,

@@ -18,19 +18,15 @@ namespace {
 /// cost, and any table may have as many as fit in the second-level cache.
 constexpr uint64_t kDirectSlotsPerRow = 4;
 constexpr uint64_t kFreeDirectSlots = uint64_t{1} << 17;
-
-template <typename Signed>
-int64_t widened(const char* value, bool is_unsigned) {
-  return is_unsigned ? static_cast<int64_t>(load<std::make_unsigned_t<Signed>>(value))
-                     : int64_t{load<Signed>(value)};
-}
+/// Putting a larger table in key order would cost more than many probes.
+constexpr size_t kMostBytesReordered = size_t{16} << 20;
 
 }  // namespace
 
-void FrozenTable::freeze(Parallelism parallelism) {
+void FrozenTable::freeze(Parallelism parallelism, size_t partition_rows) {
   rows_.trim();
   row_count_ = rows_.size();
-  std::optional<Buffer> indexed = index_rows(parallelism);
+  std::optional<Buffer> indexed = index_rows(parallelism, partition_rows);
   const bool repeats = indexed.has_value();
 
   if (repeats || code_->order) {
@@ -46,18 +42,23 @@ void FrozenTable::freeze(Parallelism parallelism) {
       place_side_by_side(groups, parallelism);
     }
   }
+  if (access_.finder == Finder::Direct && access_.spread == Spread::Unique) {
+    simplify_direct(parallelism);
+  }
   view_.rows = rows_.at(0);
+  view_.has_padded_text = true;
   if (index_) {
     index_->show(view_);
   }
 }
 
 size_t FrozenTable::bytes() const {
-  const size_t direct = access_.finder == Finder::Direct ? view_.size * sizeof(uint32_t) : 0;
+  const bool has_slots = access_.finder == Finder::Direct && view_.slots != nullptr;
+  const size_t direct = has_slots ? view_.size * sizeof(uint32_t) : 0;
   const size_t versions = versions_.empty() ? 0
                                             : (versions_.size() * sizeof(VersionSpan)) +
                                                   (rows_.size() * sizeof(uint32_t));
-  return rows_.bytes() + direct + versions + (index_ ? index_->bytes() : 0) +
+  return rows_.bytes() + direct + key_bits_.capacity() + versions + times_.capacity() + groups_.capacity() + (index_ ? index_->bytes() : 0) +
          (ranges_ ? ranges_->bytes() : 0);
 }
 
@@ -67,27 +68,13 @@ Buffer FrozenTable::zeroed_numbers(size_t count) const {
   return zeros;
 }
 
-inline int64_t FrozenTable::integer_key(uint32_t row) const {
-  const RowField& field = rows_.layout().fields[code_->key_fields[0]];
-  const char* value = rows_.at(row) + field.offset;
-  switch (key_width_) {
-    case 1:
-      return widened<int8_t>(value, field.type.is_unsigned());
-    case 2:
-      return widened<int16_t>(value, field.type.is_unsigned());
-    case 4:
-      return widened<int32_t>(value, field.type.is_unsigned());
-    default:
-      return load<int64_t>(value);
-  }
-}
-
 bool FrozenTable::choose_direct() {
   if (!code_->has_integer_key) {
     return false;
   }
-  key_width_ = size_of(rows_.layout().fields[code_->key_fields[0]].type.storage());
-  const uint64_t most_slots = (kDirectSlotsPerRow * rows_.size()) + kFreeDirectSlots;
+  key_ = IntegerField(rows_.layout().fields[code_->key_fields[0]]);
+  const uint64_t most_slots =
+ std::min<uint64_t>((kDirectSlotsPerRow * rows_.size()) + kFreeDirectSlots, INT32_MAX);
   int64_t least = rows_.size() == 0 ? 0 : integer_key(1);
   int64_t most = least;
   for (uint32_t row = 1; row < rows_.end(); ++row) {
@@ -105,7 +92,46 @@ bool FrozenTable::choose_direct() {
   return true;
 }
 
-std::optional<Buffer> FrozenTable::index_rows(Parallelism parallelism) {
+std::optional<std::pair<int64_t, int64_t>> FrozenTable::key_range() const {
+  if (!code_->has_integer_key || rows_.size() == 0) {
+    return std::nullopt;
+  }
+  std::pair range(integer_key(1), integer_key(1));
+  for (uint32_t row = 2; row < rows_.end(); ++row) {
+    range = {std::min(range.first, integer_key(row)), std::max(range.second, integer_key(row))};
+  }
+  return range;
+}
+
+void FrozenTable::simplify_direct(Parallelism parallelism) {
+  auto* const slots = direct_.data<uint32_t>();
+  // Where filters have removed a tenth of the rows, about as many probes will miss.
+  if (rows_.size() * 10 < counters.rows_read * 9) {
+    key_bits_ = zeroed_numbers((view_.size / 32) + 1);
+    auto* const words = key_bits_.data<uint32_t>();
+    for (size_t slot = 0; slot < view_.size; ++slot) {
+      words[slot / 32] |= (slots[slot] != 0 ? 1U : 0U) << (slot % 32);
+    }
+    view_.key_bits = words;
+  }
+  if (key_count_ < view_.size || key_count_ < rows_.size()) {
+    return;
+  }
+  // Every key is there, so its row can be found without the index.
+  if (!std::is_sorted(slots, slots + view_.size)) {
+    if (rows_.size() * view_.stride > kMostBytesReordered) {
+      return;
+    }
+    for (uint32_t row = 1; row < rows_.end(); ++row) {
+      slots[row] = integer_key(row) - view_.least_key + 1;
+    }
+    rows_.permute(slots, parallelism);
+  }
+  direct_ = {};
+  view_.slots = nullptr;
+}
+
+std::optional<Buffer> FrozenTable::index_rows(Parallelism parallelism, size_t partition_rows) {
   std::optional<Buffer> indexed;
   std::once_flag first_repeat;
   std::atomic<uint32_t*> others = nullptr;
@@ -138,7 +164,7 @@ std::optional<Buffer> FrozenTable::index_rows(Parallelism parallelism) {
   } else {
     index_.emplace(rows_, code_->has_integer_key ? RowKey(rows_.layout(), code_->key_fields[0])
                                                  : RowKey(code_->key));
-    key_count_ = index_->insert_all(parallelism, on_repeat);
+    key_count_ = index_->insert_all(parallelism, partition_rows, on_repeat);
   }
   return indexed;
 }
@@ -232,49 +258,6 @@ void FrozenTable::place_side_by_side(Groups& groups, Parallelism parallelism) {
     group += following == 0 ? 1 : 0;
   }
   reindex(groups.heads);
-}
-
-void FrozenTable::order_versions(const Groups& groups, Parallelism parallelism) {
-  access_.spread = Spread::Versions;
-  version_rows_ = numbers(rows_.size());
-  auto* const all = version_rows_.data<uint32_t>();
-  versions_.resize(key_count_);
-  for (size_t group = 0; group < key_count_; ++group) {
-    versions_[group].rows = all + groups.starts[group];
-    rows_.number(groups.heads[group], rows_.layout().link) = group;
-    if (access_.finder == Finder::Direct) {
-      direct_.data<uint32_t>()[integer_key(groups.heads[group]) - view_.least_key] = group + 1;
-    }
-  }
-
-  const SideCode::Order& order = *code_->order;
-  const auto earlier = [&](uint32_t left, uint32_t right) {
-    return order.earlier(rows_.at(left), rows_.at(right));
-  };
-  // Of a tie the last row wins, so it lies toward the end from which probes come.
-  const auto before = [&](uint32_t left, uint32_t right) {
-    return earlier(left, right) ||
-           (!earlier(right, left) && (order.forward ? left > right : left < right));
-  };
-  // Checking the order here, where the previous row is still in the cache, saves most sorts.
-  Counted<uint8_t> in_disorder(key_count_, rows_.account());
-  for (uint32_t row = 1; row < rows_.end(); ++row) {
-    const uint32_t group = groups.of_row.data<uint32_t>()[row];
-    uint32_t* const place = all + groups.starts[group] + versions_[group].count;
-    *place = row;
-    if (versions_[group].count++ > 0 && !before(place[-1], row)) {
-      in_disorder[group] = 1;
-    }
-  }
-  const size_t lanes = parallelism.lanes_for(rows_.size());
-  run_lanes(lanes, [&](size_t lane) {
-    for (size_t group = lane; group < key_count_; group += lanes) {
-      if (in_disorder[group] != 0) {
-        std::sort(all + groups.starts[group], all + groups.starts[group + 1], before);
-      }
-    }
-  });
-  view_.versions = versions_.data();
 }
 
 void FrozenTable::index_ranges(Groups& groups) {

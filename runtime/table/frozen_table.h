@@ -5,6 +5,7 @@
 #include "runtime/table/key_index.h"
 #include "runtime/table/range_index.h"
 #include "runtime/table/table.h"
+#include "runtime/table/version_merge.h"
 
 namespace tenon::runtime {
 
@@ -15,11 +16,14 @@ class FrozenTable : public Table {
 
   RowStore& rows_to_fill() { return rows_; }
   /// Throws error[cardinality] for keys that break a primary key or `max_fan_out`.
-  void freeze(Parallelism parallelism);
+  void freeze(Parallelism parallelism, size_t partition_rows);
+  /// The least and the greatest key, if the key is one integer and there is a row.
+  std::optional<std::pair<int64_t, int64_t>> key_range() const;
 
   size_t row_count() const override { return row_count_; }
   size_t key_count() const override { return key_count_; }
   size_t bytes() const override;
+  const VersionOrder* version_order() const override { return order_ ? &*order_ : nullptr; }
 
  private:
   /// The rows of each key.
@@ -34,11 +38,11 @@ class FrozenTable : public Table {
 
   Buffer numbers(size_t count) const { return {rows_.account(), count * sizeof(uint32_t)}; }
   Buffer zeroed_numbers(size_t count) const;
-  int64_t integer_key(uint32_t row) const;
+  int64_t integer_key(uint32_t row) const { return key_.in(rows_.at(row)); }
   bool choose_direct();
   /// Returns, for each row, another of its key that the index holds; or nothing if keys are
   /// distinct.
-  std::optional<Buffer> index_rows(Parallelism parallelism);
+  std::optional<Buffer> index_rows(Parallelism parallelism, size_t partition_rows);
   Groups group_rows(std::optional<Buffer> indexed) const;
   void check_repeats(const Groups& groups) const;
   /// Makes the index hold these rows instead.
@@ -46,13 +50,22 @@ class FrozenTable : public Table {
 
   void keep_latest(Groups& groups);
   void place_side_by_side(Groups& groups, Parallelism parallelism);
-  void order_versions(const Groups& groups, Parallelism parallelism);
+  void order_versions(Groups& groups, Parallelism parallelism);
+  /// Says whether the times never fall, and then keeps what a merge needs.
+  bool find_time_order(const Groups& groups);
+  void sort_versions(const Groups& groups, Parallelism parallelism);
+  /// For a direct index with one row for each key.
+  void simplify_direct(Parallelism parallelism);
   void index_ranges(Groups& groups);
 
   std::optional<KeyIndex> index_;
   Buffer direct_;
-  size_t key_width_ = 0;
+  IntegerField key_;
+  Buffer key_bits_;
   Buffer version_rows_;
+  std::optional<VersionOrder> order_;
+  Buffer times_;
+  Buffer groups_;
   Counted<VersionSpan> versions_{rows_.account()};
   std::optional<RangeIndex> ranges_;
   size_t row_count_ = 0;

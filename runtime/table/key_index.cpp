@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
-#include "common/parallel.h"
 #include "runtime/abi/frame.h"
+#include "runtime/table/partitioned_fill.h"
 
 namespace tenon::runtime {
 namespace {
@@ -35,7 +34,6 @@ void KeyIndex::allocate(size_t keys, size_t rows) {
   buckets_ = buckets;
   const size_t misalignment = -reinterpret_cast<uintptr_t>(buffer_.data()) % kBucketBytes;
   slots_ = reinterpret_cast<uint32_t*>(buffer_.data() + misalignment);
-  std::memset(slots_, 0, bytes());
   row_mask_ = std::min<size_t>(std::bit_ceil(rows + 1), kSlotTaken) - 1;
   size_ = 0;
   tombstones_ = 0;
@@ -43,6 +41,7 @@ void KeyIndex::allocate(size_t keys, size_t rows) {
 
 void KeyIndex::reset(size_t keys) {
   allocate(keys, rows_.end());
+  clear();
 }
 
 void KeyIndex::reserve(size_t more) {
@@ -58,6 +57,7 @@ void KeyIndex::reserve(size_t more) {
     count += slots_[index] >> 31;
   }
   allocate(size_ + std::max(more, size_ / 2), 2 * (rows_.end() + more));
+  clear();
   insert_distinct(kept.data<uint32_t>(), count);
 }
 
@@ -99,96 +99,60 @@ void KeyIndex::insert_distinct(const uint32_t* ids, size_t count) {
   }
 }
 
-/// Returns the row that stands for the key of `row`: itself, if it is the first.
-template <bool kShared>
-[[gnu::always_inline]] inline uint32_t KeyIndex::claim(uint64_t hash, uint32_t row) {
-  const uint32_t tag = tag_of(hash);
-  for (uint32_t* bucket = bucket_of(hash);;) {
-    // Free slots are read first: whoever takes one after that makes the exchange below fail.
-    const uint32_t free = matching_slots(bucket, kSlotTaken, 0);
-    std::atomic_signal_fence(kShared ? std::memory_order_seq_cst : std::memory_order_relaxed);
+uint32_t KeyIndex::claim(uint32_t* bucket, uint32_t tag, uint32_t row, const uint32_t* end) {
+  while (true) {
     for (uint32_t hits = matching_slots(bucket, ~row_mask_, tag); hits != 0; hits &= hits - 1) {
-      const std::atomic_ref slot(bucket[std::countr_zero(hits)]);
-      const uint32_t other = slot.load(std::memory_order_relaxed) & row_mask_;
+      const uint32_t other = row_in(bucket + std::countr_zero(hits));
       if (key_.same(rows_.at(other), rows_.at(row))) {
         return other;
       }
     }
-    if (free == 0) {
-      bucket = after(bucket);
-      continue;
-    }
-    uint32_t& slot = bucket[std::countr_zero(free)];
-    if constexpr (!kShared) {
-      slot = tag | row;
+    if (const uint32_t free = matching_slots(bucket, kSlotTaken, 0); free != 0) {
+      bucket[std::countr_zero(free)] = tag | row;
       return row;
     }
-    uint32_t empty = 0;
-    if (std::atomic_ref(slot).compare_exchange_strong(empty, tag | row,
-                                                      std::memory_order_relaxed)) {
-      return row;
+    if (bucket + kBucketSlots == end) {
+      return 0;
     }
+    bucket = after(bucket);
   }
 }
 
-template <bool kShared>
-size_t KeyIndex::claim_run(uint32_t begin, uint32_t end,
-                           const std::function<void(uint32_t, uint32_t)>& on_repeat) {
+size_t KeyIndex::claim_in_order(const OnRepeat& on_repeat) {
   std::array<uint64_t, kFrame> hashes;
   size_t repeats = 0;
-  for (uint32_t first = begin; first < end; first += kFrame) {
-    const uint32_t run = std::min(kFrame, end - first);
+  for (uint32_t first = 1; first < rows_.end(); first += kFrame) {
+    const uint32_t run = std::min(kFrame, rows_.end() - first);
     key_.hash(rows_.at(first), kInOrder.data(), run, hashes.data());
     for (uint32_t index = 0; index < std::min(run, kAhead); ++index) {
       prefetch_bucket(hashes[index]);
     }
     for (uint32_t index = 0; index < run; ++index) {
       prefetch_bucket(hashes[std::min(index + kAhead, run - 1)]);
-      if (!kShared && repeats > 0) {
+      if (repeats > 0) {
         prefetch_row(hashes[std::min(index + (kAhead / 2), run - 1)]);
       }
       const uint32_t row = first + index;
-      if (const uint32_t other = claim<kShared>(hashes[index], row); other != row) {
+      const uint32_t other = claim(bucket_of(hashes[index]), tag_of(hashes[index]), row);
+      if (other != row) {
         on_repeat(row, other);
         ++repeats;
       }
     }
   }
-  return end - begin - repeats;
+  return rows_.size() - repeats;
 }
 
-size_t KeyIndex::insert_all(Parallelism parallelism,
-                            const std::function<void(uint32_t, uint32_t)>& on_repeat) {
-  reset(rows_.size());
-  if (parallelism.lanes_for(rows_.size()) == 1) {
-    size_ = claim_run<false>(1, rows_.end(), on_repeat);
-    return size_;
+size_t KeyIndex::insert_all(Parallelism parallelism, size_t partition_rows,
+                            const OnRepeat& on_repeat) {
+  allocate(rows_.size(), rows_.end());
+  if (PartitionedFill fill(*this, parallelism, partition_rows); fill.is_worth_it()) {
+    size_ = fill.run(on_repeat);
+  } else {
+    clear();
+    size_ = claim_in_order(on_repeat);
   }
-  std::atomic<size_t> keys = 0;
-  share_out(rows_.size(), parallelism, [&](size_t begin, size_t end) {
-    keys += claim_run<true>(begin + 1, end + 1, on_repeat);
-  });
-  size_ = keys;
   return size_;
-}
-
-uint32_t next_candidate(const TableView* table, uint64_t hash, uint32_t previous) {
-  const uint32_t tag = (static_cast<uint32_t>(hash) | kSlotTaken) & ~table->row_mask;
-  bool past_previous = previous == 0;
-  for (uint64_t index = (hash >> 32) * table->size >> 32;; index = (index + 1) % table->size) {
-    const uint32_t* bucket = table->slots + (index * kBucketSlots);
-    for (uint32_t hits = matching_slots(bucket, ~table->row_mask, tag); hits != 0;
-         hits &= hits - 1) {
-      const uint32_t row = bucket[std::countr_zero(hits)] & table->row_mask;
-      if (past_previous) {
-        return row;
-      }
-      past_previous = row == previous;
-    }
-    if (bucket[kBucketSlots - 1] == 0) {
-      return 0;
-    }
-  }
 }
 
 }  // namespace tenon::runtime

@@ -15,9 +15,7 @@
 namespace tenon::runtime {
 
 /// The slots of a bucket that equal `wanted` under `mask`, one bit each.
-/// Threads that fill one index read a bucket while another claims a slot of it, and then retry.
-[[gnu::no_sanitize("thread")]] inline uint32_t matching_slots(const uint32_t* bucket, uint32_t mask,
-                                                              uint32_t wanted) {
+inline uint32_t matching_slots(const uint32_t* bucket, uint32_t mask, uint32_t wanted) {
   const __m128i masks = _mm_set1_epi32(static_cast<int>(mask));
   const __m128i wants = _mm_set1_epi32(static_cast<int>(wanted));
   const auto* halves = reinterpret_cast<const __m128i*>(bucket);
@@ -33,6 +31,8 @@ namespace tenon::runtime {
 /// a frame at a time and prefetch each before they read it.
 class KeyIndex {
  public:
+  using OnRepeat = std::function<void(uint32_t row, uint32_t other)>;
+
   KeyIndex(const RowStore& rows, RowKey key) : rows_(rows), key_(key) { reset(0); }
 
   size_t size() const { return size_; }
@@ -79,8 +79,7 @@ class KeyIndex {
 
   /// Indexes every row of a table, and returns how many keys there are. `on_repeat(row, other)`
   /// hears of each row whose key is in the index under another row, on any of the threads.
-  size_t insert_all(Parallelism parallelism,
-                    const std::function<void(uint32_t, uint32_t)>& on_repeat);
+  size_t insert_all(Parallelism parallelism, size_t partition_rows, const OnRepeat& on_repeat);
   /// Indexes rows whose keys are new and distinct.
   void insert_distinct(const uint32_t* ids, size_t count);
 
@@ -96,12 +95,15 @@ class KeyIndex {
     return (static_cast<uint32_t>(hash) | kSlotTaken) & ~row_mask_;
   }
 
+  /// The slots are not yet cleared.
   void allocate(size_t keys, size_t rows);
-  template <bool kShared>
-  uint32_t claim(uint64_t hash, uint32_t row);
-  template <bool kShared>
-  size_t claim_run(uint32_t begin, uint32_t end,
-                   const std::function<void(uint32_t, uint32_t)>& on_repeat);
+  void clear() { std::memset(slots_, 0, bytes()); }
+  /// Returns the row that stands for the key of `row`: itself, if it is the first. It gives 0 and
+  /// does nothing if it would have to go on to the bucket `end`.
+  uint32_t claim(uint32_t* bucket, uint32_t tag, uint32_t row, const uint32_t* end = nullptr);
+  size_t claim_in_order(const OnRepeat& on_repeat);
+
+  friend class PartitionedFill;
 
   const RowStore& rows_;
   RowKey key_;

@@ -12,6 +12,12 @@ KeyedTable::KeyedTable(std::shared_ptr<const SideCode> code, const Account& acco
   }
 }
 
+void KeyedTable::order_by_time(const RowField& time, size_t most_listed) {
+  if (!is_unique()) {
+    view_.timelines = &timelines_.emplace(rows_, time.offset, most_listed);
+  }
+}
+
 uint32_t KeyedTable::find_same(const PackedRow& change) const {
   if (identities_) {
     const uint32_t* slot = identities_->find(change.identity_hash, change.bytes);
@@ -84,12 +90,18 @@ void KeyedTable::link_to_key(uint32_t row, uint64_t hash) {
     previous(row) = last;
     previous(first) = row;
   }
+  if (timelines_) {
+    timelines_->add(first, row);
+  }
   touch(first);
 }
 
 void KeyedTable::unlink_from_key(uint32_t row) {
   uint32_t* slot = index_.find(rows_.at(row));
   uint32_t first = index_.row_in(slot);
+  if (timelines_) {
+    timelines_->remove(first, row, first == row ? next(row) : first);
+  }
   if (is_unique() || (first == row && next(row) == 0)) {
     index_.erase(slot);
     return;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "common/prefetch.h"
 #include "runtime/abi/abi.h"
 #include "runtime/abi/fold.h"
 #include "runtime/abi/row_layout.h"
@@ -15,41 +16,32 @@ class RowKey {
   RowKey(KeyKernels kernels) : kernels_(kernels) {}
   RowKey(const RowLayout& layout, size_t integer_field)
       : stride_(layout.stride),
-        offset_(layout.fields[integer_field].offset),
-        width_(size_of(layout.fields[integer_field].type.storage())) {}
+        integer_(layout.fields[integer_field]) {}
 
   void hash(const char* rows, const uint32_t* ids, uint32_t count, uint64_t* hashes) const {
-    if (width_ == 0) {
+    if (stride_ == 0) {
       kernels_.hash(rows, ids, count, hashes);
       return;
     }
+    // A copy, which the stores to `hashes` cannot change.
+    const RowKey key = *this;
     for (uint32_t index = 0; index < count; ++index) {
-      hashes[index] = fold(kHashSeed ^ bits_in(rows + (ids[index] * stride_)), kHashFactor);
+      const char* const row = rows + (ids[index] * key.stride_);
+      prefetch(row + kBytesAhead);
+      hashes[index] = fold(kHashSeed ^ key.integer_.bits_in(row), kHashFactor);
     }
   }
 
   bool same(const char* left, const char* right) const {
-    return width_ == 0 ? kernels_.same(left, right) : bits_in(left) == bits_in(right);
+    return stride_ == 0 ? kernels_.same(left, right) : integer_.bits_in(left) == integer_.bits_in(right);
   }
 
  private:
-  uint64_t bits_in(const char* row) const {
-    switch (width_) {
-      case 1:
-        return load<uint8_t>(row + offset_);
-      case 2:
-        return load<uint16_t>(row + offset_);
-      case 4:
-        return load<uint32_t>(row + offset_);
-      [[likely]] default:
-        return load<uint64_t>(row + offset_);
-    }
-  }
+  static constexpr size_t kBytesAhead = 4096;
 
   KeyKernels kernels_;
   size_t stride_ = 0;
-  size_t offset_ = 0;
-  size_t width_ = 0;
+  IntegerField integer_;
 };
 
 }  // namespace tenon::runtime

@@ -25,6 +25,19 @@ void point_to(char* slot, std::string_view text) {
   store(slot + offsetof(StringSlot, pointer), Datum::of_bytes(text).low);
 }
 
+/// Rows are too short to be worth a call.
+void copy_row(char* target, const char* row, size_t stride) {
+  constexpr size_t kPart = 16;
+  if (stride < kPart) {
+    std::memcpy(target, row, stride);
+    return;
+  }
+  for (size_t done = 0; done + kPart < stride; done += kPart) {
+    std::memcpy(target + done, row + done, kPart);
+  }
+  std::memcpy(target + stride - kPart, row + stride - kPart, kPart);
+}
+
 /// With what malloc keeps for itself.
 size_t heap_bytes(size_t size) {
   return size + 16;
@@ -33,7 +46,8 @@ size_t heap_bytes(size_t size) {
 }  // namespace
 
 RowStore::RowStore(const RowLayout& layout, const Account& account)
-    : layout_(layout), stride_(layout.stride), account_(account), buffer_(account, 0) {
+    : layout_(layout), stride_(layout.stride), account_(account), buffer_(account, 0),
+ longest_(layout.strings.size(), StringSlot::kInlineBytes) {
   room(1);
   std::memset(at(0), 0, stride_);
   end_ = 1;
@@ -61,24 +75,23 @@ void RowStore::expect(size_t count) {
   base_ = buffer_.data();
 }
 
-void RowStore::extend(size_t count, size_t longest_string) {
+void RowStore::extend(size_t count, std::span<const size_t> longest) {
   invariant((end_ + count) * stride_ <= buffer_.capacity(), "rows lie in the room made for them");
   end_ += count;
-  longest_string_ = std::max(longest_string_, longest_string);
+  std::ranges::transform(longest_, longest, longest_.begin(), std::ranges::max);
 }
 
-size_t RowStore::copy_strings(char* first, size_t count, Arena& arena) const {
-  size_t longest = 0;
-  for (const uint32_t offset : layout_.strings) {
+void RowStore::copy_strings(char* first, size_t count, Arena& arena,
+                            std::span<size_t> longest) const {
+  for (size_t field = 0; field < layout_.strings.size(); ++field) {
     for (size_t index = 0; index < count; ++index) {
-      char* slot = first + (index * stride_) + offset;
+      char* slot = first + (index * stride_) + layout_.strings[field];
       if (const std::string_view text = string_in(slot); is_long(text)) {
         point_to(slot, arena.copy(text));
-        longest = std::max(longest, text.size());
+        longest[field] = std::max(longest[field], text.size());
       }
     }
   }
-  return longest;
 }
 
 void RowStore::adopt(Arena arena) {
@@ -108,7 +121,7 @@ void RowStore::permute(uint32_t* places, Parallelism parallelism) {
   share_out(end_ - 1, parallelism, [&](size_t begin, size_t end) {
     for (size_t row = begin + 1; row <= end; ++row) {
       prefetch(target + (places[std::min(row + kAhead, end)] * stride_));
-      std::memcpy(target + (places[row] * stride_), at(row), stride_);
+      copy_row(target + (places[row] * stride_), at(row), stride_);
     }
   });
   buffer_ = std::move(moved);
@@ -160,7 +173,7 @@ void RowStore::own_strings(char* row) {
     if (!is_long(text)) {
       continue;
     }
-    owns_strings_ = true;
+    owns_strings_ = is_changing_ = true;
     auto* copy = static_cast<char*>(std::malloc(std::max(text.size(), kReadable)));
     if (copy == nullptr) {
       // The row must not be left pointing at what it does not own.
@@ -171,7 +184,8 @@ void RowStore::own_strings(char* row) {
     std::ranges::copy(text, copy);
     point_to(row + offset, {copy, text.size()});
     string_bytes_ += heap_bytes(text.size());
-    longest_string_ = std::max(longest_string_, text.size());
+    size_t& longest = longest_[field_of(offset)];
+    longest = std::max(longest, text.size());
   }
   if (failed) {
     throw std::bad_alloc();

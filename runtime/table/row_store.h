@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "common/arena.h"
@@ -25,8 +26,11 @@ class RowStore {
   uint32_t end() const { return end_; }
   size_t size() const { return end_ - 1 - free_.size(); }
   size_t bytes() const { return (size() * stride_) + string_bytes_; }
-  /// No string of a row is longer.
-  size_t longest_string() const { return longest_string_; }
+  /// No string of this field is longer.
+  size_t longest_string(const RowField& field) const { return longest_[field_of(field.offset)]; }
+  /// If not, kReadableText bytes can be read from the start of any string.
+  bool is_changing() const { return is_changing_; }
+  void expect_changes() { is_changing_ = true; }
 
   /// Makes room for `count` rows past the end, of which the first `filled` are written already.
   void room(size_t count, size_t filled = 0);
@@ -45,11 +49,12 @@ class RowStore {
   /// Moves to where `count` more rows would fit, but reserves nothing for them.
   void expect(size_t count);
   /// Takes in rows that were written past the end.
-  void extend(size_t count, size_t longest_string);
+  void extend(size_t count, std::span<const size_t> longest);
   /// Gives back the room that no row took.
   void trim() { buffer_.shrink(end_ * stride_); }
-  /// Copies the long strings of some rows into `arena`, and gives the size of the longest.
-  size_t copy_strings(char* first, size_t count, Arena& arena) const;
+  /// Copies the long strings of some rows into `arena`. `longest` has the greatest size so far for
+  /// each of RowLayout::strings, here and above.
+  void copy_strings(char* first, size_t count, Arena& arena, std::span<size_t> longest) const;
   void adopt(Arena arena);
   /// Moves each row to `places[row]`, and may spoil those.
   void permute(uint32_t* places, Parallelism parallelism);
@@ -72,6 +77,9 @@ class RowStore {
 
  private:
   size_t beyond_free(size_t count) const { return count - std::min(count, free_.size()); }
+  size_t field_of(uint32_t offset) const {
+    return std::ranges::find(layout_.strings, offset) - layout_.strings.begin();
+  }
   void permute_in_place(uint32_t* places);
   void own_strings(char* row);
   void free_strings(char* row);
@@ -85,7 +93,8 @@ class RowStore {
   std::vector<uint32_t> free_;
   std::vector<Arena> arenas_;
   size_t string_bytes_ = 0;
-  size_t longest_string_ = StringSlot::kInlineBytes;
+  std::vector<size_t> longest_;
+  bool is_changing_ = false;
   bool owns_strings_ = false;
 };
 

@@ -69,8 +69,11 @@ std::string Table::describe() const {
     return fmt::format("{}; {}", is_plain ? "one span" : text_of(access_.spread), size);
   }
   const std::string_view index = access_.finder == Finder::Direct ? "direct index" : "hash index";
-  return fmt::format("{}, {}; {}, {}", index, text_of(access_.spread), counted(key_count(), "key"),
-                     size);
+  const bool is_in_key_order = access_.finder == Finder::Direct && view_.slots == nullptr;
+  return fmt::format("{}, {}; {}, {}{}{}{}", index, text_of(access_.spread),
+                     counted(key_count(), "key"), size, is_in_key_order ? "; in key order" : "",
+                     view_.key_bits != nullptr ? "; a bitmap of its keys" : "",
+                     version_order() != nullptr ? "; merged with input in time order" : "");
 }
 
 }  // namespace tenon::runtime

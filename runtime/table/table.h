@@ -12,6 +12,8 @@ namespace tenon::runtime {
 /// A table of this size stays in the second-level cache.
 inline constexpr size_t kCachedBytes = size_t{1} << 20;
 
+struct VersionOrder;
+
 struct TableCounters {
   uint64_t rows_read = 0;
   uint64_t null_keys_skipped = 0;
@@ -25,7 +27,9 @@ struct TableCounters {
 class Table {
  public:
   Table(std::shared_ptr<const SideCode> code, const Account& account)
-      : code_(std::move(code)), rows_(code_->layout, account) {}
+      : code_(std::move(code)), rows_(code_->layout, account) {
+    view_.stride = code_->layout.stride;
+  }
   virtual ~Table() = default;
 
   const SideCode& code() const { return *code_; }
@@ -37,6 +41,8 @@ class Table {
   virtual size_t row_count() const = 0;
   virtual size_t key_count() const = 0;
   virtual size_t bytes() const = 0;
+  /// For ASOF, if all its rows are in time order.
+  virtual const VersionOrder* version_order() const { return nullptr; }
   /// The layout, for a person.
   std::string describe() const;
 

@@ -6,8 +6,8 @@
  *            any thread and even if the call fails. An ArrowSchema or a string that is passed in is
  *            only read during the call. What comes out is the caller's, and stays valid after its
  *            query and its input are gone. Handles may be freed in any order; freeing NULL is fine.
- * Threads    Any number of threads may use one query at once. A script or a result belongs to one
- *            thread at a time.
+ * Threads    Any number of threads may use one query at once. A script, a result or a call
+ *            belongs to one thread at a time.
  */
 #ifndef TENON_TENON_H
 #define TENON_TENON_H
@@ -76,7 +76,9 @@ TENON_API tenon_status tenon_script_declare_stream(tenon_script* script, const c
                                                    const struct ArrowSchema* schema);
 
 /* "threads": how many threads one call may use; "1" by default.
- * "clock":   "monotonic" by default, or "manual" for a clock that only tenon_set_clock moves. */
+ * "clock":   "monotonic" by default, or "manual" for a clock that only tenon_set_clock moves.
+ * "strings": the layout of VARCHAR columns in the output: "offsets" by default, "views", or
+ *            "dictionary". */
 TENON_API tenon_status tenon_script_set_option(tenon_script* script, const char* name,
                                                const char* value);
 
@@ -133,6 +135,46 @@ TENON_API int64_t tenon_result_timeout(const tenon_result* result);
  * of that stream. */
 TENON_API tenon_status tenon_result_export(tenon_result* result, struct ArrowArrayStream* out);
 TENON_API void tenon_result_free(tenon_result* result);
+
+/* A few rows at a time, without Arrow. A call is made once and used for many, by one thread at a
+ * time. Once its buffers have grown it allocates nothing, unless the query has a LIMIT, or streams
+ * with a watermark, a TTL, `wait_on_miss` or a two-way join. */
+
+typedef struct tenon_call tenon_call;
+
+/* Its column's type says which member counts. */
+typedef struct tenon_value {
+  union {
+    /* BOOLEAN; an integer; a DECIMAL of up to 18 digits without its point; the days of a DATE and
+     * the microseconds of a TIMESTAMP, from 1970. */
+    int64_t integer;
+    uint64_t ubigint;
+    double real; /* FLOAT or DOUBLE. */
+    struct {
+      const char* data;
+      size_t size;
+    } bytes; /* VARCHAR, in UTF-8 and without a final NUL, or BLOB. */
+    struct {
+      uint64_t low, high;
+    } wide; /* A longer DECIMAL, or a UUID, whose first digits are the highest. */
+    struct {
+      int32_t months, days;
+      int64_t micros;
+    } interval;
+  } as;
+  int is_null;
+} tenon_value;
+
+/* Fails with TENON_ERROR_UNSUPPORTED if the query reads or gives a nested column. */
+TENON_API tenon_status tenon_call_new(tenon_query* query, tenon_call** out);
+TENON_API void tenon_call_free(tenon_call* call);
+/* How many rows it takes at once: 1,024, or 1 if a build side is a stream. */
+TENON_API size_t tenon_call_capacity(const tenon_call* call);
+/* Joins `rows` driving rows, each of which has a value for each column of tenon_input_schema. `*out`
+ * gets `*out_rows` rows of the output's columns, which last until the next use of `call`. After a
+ * wait, such as TENON_GATE_CLOSED, the row has not been taken. */
+TENON_API tenon_status tenon_call_rows(tenon_call* call, const tenon_value* values, size_t rows,
+                                       const tenon_value** out, size_t* out_rows);
 
 /* Fails every result that the query has made so far, and its calls in progress, with
  * TENON_ERROR_CANCELLED. Later calls work as usual. Safe in a signal handler. */

@@ -43,6 +43,7 @@ struct Free {
   void operator()(tenon_script* script) const { tenon_script_free(script); }
   void operator()(tenon_query* query) const { tenon_query_free(query); }
   void operator()(tenon_result* result) const { tenon_result_free(result); }
+  void operator()(tenon_call* call) const { tenon_call_free(call); }
   void operator()(char* text) const { tenon_text_free(text); }
 };
 
@@ -115,6 +116,33 @@ class [[nodiscard]] Result {
   tenon_status status_ = TENON_OK;
 };
 
+/// Joins a few rows at a time, without Arrow. See tenon_call_rows.
+class RowCall {
+ public:
+  struct Output {
+    const tenon_value* values = nullptr;
+    size_t rows = 0;
+    /// TENON_OK, or what the row must wait for.
+    tenon_status status = TENON_OK;
+  };
+
+  explicit RowCall(detail::Handle<tenon_call> handle) : handle_(std::move(handle)) {}
+
+  size_t capacity() const { return tenon_call_capacity(get()); }
+  /// The output lasts until the next call.
+  [[nodiscard]] Output join(const tenon_value* values, size_t rows = 1) {
+    Output output;
+    output.status = tenon_call_rows(get(), values, rows, &output.values, &output.rows);
+    detail::check(output.status);
+    return output;
+  }
+
+  tenon_call* get() const { return handle_.get(); }
+
+ private:
+  detail::Handle<tenon_call> handle_;
+};
+
 /// A compiled query. Any number of threads may use it at once.
 class Query {
  public:
@@ -143,6 +171,7 @@ class Query {
   }
   Result probe(ArrowArrayStream* batches) const { return start(tenon_probe_stream, batches); }
   Result run() const { return start(tenon_run); }
+  RowCall row_call() const { return RowCall(detail::make<tenon_call>(tenon_call_new, get())); }
   void cancel() const { tenon_cancel(get()); }
 
   void replace_table(const char* name, ArrowArrayStream* rows) const {

@@ -14,8 +14,9 @@ import pyarrow as pa
 
 from tenon import _native
 from tenon._errors import Error, InputWarning
+from tenon._plain import plain_input, plain_output
 from tenon._protocols import ArrowRows, ArrowSchema
-from tenon._rows import Row, from_dicts, to_dicts
+from tenon._rows import Row, distinct_names, from_dicts, to_dicts
 
 Op = Literal["+I", "-U", "+U", "-D"]
 
@@ -29,7 +30,9 @@ class Query(_native.Query):
 
     def run_rows(self, rows: Iterable[Row]) -> list[dict[str, Any]]:
         """`run` for dicts. An absent key is NULL; repeated output names become `id`, `id_1`."""
-        return to_dicts(self.run(from_dicts(rows, self._driving_schema)))
+        listed, schema = list(rows), self._driving_schema
+        joined = self._run_plain_rows(listed)
+        return to_dicts(self.run(from_dicts(listed, schema))) if joined is None else joined
 
     def reader(self, rows: ArrowRows | None = None) -> pa.RecordBatchReader:
         """`run` in bounded memory: input is read, and joined, only as the output is read."""
@@ -86,7 +89,13 @@ class Query(_native.Query):
 
     @cached_property
     def _driving_schema(self) -> pa.Schema:
-        return self.input_schema()
+        """Also gets `run_rows` ready to do without Arrow, if every column is plain."""
+        schema, output = self.input_schema(), self.schema
+        inputs = list(map(plain_input, schema.names, schema.types))
+        outputs = list(map(plain_output, distinct_names(output.names), output.types))
+        if None not in inputs + outputs:
+            self._prepare_row_calls(inputs, outputs)
+        return schema
 
 
 def compile(
@@ -96,13 +105,15 @@ def compile(
     threads: int = 1,
     *,
     clock: Literal["monotonic", "manual"] = "monotonic",
+    strings: Literal["offsets", "views", "dictionary"] = "offsets",
 ) -> Query:
     """Compiles a script and loads its tables.
 
     A table that is given as a schema gets its rows later, from `Query.replace_table`. The stream
-    named None is the driving relation. `threads` is how many one call may use.
+    named None is the driving relation. `threads` is how many one call may use. `strings` is the
+    Arrow layout of the output's VARCHAR columns.
     """
-    options = {"threads": str(threads), "clock": clock}
+    options = {"threads": str(threads), "clock": clock, "strings": strings}
     text = str.encode(sql, errors="surrogatepass")
     query = Query(text, dict(tables or {}), dict(streams or {}), options)
     for line in query._warnings().splitlines():

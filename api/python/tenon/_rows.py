@@ -21,7 +21,7 @@ def from_dicts(rows: Iterable[Row], schema: pa.Schema) -> pa.RecordBatch:
 
 
 def to_dicts(table: pa.Table) -> list[dict[str, Any]]:
-    names = _distinct(table.column_names)
+    names = distinct_names(table.column_names)
     columns = [column.to_pylist() for column in table.columns]
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
@@ -41,7 +41,7 @@ def _column(values: list[Any], field: pa.Field) -> pa.Array:
         raise Error(f'error[input]: column "{field.name}": {error}', "input") from error
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     seen: dict[str, None] = {}
     for name in names:
         candidate, repeats = name, 0

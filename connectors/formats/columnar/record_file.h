@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,13 @@ struct Selection {
   Portion batch;
 };
 
+/// Rows that lie together in a file, and what the file says of them.
+struct RowGroup {
+  uint64_t rows = 0;
+  /// Two rows of the selected columns: the least and the greatest values, or NULL if not known.
+  arrow_c::SharedArray extremes;
+};
+
 /// One columnar file, as record batches of bounded size. Damage is thrown as any std::exception,
 /// and worded by the caller.
 class RecordFile {
@@ -47,6 +55,11 @@ class RecordFile {
 
   /// Call once, before `next`. Skips as far as that is cheaper than reading, and returns how far.
   virtual uint64_t select(const Selection& selection) = 0;
+
+  /// The group that `next` would begin, unless it is within one, or the file has none.
+  virtual std::optional<RowGroup> next_group() { return std::nullopt; }
+  /// Passes over that group.
+  virtual void skip_group() {}
 
   /// Null at the end.
   virtual arrow_c::SharedArray next() = 0;

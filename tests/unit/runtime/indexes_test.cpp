@@ -63,7 +63,7 @@ TEST(KeyIndex, ThreadsThatFillItAgreeOnOneRowForEachKey) {
   }
   KeyIndex index(rows, kCollidingKeys<3>);
   std::vector<uint32_t> others(rows.end());
-  EXPECT_EQ(index.insert_all({4, 1000}, [&](uint32_t row, uint32_t other) { others[row] = other; }),
+  EXPECT_EQ(index.insert_all({4, 1000}, 1000, [&](uint32_t row, uint32_t other) { others[row] = other; }),
             kKeys);
   for (uint32_t row = 1; row < rows.end(); ++row) {
     ASSERT_EQ(index.row_in(index.find(rows.at(row))), others[row] == 0 ? row : others[row]);
