@@ -18,6 +18,9 @@ SEED ?= 0
 QUERIES ?= 12000
 JOBS ?= $(shell nproc)
 
+# The level of x86-64 that has AVX2 and no more, if this processor reaches it.
+AVX2 := $(if $(shell grep -sm1 avx2 /proc/cpuinfo),x86-64-v3)
+
 SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions job \
                   planner runtime tests tools
 C_FILES = $(shell find $(wildcard $(SOURCE_FOLDERS)) -name '*.[ch]' -o -name '*.[ch]pp')
@@ -25,6 +28,7 @@ C_FILES = $(shell find $(wildcard $(SOURCE_FOLDERS)) -name '*.[ch]' -o -name '*.
 export PATH := $(ENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/build/python
 export TENON := $(CURDIR)/$(BUILD)/bin/tenon
+export TENON_CODE_CACHE ?= $(CURDIR)/$(BUILD)/code-cache
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
@@ -43,6 +47,12 @@ run:
 
 test: test-native test-thresholds
 	$(PYTHON) -m pytest -q tests/lint tests/python
+	set -e; for level in x86-64 $(AVX2); do \
+	  export TENON_CPU=$$level; echo "TENON_CPU=$$level"; \
+	  $(ENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2 \
+	    --tests-regex '^(runtime|connectors)$$'; \
+	  $(PYTHON) -m pytest -q tests/python/test_layouts.py tests/python/test_strings.py; \
+	done
 
 # All that needs no Python package, and so can run under a sanitizer.
 test-native: build
@@ -53,9 +63,11 @@ test-native: build
 	$(PYTHON) -m pytest -q tests/cli
 
 # No answer may depend on a threshold, and at these sizes a few rows reach each.
+# Nor may one depend on the processor.
 test-thresholds: build
-	set -e; for rows in 1 2 3 7; do \
-	  export TENON_THRESHOLDS=$$rows; echo "TENON_THRESHOLDS=$$rows"; \
+	set -e; for run in 1: 2:x86-64 3:$(AVX2) 7:; do \
+	  export TENON_THRESHOLDS=$${run%:*} TENON_CPU=$${run#*:}; \
+	  echo "TENON_THRESHOLDS=$$TENON_THRESHOLDS TENON_CPU=$$TENON_CPU"; \
 	  $(PYTHON) tests/conformance/run-sql; \
 	  $(PYTHON) tests/conformance/run-streams; \
 	done

@@ -35,13 +35,13 @@ void Compiler::write_side(Unit& unit, size_t side, const Facts& facts,
 }
 
 std::vector<std::shared_ptr<const runtime::SideCode>> Compiler::compile_sides(
-    std::span<const size_t> sides, const Facts& facts, size_t quick_rows) const {
+    std::span<const size_t> sides, const Facts& facts, Tiering tiering) const {
   Unit unit(query_);
   std::vector<runtime::SideCode> codes(sides.size());
   for (size_t index = 0; index < sides.size(); ++index) {
     write_side(unit, sides[index], facts, codes[index]);
   }
-  const std::shared_ptr<const Code> machine_code = unit.link(quick_rows);
+  const std::shared_ptr<const Code> machine_code = unit.link(tiering);
 
   std::vector<std::shared_ptr<const runtime::SideCode>> linked;
   for (runtime::SideCode& code : codes) {
@@ -64,11 +64,11 @@ void Compiler::write_routes(Unit& unit, std::span<const plan::Pipeline> routes, 
 }
 
 std::shared_ptr<const runtime::Routes> Compiler::compile_routes(
-    std::span<const plan::Pipeline> routes, const Facts& facts, size_t quick_rows) const {
+    std::span<const plan::Pipeline> routes, const Facts& facts, Tiering tiering) const {
   Unit unit(query_);
   runtime::Routes compiled;
   write_routes(unit, routes, facts, compiled.routes);
-  compiled.machine_code = unit.link(quick_rows);
+  compiled.machine_code = unit.link(tiering);
   return std::make_shared<const runtime::Routes>(std::move(compiled));
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/jit/tiering.h"
 #include "codegen/operators/table_facts.h"
 #include "planner/plan.h"
 #include "runtime/abi/code.h"
@@ -24,11 +25,10 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  /// The code is optimised once it has seen `quick_rows` tuples, or at once if that is 0.
-  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides, const Facts& facts, size_t quick_rows) const;
+  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides, const Facts& facts, Tiering tiering) const;
   /// `routes` are those of the plan, with their steps in the final order.
   std::shared_ptr<const runtime::Routes> compile_routes(std::span<const plan::Pipeline> routes,
-const Facts& facts, size_t quick_rows) const;
+const Facts& facts, Tiering tiering) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.

@@ -8,4 +8,9 @@ inline void prefetch(const void* address) {
   __builtin_prefetch(address, 0, 2);
 }
 
+/// For a line that is about to be written. Stores leave in order, so one that misses holds up all.
+inline void prefetch_to_write(const void* address) {
+  __builtin_prefetch(address, 1, 3);
+}
+
 }  // namespace tenon

@@ -11,11 +11,13 @@ const std::string& processor_level();
 bool uses_avx2();
 
 /// Marks a function that may be called only if `uses_avx2`.
-#define TENON_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt")]]
+#define TENON_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt,prfchw")]]
 
+/// It runs a copy, whose captures no store can change, so that they stay in registers.
 template <typename Work>
 TENON_AVX2 [[gnu::flatten]] auto run_with_avx2(const Work& work) {
-  return work();
+  const Work copy = work;
+  return copy();
 }
 
 /// Runs `work`, of which there is one copy for AVX2 and one for any processor.

@@ -83,6 +83,9 @@ class Input {
   /// Whether the type of this inferred column is a guess from how its text looks.
   virtual bool is_guessed(std::string_view /*column*/) const { return false; }
 
+  /// Whether it may heed ReadRequest::bounds.
+  virtual bool uses_bounds() const { return false; }
+
   virtual PathValues path_values(const Schema& /*columns*/) const { return {}; }
 
   virtual std::unique_ptr<runtime::Source> read(const ReadRequest& request) = 0;

@@ -47,6 +47,9 @@ class Sink {
 /// The format that the request asks for, or that its path implies; "" if neither says.
 std::string output_format(const WriteRequest& request);
 
+/// The form of VARCHAR columns that its sink takes beside offsets.
+TextForm text_form_for(const WriteRequest& request);
+
 std::unique_ptr<Sink> open_output(const WriteRequest& request);
 
 /// Whether an output is meant as a URL, even if it is mistyped. No message may show such a text,

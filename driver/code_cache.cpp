@@ -42,16 +42,16 @@ CodeCache::Assumptions CodeCache::assumptions_of(std::span<const plan::Pipeline>
 }
 
 /// A query that has streams, or has loaded large tables, will not be over soon.
-size_t CodeCache::quick_rows_for(const TableSet& tables) const {
+codegen::Tiering CodeCache::tiering_for(const TableSet& tables) const {
   constexpr size_t kLoadsWorthACompile = 4;
   uint64_t rows = 0;
   for (size_t side = 0; side < plan_.sides.size(); ++side) {
     if (plan_.sides[side].stream) {
-      return 0;
+      return {};
     }
     rows += tables.tables[side] != nullptr ? tables.tables[side]->counters.rows_read : 0;
   }
-  return rows > kLoadsWorthACompile * quick_rows_ ? 0 : quick_rows_;
+  return {quick_rows_, rows > kLoadsWorthACompile * quick_rows_};
 }
 
 codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
@@ -60,7 +60,7 @@ codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
     if (const auto& table = tables.tables[side]) {
       // Another thread may be changing the size of a side that a stream feeds.
       const bool is_frozen = !plan_.sides[side].stream;
-      facts[side] = {table->access(), is_frozen && table->bytes() > runtime::kCachedBytes,
+      facts[side] = {table->access(), !is_frozen || table->bytes() > runtime::kCachedBytes,
  is_frozen && table->view().key_bits != nullptr};
     }
   }
@@ -78,7 +78,7 @@ std::vector<std::shared_ptr<const runtime::SideCode>> CodeCache::sides(
     return sides_[side].code == nullptr || sides_[side].assumptions != assumed(side);
   });
   if (!stale.empty()) {
-    const auto codes = compiler_.compile_sides(stale, facts, quick_rows_for(tables));
+    const auto codes = compiler_.compile_sides(stale, facts, tiering_for(tables));
     ++compilations_;
     for (size_t index = 0; index < stale.size(); ++index) {
       sides_[stale[index]] = {assumed(stale[index]), codes[index]};
@@ -94,7 +94,7 @@ std::shared_ptr<const runtime::Routes> CodeCache::routes(const TableSet& tables)
   const std::vector<plan::Pipeline> routes = ordered_routes(tables);
   Assumptions assumptions = assumptions_of(routes, facts);
   if (routes_.code == nullptr || routes_.assumptions != assumptions) {
-    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts, quick_rows_for(tables))};
+    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts, tiering_for(tables))};
     ++compilations_;
   }
   return routes_.code;

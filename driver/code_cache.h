@@ -45,7 +45,7 @@ class CodeCache {
 
   Assumptions assumptions_of(std::span<const plan::Pipeline> pipelines,
                              const codegen::Facts& facts) const;
-  size_t quick_rows_for(const runtime::TableSet& tables) const;
+  codegen::Tiering tiering_for(const runtime::TableSet& tables) const;
   codegen::Facts facts_of(const runtime::TableSet& tables) const;
   std::vector<plan::Pipeline> ordered_routes(const runtime::TableSet& tables) const;
   plan::Pipeline ordered_driving_route(const runtime::TableSet& tables) const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "binder/binder.h"
+#include "common/column_bounds.h"
 #include "runtime/engine.h"
 
 namespace tenon::plan {
@@ -70,6 +71,9 @@ class Session {
   void replace_table(size_t relation, const TableOpener& open);
   /// Whether replacing some other table needs this one's rows again: it drives a joining subquery.
   bool is_reread(size_t relation) const;
+
+  /// See `bounds_from_keys`. It reads all the keys.
+  std::vector<ColumnBounds> key_bounds() const;
 
   /// What the data decided: table layouts and probe order.
   plan::Layouts layouts() const;

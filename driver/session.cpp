@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "driver/bounds.h"
 #include "driver/code_cache.h"
 #include "driver/engine_spec.h"
 #include "driver/fingerprint.h"
@@ -161,6 +162,10 @@ bool Session::is_reread(size_t relation) const {
     return !plan::is_route(pipeline) && pipeline.source.relation == relation &&
            !plan::sides_probed_by(parts_->plan, pipeline).empty();
   });
+}
+
+std::vector<ColumnBounds> Session::key_bounds() const {
+  return bounds_from_keys(query(), engine().state().current_wiring()->program.tables);
 }
 
 plan::Layouts Session::layouts() const {

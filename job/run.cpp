@@ -103,7 +103,9 @@ class Runner final : runtime::Listener {
   void load_tables() {
     runtime::Options options = reports_.engine_options();
     options.cancelled = [this] { return is_all_or_nothing() && supervisor_.wants_stop(); };
+    options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
     session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
+    inputs_.skip_by_keys_of(*session_);
   }
 
   void open_sources(std::span<const std::optional<std::string>> positions = {}) {

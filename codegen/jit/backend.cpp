@@ -1,11 +1,12 @@
 #include "codegen/jit/backend.h"
 
-#include <llvm/ADT/SmallString.h>
+#include <utility>
+
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Target/TargetMachine.h>
@@ -13,6 +14,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
+#include "codegen/ir/internals.h"
 #include "codegen/jit/machines.h"
 #include "common/error.h"
 
@@ -22,7 +24,8 @@ namespace {
 /// A function this long is compiled without optimisation, whose cost is more than linear.
 constexpr unsigned kLongestOptimised = 20'000;
 /// One this long is not even simplified first: that would take minutes, and leave it too long.
-constexpr unsigned kLongestSimplified = 10 * kLongestOptimised;
+constexpr unsigned kLongestSimplified = 4 * kLongestOptimised;
+constexpr size_t kLargestWithKeptPasses = size_t{32} << 10;
 
 void verify(const llvm::Module& module) {
   std::string faults;
@@ -50,10 +53,11 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
     if (function.isDeclaration()) {
       continue;
     }
-    if (function.getInstructionCount() <= kLongestSimplified) {
+    const bool gains = gains_from_optimising(function);
+    if (gains && function.getInstructionCount() <= kLongestSimplified) {
       passes.run(function, analyses);
     }
-    if (function.getInstructionCount() > kLongestOptimised) {
+    if (!gains || function.getInstructionCount() > kLongestOptimised) {
       function.addFnAttr(llvm::Attribute::NoInline);
       function.addFnAttr(llvm::Attribute::OptimizeNone);
     }
@@ -62,10 +66,19 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
 
 }  // namespace
 
+bool gains_from_optimising(const llvm::Function& function) {
+  if (function.isDeclaration()) {
+    return false;
+  }
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> loops;
+  llvm::FindFunctionBackedges(function, loops);
+  return !loops.empty() || !function.hasFnAttribute(kRowsAttribute);
+}
+
 std::string run_backend(llvm::Module& code, const std::string& cpu, Tier tier,
                         BackendOutput output) {
   const LentMachine lent(cpu);
-  llvm::TargetMachine& machine = *lent;
+  llvm::TargetMachine& machine = *lent->target;
   machine.setOptLevel(tier == Tier::Quick ? llvm::CodeGenOptLevel::None
                                           : llvm::CodeGenOptLevel::Less);
   machine.setFastISel(tier == Tier::Quick);
@@ -76,20 +89,25 @@ std::string run_backend(llvm::Module& code, const std::string& cpu, Tier tier,
     optimise(code, machine);
   }
 
-  llvm::SmallString<0> text;
-  llvm::raw_svector_ostream stream(text);
   if (output == BackendOutput::Ir) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
     code.print(stream, nullptr);
-    return std::string(text);
+    return text;
   }
-  llvm::legacy::PassManager passes;
-  const auto type = output == BackendOutput::Object ? llvm::CodeGenFileType::ObjectFile
-                                                    : llvm::CodeGenFileType::AssemblyFile;
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
-    throw Error(ErrorKind::Internal, "LLVM cannot write code for this machine");
+  if (output == BackendOutput::Assembly) {
+    return FilePasses(machine, llvm::CodeGenFileType::AssemblyFile).run(code);
   }
-  passes.run(code);
-  return std::string(text);
+  std::unique_ptr<FilePasses>& kept = lent->passes[std::to_underlying(tier)];
+  std::unique_ptr<FilePasses> passes =
+      kept ? std::move(kept)
+           : std::make_unique<FilePasses>(machine, llvm::CodeGenFileType::ObjectFile);
+  std::string object = passes->run(code);
+  // Passes hold on to the memory of their largest module.
+  if (object.size() <= kLargestWithKeptPasses) {
+    kept = std::move(passes);
+  }
+  return object;
 }
 
 }  // namespace tenon::codegen

@@ -1,8 +1,5 @@
 #include "codegen/jit/forwarding.h"
 
-#include <algorithm>
-
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include "codegen/ir/internals.h"
@@ -52,16 +49,6 @@ std::vector<std::string> function_names(const llvm::Module& module) {
     }
   }
   return names;
-}
-
-bool has_loop(const llvm::Module& module) {
-  return std::ranges::any_of(module, [](const llvm::Function& function) {
-    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> edges;
-    if (!function.isDeclaration()) {
-      llvm::FindFunctionBackedges(function, edges);
-    }
-    return !edges.empty();
-  });
 }
 
 void add_forwarding(llvm::Module& module) {

@@ -16,9 +16,6 @@ inline constexpr const char* kOwnerSymbol = "tier.owner";
 /// The names of its functions, by the numbers that they are given here.
 std::vector<std::string> function_names(const llvm::Module& module);
 
-/// Without one, optimising gains nothing.
-bool has_loop(const llvm::Module& module);
-
 /// Makes each function first ask for its successor, and call that instead if it has one.
 void add_forwarding(llvm::Module& module);
 

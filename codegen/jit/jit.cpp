@@ -15,13 +15,24 @@
 #include "codegen/jit/linked_object.h"
 #include "codegen/jit/machines.h"
 #include "codegen/jit/object_cache.h"
-#include "common/error.h"
+#include "codegen/jit/recent.h"
 
 namespace tenon::codegen {
 namespace {
 
 /// A call of a kernel counts for at least this many tuples, so that calls of one row add up.
 constexpr uint32_t kLeastRowsOfCall = 16;
+/// The linked code that the process keeps, and about what the linker holds for each module.
+constexpr size_t kMostSharedBytes = size_t{2} << 20;
+constexpr size_t kBytesOfLinking = size_t{32} << 10;
+
+size_t quick_rows_for(const llvm::Module& module, Tiering tiering) {
+  constexpr size_t kLongInstructions = 4000;
+  const size_t lengths = module.getInstructionCount() / kLongInstructions;
+  const auto rows = static_cast<size_t>(
+      std::min<UInt128>(UInt128{tiering.quick_rows} * (lengths + 1), SIZE_MAX));
+  return tiering.expects_many && lengths == 0 ? 0 : rows;
+}
 
 std::string bitcode_of(const llvm::Module& module) {
   std::string bitcode;
@@ -48,7 +59,8 @@ struct Code::Tiers {
     return digest.empty() ? std::nullopt : find_object(key_of(tier));
   }
   std::string compile(llvm::Module& module, Tier tier) const;
-  void link(const std::string& object, std::optional<LinkedObject>& linked) const;
+  void link(const std::string& object, std::optional<LinkedObject>& linked);
+  void start(llvm::Module& module);
   void optimise();
   static void* successor(Tiers* self, uint32_t function, uint32_t rows) noexcept;
 
@@ -60,9 +72,11 @@ struct Code::Tiers {
   std::string digest;
   /// What callers enter.
   std::optional<LinkedObject> first;
+  size_t bytes = 0;
 
   // For quick code that has loops.
 
+  bool forwards = false;
   size_t quick_rows;
   std::string bitcode;
   std::vector<std::string> names;
@@ -78,27 +92,33 @@ Code::Tiers::Tiers(Module::Internals& source, size_t quick_rows)
   source.define_constants();
   constants = std::move(source.constants);
   kept = std::move(source.kept);
-  const Tier tier = quick_rows == 0 ? Tier::Optimised : Tier::Quick;
-  const bool forwards = tier == Tier::Quick && has_loop(source.module);
+  forwards = quick_rows > 0 && std::ranges::any_of(source.module, gains_from_optimising);
   if (forwards || caches_objects()) {
     bitcode = bitcode_of(source.module);
   }
   if (caches_objects()) {
     digest = object_key({TENON_VERSION, LLVM_VERSION_STRING, host_description(), cpu, bitcode});
   }
+}
+
+void Code::Tiers::start(llvm::Module& module) {
+  const Tier tier = quick_rows == 0 ? Tier::Optimised : Tier::Quick;
   std::optional<std::string> object = cached(Tier::Optimised);
-  if (object || !forwards) {
-    std::string().swap(bitcode);
+  forwards = forwards && !object;
+  if (forwards) {
+    names = function_names(module);
+    add_forwarding(module);
   } else {
-    names = function_names(source.module);
-    add_forwarding(source.module);
-    helpers[kSuccessorSymbol] = reinterpret_cast<void*>(successor);
-    helpers[kOwnerSymbol] = this;
+    std::string().swap(bitcode);
   }
   if (!object && tier == Tier::Quick) {
     object = cached(Tier::Quick);
   }
-  link(object ? *object : compile(source.module, tier), first);
+  if (!object) {
+    object = compile(module, tier);
+  }
+  bytes = object->size() + bitcode.size();
+  link(*object, first);
 }
 
 std::string Code::Tiers::compile(llvm::Module& module, Tier tier) const {
@@ -109,8 +129,11 @@ std::string Code::Tiers::compile(llvm::Module& module, Tier tier) const {
   return object;
 }
 
-void Code::Tiers::link(const std::string& object, std::optional<LinkedObject>& linked) const {
-  linked.emplace(object, helpers);
+void Code::Tiers::link(const std::string& object, std::optional<LinkedObject>& linked) {
+  std::map<std::string, void*> symbols = helpers;
+  symbols[kSuccessorSymbol] = reinterpret_cast<void*>(successor);
+  symbols[kOwnerSymbol] = this;
+  linked.emplace(object, symbols);
   if (!constants.empty()) {
     auto* const table = static_cast<const void**>(linked->address_of(kConstantsSymbol));
     for (const auto& [address, place] : constants) {
@@ -152,17 +175,27 @@ void* Code::Tiers::successor(Tiers* self, uint32_t function, uint32_t rows) noex
   return nullptr;
 }
 
-Code::Code(Module& module, size_t quick_rows)
-    : tiers_(std::make_unique<Tiers>(module.internals(), quick_rows)) {}
+Code::Code(Module& module, Tiering tiering)
+    : tiers_(std::make_shared<Tiers>(module.internals(), quick_rows_for(module.internals().module, tiering))) {
+  using RecentCode = Recent<std::shared_ptr<Tiers>, kMostSharedBytes>;
+  // Code that points to nothing of its query can serve many, which saves linking it.
+  const bool is_shared = !tiers_->digest.empty() && tiers_->constants.empty();
+  const std::string key = tiers_->digest + std::to_string(tiers_->quick_rows);
+  if (const auto known = is_shared ? RecentCode::get().find(key) : std::nullopt;
+      known && (*known)->helpers == tiers_->helpers) {
+    tiers_ = *known;
+    return;
+  }
+  tiers_->start(module.internals().module);
+  if (is_shared) {
+    RecentCode::get().keep(key, tiers_, tiers_->bytes + kBytesOfLinking);
+  }
+}
 
 Code::~Code() = default;
 
 void* Code::address_of(std::string_view name) const {
   return tiers_->first->address_of(name);
-}
-
-bool Code::is_optimised() const {
-  return tiers_->names.empty() || tiers_->has_successors;
 }
 
 std::string llvm_text(Module& module) {

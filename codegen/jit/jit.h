@@ -5,16 +5,16 @@
 #include <string_view>
 
 #include "codegen/ir/module.h"
+#include "codegen/jit/tiering.h"
 
 namespace tenon::codegen {
 
-/// Machine code, and what it points to. All of it is freed with this object.
+/// Machine code, and what it points to. It is freed with this object, unless the cache keeps it.
 class Code {
  public:
-  /// Compiles `module`, which cannot be used again. Any thread may do so at any time. Unless
-  /// `quick_rows` is 0 or the cache has better, the code is quick until its functions have seen so
-  /// many rows. The call that passes that number optimises it.
-  explicit Code(Module& module, size_t quick_rows = 0);
+  /// Compiles `module`, which cannot be used again. Any thread may do so at any time.
+  /// Quick code is optimised within the call that brings the tuples for it.
+  explicit Code(Module& module, Tiering tiering = {});
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;
   ~Code();
@@ -25,14 +25,11 @@ class Code {
     return reinterpret_cast<Function>(address_of(name));
   }
 
-  /// Whether it is as fast as it will ever be.
-  bool is_optimised() const;
-
  private:
   void* address_of(std::string_view name) const;
 
   struct Tiers;
-  std::unique_ptr<Tiers> tiers_;
+  std::shared_ptr<Tiers> tiers_;
 };
 
 /// The optimised IR, and the assembly, of a module that is not used again.

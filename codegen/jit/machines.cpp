@@ -116,10 +116,22 @@ struct Machines {
   std::shared_mutex in_use;
   /// Taken only under `in_use`.
   std::mutex mutex;
-  std::multimap<std::string, std::unique_ptr<llvm::TargetMachine>> idle;
+  std::multimap<std::string, std::unique_ptr<Machine>> idle;
 };
 
 }  // namespace
+
+FilePasses::FilePasses(llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
+    throw Error(ErrorKind::Internal, "LLVM cannot write code for this machine");
+  }
+}
+
+std::string FilePasses::run(llvm::Module& module) {
+  bytes.clear();
+  passes.run(module);
+  return std::string(bytes);
+}
 
 LentMachine::LentMachine(std::string cpu) : no_fork_(Machines::get().in_use), cpu_(std::move(cpu)) {
   Machines& machines = Machines::get();
@@ -127,7 +139,7 @@ LentMachine::LentMachine(std::string cpu) : no_fork_(Machines::get().in_use), cp
     machine_ = std::move(node.mapped());
     return;
   }
-  machine_ = make_machine(cpu_);
+  machine_ = std::make_unique<Machine>(make_machine(cpu_));
 }
 
 LentMachine::~LentMachine() {

@@ -1,74 +1,24 @@
 #include "codegen/jit/object_cache.h"
 
 #include <cstdlib>
-#include <list>
-#include <map>
-#include <mutex>
-#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
-#include <pthread.h>
+
+#include "codegen/jit/recent.h"
 
 namespace tenon::codegen {
 namespace {
 
-/// The objects that the process has used last.
-class RecentObjects {
- public:
-  static RecentObjects& get() {
-    // Never destroyed: a host's threads may compile while it exits.
-    static auto* const objects = new RecentObjects;
-    return *objects;
-  }
+using RecentObjects = Recent<std::string, size_t{4} << 20>;
 
-  std::optional<std::string> find(const std::string& key) {
-    const std::scoped_lock lock(mutex_);
-    const auto place = places_.find(key);
-    if (place == places_.end()) {
-      return std::nullopt;
-    }
-    entries_.splice(entries_.begin(), entries_, place->second);
-    return place->second->second;
-  }
-
-  void keep(const std::string& key, const std::string& object) {
-    const std::scoped_lock lock(mutex_);
-    if (places_.contains(key)) {
-      return;
-    }
-    entries_.emplace_front(key, object);
-    bytes_ += object.size();
-    places_[key] = entries_.begin();
-    while (bytes_ > kMostBytes) {
-      bytes_ -= entries_.back().second.size();
-      places_.erase(entries_.back().first);
-      entries_.pop_back();
-    }
-  }
-
-  std::unique_ptr<ObjectStore> store;
-
- private:
-  static constexpr size_t kMostBytes = size_t{4} << 20;
-  using Entries = std::list<std::pair<std::string, std::string>>;
-
-  RecentObjects() {
-    const auto unlock = [] { get().mutex_.unlock(); };
-    pthread_atfork([] { get().mutex_.lock(); }, unlock, unlock);
-  }
-
-  std::mutex mutex_;
-  /// The newest first.
-  Entries entries_;
-  std::map<std::string, Entries::iterator> places_;
-  size_t bytes_ = 0;
-};
+/// Never destroyed, like the others.
+ObjectStore* store = nullptr;
 
 }  // namespace
 
-void use_object_store(std::unique_ptr<ObjectStore> store) {
-  RecentObjects::get().store = std::move(store);
+void use_object_store(std::unique_ptr<ObjectStore> lasting) {
+  store = lasting.release();
 }
 
 bool caches_objects() {
@@ -89,10 +39,10 @@ std::string object_key(std::initializer_list<std::string_view> parts) {
 
 std::optional<std::string> find_object(const std::string& key) {
   RecentObjects& recent = RecentObjects::get();
-  if (std::optional<std::string> object = recent.find(key); object || recent.store == nullptr) {
+  if (std::optional<std::string> object = recent.find(key); object || store == nullptr) {
     return object;
   }
-  const std::optional<std::string> entry = recent.store->load(key);
+  const std::optional<std::string> entry = store->load(key);
   if (!entry || entry->size() < key.size()) {
     return std::nullopt;
   }
@@ -100,15 +50,15 @@ std::optional<std::string> find_object(const std::string& key) {
   if (!entry->starts_with(object_key({key, object}))) {
     return std::nullopt;
   }
-  recent.keep(key, object);
+  recent.keep(key, object, object.size());
   return object;
 }
 
 void keep_object(const std::string& key, const std::string& object) {
   RecentObjects& recent = RecentObjects::get();
-  recent.keep(key, object);
-  if (recent.store != nullptr) {
-    recent.store->save(key, object_key({key, object}) + object);
+  recent.keep(key, object, object.size());
+  if (store != nullptr) {
+    store->save(key, object_key({key, object}) + object);
   }
 }
 

@@ -20,7 +20,7 @@ class ObjectStore {
 };
 
 /// For a program's start, before any query is compiled.
-void use_object_store(std::unique_ptr<ObjectStore> store);
+void use_object_store(std::unique_ptr<ObjectStore> lasting);
 
 bool caches_objects();
 /// A digest of the parts.

@@ -9,6 +9,9 @@ namespace {
 
 using runtime::kSlotTaken;
 using runtime::ProbeScratch;
+using runtime::TableView;
+
+constexpr uint32_t kCacheLine = 64;
 
 /// A hash lookup is a few loops over the frame: hash the keys, match the tags, compare the keys.
 /// Each prefetches what the next will read, so the cache misses of many tuples overlap, and none of
@@ -100,6 +103,27 @@ class HashLookup {
                                   : load_element(type, key.values, tuple);
   }
 
+  Val bucket_of(Val hash) {
+    const Val buckets = kernel_.table_member(side_, Kind::I64, offsetof(TableView, size));
+    return kernel_.table_member(side_, Kind::Ptr, offsetof(TableView, slots)) +
+           ((((hash >> 32) * buckets) >> 32) * (runtime::kBucketSlots * sizeof(uint32_t)));
+  }
+
+  /// How much of a row, and of those that follow it, is worth prefetching.
+  uint32_t reach() const {
+    const bool has_neighbours = shape_.access.spread == runtime::Spread::Adjacent;
+    const uint32_t bytes = std::max(code_.layout.stride, has_neighbours ? kCacheLine + 1 : 0);
+    return shape_.outgrows_cache ? bytes : 0;
+  }
+
+  void prefetch_row_ahead(Val tuple) {
+    const Val row = row_of(builder_.load_at(Kind::I32, heads_, tuple + runtime::kRowsAhead));
+    builder_.prefetch(row);
+    if (kCacheLine % reach() != 0) {
+      builder_.prefetch(row + (reach() - 1));
+    }
+  }
+
   void hash_keys(Val tuple) {
     std::vector<TypedValue> values;
     for (const Key& key : keys_) {
@@ -114,15 +138,16 @@ class HashLookup {
       const SqlValue value = value_of(key, tuple);
       values.push_back({key.expr.type, key.null_matches ? zeroed_if_null(value) : value});
     }
-    builder_.store_at(hashes_, tuple, hash_of(builder_, values));
+    const Val hash = hash_of(builder_, values);
+    builder_.store_at(hashes_, tuple, hash);
+    if (shape_.outgrows_cache) {
+      builder_.prefetch(bucket_of(hash));
+    }
   }
 
   void find_candidates() {
-    constexpr uint32_t kIntoNextLine = 65;
-    const bool has_neighbours = shape_.access.spread == runtime::Spread::Adjacent;
-    const uint32_t reach = std::max(code_.layout.stride, has_neighbours ? kIntoNextLine : 0);
     builder_.call("find_candidates", runtime::find_candidates, kernel_.table(side_), hashes_,
-                  builder_.i32(reach), kernel_.tuple_count(), heads_);
+                  builder_.i32(reach()), kernel_.tuple_count(), heads_);
     for (const Key& key : keys_) {
       if (key.form == Form::Text) {
         builder_.call("compare_texts", runtime::compare_texts, kernel_.table(side_),
@@ -168,6 +193,9 @@ class HashLookup {
   }
 
   void compare_keys(Val tuple) {
+    if (shape_.outgrows_cache && !has(Form::Text)) {
+      prefetch_row_ahead(tuple);
+    }
     const Val candidate = builder_.load_at(Kind::I32, heads_, tuple);
     // Arithmetic, because a branch on whether there is a candidate would be mispredicted.
     const Val unless_same = has_keys(row_of(candidate), tuple, false).resize(Kind::I32) - 1;

@@ -51,11 +51,11 @@ std::string Unit::unique_name(std::string_view job, const std::string& alias) {
   return uses == 1 ? name : name + "." + std::to_string(uses);
 }
 
-std::shared_ptr<const Code> Unit::link(size_t quick_rows) {
+std::shared_ptr<const Code> Unit::link(Tiering tiering) {
   if (bindings_.empty()) {
     return nullptr;
   }
-  auto code = std::make_shared<const Code>(module_, quick_rows);
+  auto code = std::make_shared<const Code>(module_, tiering);
   for (const auto& bind : bindings_) {
     bind(*code);
   }

@@ -33,9 +33,8 @@ class Unit {
     return name;
   }
 
-  /// Compiles the module and sets the pointers. Null if there is no function. For `quick_rows`, see
-  /// Code.
-  std::shared_ptr<const Code> link(size_t quick_rows);
+  /// Compiles the module and sets the pointers. Null if there is no function.
+  std::shared_ptr<const Code> link(Tiering tiering);
 
  private:
   std::string unique_name(std::string_view job, const std::string& alias);

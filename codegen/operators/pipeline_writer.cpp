@@ -194,7 +194,7 @@ void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const
 }
 
 void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& code) const {
-  const ProbeShape shape{join, facts[join.side].access, max_fan_out};
+  const ProbeShape shape{join, facts[join.side].access, max_fan_out, facts[join.side].outgrows_cache};
   code.side = join.side;
   code.alias = scope.plan.sides[join.side].alias;
   code.kind = runtime_kind(join.kind);

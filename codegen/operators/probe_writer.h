@@ -12,6 +12,7 @@ struct ProbeShape {
   const plan::Join& join;
   runtime::Access access;
   std::optional<uint64_t> max_fan_out;
+  bool outgrows_cache = false;
 
   /// Messages read the keys from Call::values.
   bool shows_keys() const { return join.diagnosed || max_fan_out; }

@@ -98,6 +98,12 @@ bool looks_like_url(std::string_view output) {
   return text.contains("://") || std::ranges::any_of(kConnectors, is_meant);
 }
 
+TextForm text_form_for(const WriteRequest& request) {
+  return !looks_like_url(request.path) && file_output_format(request) == "parquet"
+             ? TextForm::Dictionary
+             : TextForm::Offsets;
+}
+
 std::string output_format(const WriteRequest& request) {
   return std::string(file_output_format(request));
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "driver/bounds.h"
 #include "driver/early_filter.h"
 #include "job/inputs/source_adapters.h"
 #include "planner/conjuncts.h"
@@ -226,6 +227,20 @@ std::set<std::string> Inputs::files_to_skip(const driver::Query& query, size_t i
   return skipped;
 }
 
+BoundsSource Inputs::bounds_of(const driver::Query& query, size_t index, bool drives) {
+  std::vector<ColumnBounds> filters = driver::bounds_from_filters(query, index);
+  // A recording may be replayed with another query.
+  if (needs_every_row_ || !spec_.misses.empty() || !spec_.record.empty() ||
+      (filters.empty() && !drives)) {
+    return nullptr;
+  }
+  return [this, drives, filters = std::move(filters)] {
+    std::vector<ColumnBounds> all = drives ? key_bounds_.get() : std::vector<ColumnBounds>();
+    all.insert(all.end(), filters.begin(), filters.end());
+    return all;
+  };
+}
+
 void Inputs::check_ports(const driver::Query& query) {
   const std::vector<bound::Relation>& relations = query.bound().relations;
   const std::vector<Port>& ports = query.ports();
@@ -287,13 +302,14 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
     const io::ReadRequest request{.columns = relation.columns,
                                   .inferred = relation.inferred,
                                   .wanted = wanted,
+ .bounds = bounds_of(query, index, false),
                                   .threads = spec_.threads,
                                   .skipped_files = files_to_skip(query, index),
                                   .primary_key = relation.primary_key,
                                   .append_only = true,
                                   .host = host()};
     return as_table(read(relation, request), relation.name, supervisor_,
-                    request.skipped_files.empty());
+                    request.skipped_files.empty() && !(request.bounds && open(relation)->uses_bounds()));
   };
 }
 
@@ -307,6 +323,8 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
   io::ReadRequest request{.columns = entry.columns,
                           .inferred = relation.inferred,
                           .wanted = entry.wanted,
+ .carried = entry.carried,
+ .bounds = bounds_of(query, entry.relation, port == 0),
                           .follow = spec_.follow && relation.is_stream && !entry.history_only,
                           .skip_history = !position && skips_history(query, entry),
                           .threads = spec_.threads,

@@ -13,6 +13,7 @@
 #include "connectors/input.h"
 #include "driver/input_use.h"
 #include "job/inputs/earlier_run.h"
+#include "job/inputs/key_bounds.h"
 #include "job/spec/job_spec.h"
 #include "job/spec/supervisor.h"
 
@@ -35,7 +36,9 @@ class Inputs {
 
   /// What is opened from now on reserves from it.
   void set_budget(std::shared_ptr<Budget> budget) { budget_ = std::move(budget); }
-  /// No file that is opened from now on is skipped for its path.
+  /// Lets the driving source skip rows that its tables would drop. It must outlive that source.
+  void skip_by_keys_of(const driver::Session& session) { key_bounds_.set_session(session); }
+  /// No file or row group that is opened from now on is skipped.
   void read_every_row() { needs_every_row_ = true; }
   /// What every connector of the job is given.
   io::Host host() const;
@@ -74,6 +77,8 @@ class Inputs {
   void warn_of_doubts(const driver::Query& query);
   /// Those whose paths show that the query needs none of their rows.
   std::set<std::string> files_to_skip(const driver::Query& query, size_t index);
+  /// Null if every row must be read.
+  BoundsSource bounds_of(const driver::Query& query, size_t index, bool drives);
   std::unique_ptr<runtime::Source> read(const bound::Relation& relation,
                                         const io::ReadRequest& request);
 
@@ -81,6 +86,7 @@ class Inputs {
   Supervisor& supervisor_;
   EarlierRun earlier_;
   bool needs_every_row_ = false;
+  KeyBounds key_bounds_;
   std::shared_ptr<Budget> budget_;
   /// By the name of the relation, as is `spent_`.
   std::map<std::string, std::unique_ptr<io::Input>> opened_;

@@ -37,6 +37,7 @@ struct StringSlot {
 };
 
 inline constexpr uint32_t kReadableText = 48;
+inline constexpr uint32_t kRowsAhead = 32;
 
 /// The rows of one ASOF key, by ascending time.
 struct VersionSpan {
@@ -133,7 +134,8 @@ struct ProbeScratch {
   /// What a range's low and high bounds are compared with.
   int64_t points[2][kFrame];
   /// The first row of each tuple's key. For a join with at most one match, then that match.
-  uint32_t heads[kFrame];
+  /// Loops read some past the last, but only to prefetch.
+  uint32_t heads[kFrame + kRowsAhead];
   Verdict verdicts[kFrame];
   /// For ASOF: kCursors of them, which keys share by their group's number.
   VersionCursor* cursors;
@@ -227,7 +229,8 @@ void look_up_directly(const TableView* table, const KeyArray* keys, uint32_t wid
                       uint32_t* heads);
 /// `hash_bytes` of a driving column.
 void hash_texts(const ColumnView* column, const uint32_t* ids, uint32_t count, uint64_t* hashes);
-/// Finds for each hash some row with its tag, or 0, and prefetches the row's first `reach` bytes.
+/// Finds for each hash some row with its tag, or 0. It prefetches the first `reach` bytes of
+/// every second row, and the next loop should prefetch kRowsAhead: both then overlap with memory.
 void find_candidates(const TableView* table, const uint64_t* hashes, uint32_t reach, uint32_t count,
                      uint32_t* heads);
 void drop_null_keys(const uint8_t* valid, uint32_t count, uint32_t* heads);

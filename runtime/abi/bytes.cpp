@@ -112,13 +112,15 @@ void compare_texts(const TableView* table, uint32_t offset, const ColumnView* co
     std::array<const char*, kFrame> stored;
     std::array<uint32_t, kFrame> sizes;
     for (size_t tuple = 0; tuple < count; ++tuple) {
+      prefetch(slots + ((heads[tuple + kRowsAhead] & ~kSlotTaken) * stride));
       const std::string_view text = string_in(slots + ((heads[tuple] & ~kSlotTaken) * stride));
       stored[tuple] = text.data();
       sizes[tuple] = text.size();
-      prefetch(text.data());
-      prefetch(text.data() + kReadableText - 1);
     }
     for (size_t tuple = 0; tuple < count; ++tuple) {
+      const char* const ahead = stored[std::min<size_t>(tuple + kRowsAhead, count - 1)];
+      prefetch(ahead);
+      prefetch(ahead + kReadableText - 1);
       const int32_t* const range = keys.offsets + ids[tuple];
       const char* const key = keys.values + range[0];
       const uint32_t size = range[1] - range[0];

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "common/column.h"
+#include "common/text_pool.h"
 
 namespace tenon::runtime {
 
@@ -13,7 +13,8 @@ inline size_t value_bytes(const Batch& batch, size_t begin, size_t count) {
     if (column.offsets != nullptr) {
       bytes += column.offsets[begin + count] - column.offsets[begin] + (count * sizeof(int32_t));
     } else if (column.values != nullptr) {
-      bytes += count * size_of(column.storage);
+      // A dictionary may have to be expanded.
+      bytes += count * (size_of(column.storage) + (column.pool ? column.pool->longest : 0));
     }
   }
   return bytes;

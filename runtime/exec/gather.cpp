@@ -91,13 +91,26 @@ void gather_lines(char* target, std::span<const uint32_t> ids, Caching caching,
   }
 }
 
+/// Also prefetches the same rows of the next window.
 template <typename T>
-void gather_plainly(void* target, const void* source, std::span<const uint32_t> ids) {
+void gather_ascending(char* target, const char* values, std::span<const uint32_t> ids,
+                      Caching caching) {
+  // One line of the target takes from this many lines of the source.
+  const size_t lines = ids.empty() ? 0 : std::min<size_t>(((ids.back() - ids.front()) / ids.size()) + 1, 8);
+  const auto place_of = [=](size_t row) { return values + (row * sizeof(T)); };
+  const auto prefetch_next_window = [=](size_t row) {
+    for (size_t line = 0; line < lines; ++line) {
+      prefetch(place_of(row + kFrame) + (line * kLineBytes));
+    }
+  };
+  vectorised([=] { gather_lines<T>(target, ids, caching, place_of, prefetch_next_window); });
+}
+
+void gather_bytes(uint8_t* target, const uint8_t* source, std::span<const uint32_t> ids) {
   const size_t count = ids.size();
 #pragma GCC unroll 8
   for (size_t index = 0; index < count; ++index) {
-    store(static_cast<char*>(target) + (index * sizeof(T)),
-          load<T>(static_cast<const char*>(source) + (ids[index] * sizeof(T))));
+    target[index] = source[ids[index]];
   }
 }
 
@@ -109,18 +122,8 @@ void finish_uncached_writes() {
 
 void gather_driving(ColumnBuilder& target, const Column& column, size_t begin,
                     std::span<const uint32_t> ids, Caching caching) {
-  char* const end = target.extend(ids.size());
-  // One line of the target takes from this many lines of the source.
-  const size_t lines = std::min<size_t>(((ids.back() - ids.front()) / ids.size()) + 1, 8);
   with_width(size_of(column.storage), [&]<typename T>(T) {
-    const char* const values = column.values + (begin * sizeof(T));
-    const auto place_of = [=](size_t row) { return values + (row * sizeof(T)); };
-    const auto prefetch_next_window = [=](size_t row) {
-      for (size_t line = 0; line < lines; ++line) {
-        prefetch(place_of(row + kFrame) + (line * kLineBytes));
-      }
-    };
-    vectorised([&] { gather_lines<T>(end, ids, caching, place_of, prefetch_next_window); });
+    gather_ascending<T>(target.extend(ids.size()), column.values + (begin * sizeof(T)), ids, caching);
   });
 }
 
@@ -129,14 +132,14 @@ void gather_stored(ColumnBuilder& target, const char* values, size_t width, size
   char* const end = target.extend(ids.size());
   const auto place_of = [=](size_t row) { return values + (row * stride); };
   with_width(width, [&]<typename T>(T) {
-    vectorised([&] { gather_lines<T>(end, ids, caching, place_of, [](size_t /*row*/) {}); });
+    vectorised([=] { gather_lines<T>(end, ids, caching, place_of, [](size_t /*row*/) {}); });
   });
 }
 
 void gather_validity(ColumnBuilder& target, const Column& column, size_t begin,
                      std::span<const uint32_t> ids) {
   if (column.valid != nullptr) {
-    gather_plainly<uint8_t>(target.validity_of_last(ids.size()), column.valid + begin, ids);
+    gather_bytes(target.validity_of_last(ids.size()), column.valid + begin, ids);
   }
 }
 
@@ -212,10 +215,11 @@ void line_up(const ColumnView* column, uint32_t width, const uint32_t* ids, uint
     *keys = {column->values + (size_t{*ids} * width), column->valid + (has_nulls ? *ids : 0)};
     return;
   }
-  with_width(width,
-             [&]<typename T>(T) { gather_plainly<T>(spare->values, column->values, {ids, count}); });
+  with_width(width, [&]<typename T>(T) {
+    gather_ascending<T>(spare->values, column->values, {ids, count}, Caching::Cached);
+  });
   if (has_nulls) {
-    gather_plainly<uint8_t>(spare->valid, column->valid, {ids, count});
+    gather_bytes(spare->valid, column->valid, {ids, count});
   }
   *keys = {spare->values, has_nulls ? spare->valid : kAllValid.data()};
 }

@@ -20,7 +20,7 @@ using OffsetLanes = uint32_t __attribute__((vector_size(32), aligned(4), may_ali
 /// Longer strings are copied by calls.
 constexpr size_t kLongestChunked = 64;
 /// How far ahead the source and the target are prefetched.
-constexpr size_t kBytesAhead = 2048;
+constexpr size_t kBytesAhead = 1024;
 
 /// Where strings go.
 struct TextCursor {
@@ -55,13 +55,13 @@ void copy_pieces(TextSource source, const uint32_t* ids, std::span<const uint32_
     const size_t size = offsets[starts[piece + 1] - index] - begin;
     *reinterpret_cast<OffsetLanes*>(out.offsets + index) =
         *reinterpret_cast<const OffsetLanes*>(offsets + 1) + static_cast<uint32_t>(out.end - begin);
-    prefetch(offsets + kFrame);
-    prefetch(out.offsets + index + kFrame);
+    prefetch(offsets + (2 * kFrame));
+    prefetch_to_write(out.offsets + index + 256);
     const auto* const from = reinterpret_cast<const Chunk*>(source.text + begin);
     auto* const to = reinterpret_cast<Chunk*>(out.text + out.end);
     for (size_t chunk = 0; chunk < chunks; chunk += 2) {
       prefetch(from + chunk + (kBytesAhead / sizeof(Chunk)));
-      prefetch(to + chunk + (kBytesAhead / sizeof(Chunk)));
+      prefetch_to_write(to + chunk + (kBytesAhead / sizeof(Chunk)));
       to[chunk] = from[chunk];
       to[chunk + 1] = from[chunk + 1];
     }
@@ -161,6 +161,7 @@ void append_found(ColumnBuilder& target, size_t count, const Find find) {
   TextCursor out(target.extend_bytes(count, bytes));
   for (size_t index = 0; index < count; ++index) {
     const FoundText text = texts[index];
+    prefetch_to_write(out.text + out.end + kBytesAhead);
     if (text.size <= kBytes && text.is_padded) [[likely]] {
       std::memcpy(out.text + out.end, text.data, kBytes);
     } else {
@@ -204,12 +205,23 @@ void gather_views(ColumnBuilder& target, const Column& column, const DrivingRows
 void gather_inline(ColumnBuilder& target, const char* slots, size_t stride,
                    std::span<const uint32_t> ids) {
   TextCursor out(target.extend_bytes(ids.size(), ids.size() * StringSlot::kInlineBytes));
-  const size_t count = ids.size();
-#pragma GCC unroll 4
-  for (size_t index = 0; index < count; ++index) {
+  const auto copy = [&](size_t index) {
     const char* const slot = slots + (ids[index] * stride);
+    const auto size = load<uint32_t>(slot);
     std::memcpy(out.text + out.end, slot + offsetof(StringSlot, first_inline_bytes), 16);
-    out.advance(index, load<uint32_t>(slot));
+    out.advance(index, size);
+  };
+  size_t index = 0;
+  for (; index + 4 <= ids.size(); index += 4) {
+    prefetch_to_write(out.text + out.end + kBytesAhead);
+    prefetch_to_write(out.offsets + index + 256);
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < 4; ++lane) {
+      copy(index + lane);
+    }
+  }
+  for (; index < ids.size(); ++index) {
+    copy(index);
   }
   target.trim_bytes();
 }

@@ -11,11 +11,6 @@
 namespace tenon::runtime {
 namespace {
 
-/// How many tuples ahead of the match of tags their bucket is prefetched.
-constexpr uint32_t kBucketsAhead = 48;
-/// A smaller table is in the cache already.
-constexpr uint64_t kLeastPrefetchedBytes = uint64_t{256} << 10;
-
 uint32_t bucket_number(const TableView& table, uint64_t hash) {
   return (hash >> 32) * table.size >> 32;
 }
@@ -26,7 +21,7 @@ uint32_t tag_for(const TableView& table, uint64_t hash) {
 
 /// The bucket and the tag of each tuple.
 struct Wanted {
-  alignas(32) std::array<uint32_t, kFrame + kBucketsAhead> buckets;
+  alignas(32) std::array<uint32_t, kFrame> buckets;
   alignas(32) std::array<uint32_t, kFrame> tags;
 };
 
@@ -45,7 +40,6 @@ TENON_AVX2 void split_hashes(const TableView& table, const uint64_t* hashes, uin
     _mm256_storeu2_m128i(reinterpret_cast<__m128i*>(&wanted.buckets[first]),
                          reinterpret_cast<__m128i*>(&wanted.tags[first]), both);
   }
-  std::fill_n(&wanted.buckets[count], kBucketsAhead, 0);
 }
 
 /// Each slot as a number: its row if it has the tag, `absent` if it is free, and else a greater.
@@ -77,13 +71,11 @@ TENON_AVX2 __m256i least_ranks(const uint32_t* slots, const Wanted& wanted, size
 
 /// What is prefetched, and from where.
 struct Fetcher {
-  const uint32_t* slots;
   const char* rows;
   size_t stride;
   /// The last byte that is wanted of a row, or 0 if its first cache line will do.
   size_t last_byte;
 
-  void bucket(uint32_t number) const { prefetch(slots + (size_t{number} * kBucketSlots)); }
   void row(uint32_t number) const {
     prefetch(rows + (number * stride));
     if (last_byte > 0) {
@@ -93,16 +85,13 @@ struct Fetcher {
 };
 
 template <bool kPrefetches>
-TENON_AVX2 void match_vectors(const TableView& table, const uint64_t* hashes, Fetcher fetch,
+TENON_AVX2 [[gnu::flatten]] void match_vectors(const TableView& table, const uint64_t* hashes, Fetcher fetch,
                               uint32_t count, uint32_t* heads) {
   Wanted wanted;
   split_hashes(table, hashes, count, wanted);
-  for (uint32_t tuple = 0; kPrefetches && tuple < kBucketsAhead; ++tuple) {
-    fetch.bucket(wanted.buckets[tuple]);
-  }
   const __m256i absent = in_each_lane(table.row_mask + 1);
   for (size_t first = 0; first < count; first += kVectorLanes) {
-    const __m256i ranks = least_ranks(fetch.slots, wanted, first, absent);
+    const __m256i ranks = least_ranks(table.slots, wanted, first, absent);
     const __m256i capped = _mm256_min_epu32(ranks, absent);
     store_lanes(heads + first, _mm256_andnot_si256(absent, capped));
     // The key of a full bucket without its tag may lie in the next.
@@ -112,18 +101,17 @@ TENON_AVX2 void match_vectors(const TableView& table, const uint64_t* hashes, Fe
       heads[tuple] = next_candidate(&table, hashes[tuple], 0);
     }
 #pragma GCC unroll 8
-    for (size_t lane = 0; kPrefetches && lane < kVectorLanes; ++lane) {
-      fetch.bucket(wanted.buckets[first + lane + kBucketsAhead]);
+    for (size_t lane = 0; lane < (kPrefetches ? kVectorLanes : 0); lane += 2) {
       fetch.row(heads[first + lane]);
     }
+  }
+  for (size_t tuple = 0; kPrefetches && tuple < std::min(count, kRowsAhead); ++tuple) {
+    fetch.row(heads[tuple]);
   }
 }
 
 void match_singly(const TableView& table, const uint64_t* hashes, Fetcher fetch, uint32_t count,
                   uint32_t* heads) {
-  for (uint32_t tuple = 0; tuple < count; ++tuple) {
-    fetch.bucket(bucket_number(table, hashes[tuple]));
-  }
   for (uint32_t tuple = 0; tuple < count; ++tuple) {
     const uint64_t hash = hashes[tuple];
     const uint32_t* bucket = table.slots + (size_t{bucket_number(table, hash)} * kBucketSlots);
@@ -141,13 +129,11 @@ void match_singly(const TableView& table, const uint64_t* hashes, Fetcher fetch,
 void find_candidates(const TableView* table, const uint64_t* hashes, uint32_t reach, uint32_t count,
                      uint32_t* heads) {
   constexpr uint32_t kCacheLine = 64;
-  const bool is_one_line = reach <= table->stride && kCacheLine % table->stride == 0;
-  const Fetcher fetch{table->slots, table->rows, table->stride, is_one_line ? 0 : reach - 1};
+  const bool is_one_line = reach == 0 || (reach <= table->stride && kCacheLine % table->stride == 0);
+  const Fetcher fetch{table->rows, table->stride, is_one_line ? 0 : reach - 1};
   const uint32_t done = in_whole_vectors(count);
-  // A bucket stands for three rows or so.
-  const uint64_t bytes = table->size * ((kBucketSlots * sizeof(uint32_t)) + (3 * fetch.stride));
   if (done > 0) {
-    const auto match = bytes < kLeastPrefetchedBytes ? match_vectors<false> : match_vectors<true>;
+    const auto match = reach == 0 ? match_vectors<false> : match_vectors<true>;
     match(*table, hashes, fetch, done, heads);
   }
   match_singly(*table, hashes + done, fetch, count - done, heads + done);

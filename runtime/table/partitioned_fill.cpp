@@ -13,9 +13,7 @@ namespace {
 /// An index of fewer parts is in the cache anyway.
 constexpr size_t kFewestParts = 4;
 /// Sorting writes to one cache line for each part, and these must stay in the cache.
-constexpr size_t kMostParts = 1024;
-/// How many rows are prefetched together, to be compared with another of the same tag.
-constexpr size_t kDoubtsAtOnce = 128;
+constexpr size_t kMostParts = 256;
 
 }  // namespace
 
@@ -47,7 +45,7 @@ void PartitionedFill::sort_rows(uint32_t begin, uint32_t end, Lane& lane) const 
   for (uint32_t first = begin; first < end; first += kFrame) {
     const uint32_t run = std::min(kFrame, end - first);
     index_.key_.hash(index_.rows_.at(first), kInOrder.data(), run, hashes.data());
-    vectorised([&, run, first, ends = lane.ends.data(), buckets = index_.buckets_,
+    vectorised([&, run, first, ends = lane.ends.data(), limits = limits.data(), buckets = index_.buckets_,
                 tag_mask = ~index_.row_mask_, shift = shift_] {
       for (uint32_t index = 0; index < run; ++index) {
         const uint64_t hash = hashes[index];
@@ -57,7 +55,7 @@ void PartitionedFill::sort_rows(uint32_t begin, uint32_t end, Lane& lane) const 
         if (ends[part] == limits[part]) [[unlikely]] {
           lane.leftovers.push_back(entry);
         } else {
-          prefetch(ends[part] + 16);
+          prefetch_to_write(ends[part] + 8);
           *ends[part]++ = entry;
         }
       }
@@ -65,13 +63,47 @@ void PartitionedFill::sort_rows(uint32_t begin, uint32_t end, Lane& lane) const 
   }
 }
 
+/// Places the entries whose tag is new to a bucket that has room, and gives the others. `counts`
+/// has how many slots each bucket of the part has taken.
+std::span<const PartitionedFill::Entry> PartitionedFill::place_plainly(std::span<Entry> entries,
+                                                                       uint8_t* counts) const {
+  vectorised([=, slots = index_.slots_, tag_mask = ~index_.row_mask_, mask = (1U << shift_) - 1] {
+    uint32_t nowhere = 0;
+    // No address of a store depends on a bucket's slots, so later loads need not wait for these.
+    for (Entry& entry : entries) {
+      uint32_t* const bucket = slots + (size_t{entry.bucket} * kBucketSlots);
+      const uint32_t taken = counts[entry.bucket & mask];
+      const uint32_t is_new = matching_slots(bucket, tag_mask, entry.slot & tag_mask) == 0 ? 1 : 0;
+      const uint32_t fits = is_new & (taken < kBucketSlots ? 1 : 0);
+      *(taken < kBucketSlots ? bucket + taken : &nowhere) = entry.slot & -fits;
+      counts[entry.bucket & mask] = taken + fits;
+      entry.slot &= fits - 1;
+    }
+  });
+  size_t left = 0;
+  for (const Entry entry : entries) {
+    entries[left] = entry;
+    left += entry.slot != 0 ? 1 : 0;
+  }
+  return entries.first(left);
+}
+
 /// Places entries that may meet their own key, or a full bucket.
 void PartitionedFill::settle(std::span<const Entry> entries, const uint32_t* end, Lane& own,
                              const KeyIndex::OnRepeat& on_repeat) {
-  for (const Entry entry : entries) {
-    const uint32_t row = entry.slot & index_.row_mask_;
-    uint32_t* const bucket = index_.slots_ + (size_t{entry.bucket} * kBucketSlots);
-    const uint32_t other = index_.claim(bucket, entry.slot - row, row, end);
+  const uint32_t row_mask = index_.row_mask_;
+  const auto bucket_of = [&](Entry entry) {
+    return index_.slots_ + (size_t{entry.bucket} * kBucketSlots);
+  };
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const Entry later = entries[std::min(index + (kRowsAhead / 2), entries.size() - 1)];
+    const uint32_t hits = matching_slots(bucket_of(later), ~row_mask, later.slot & ~row_mask);
+    prefetch(index_.rows_.at(later.slot & row_mask));
+    prefetch(index_.rows_.at(bucket_of(later)[std::countr_zero(hits) % kBucketSlots] & row_mask));
+
+    const Entry entry = entries[index];
+    const uint32_t row = entry.slot & row_mask;
+    const uint32_t other = index_.claim(bucket_of(entry), entry.slot - row, row, end);
     if (other == 0) {
       own.leftovers.push_back(entry);
     } else if (other != row) {
@@ -83,30 +115,18 @@ void PartitionedFill::settle(std::span<const Entry> entries, const uint32_t* end
 
 void PartitionedFill::fill_part(size_t part, Lane& own, const KeyIndex::OnRepeat& on_repeat) {
   uint32_t* const slots = index_.slots_;
-  const uint32_t row_mask = index_.row_mask_;
   uint32_t* const end = slots + (std::min((part + 1) << shift_, index_.buckets_) * kBucketSlots);
   std::fill(slots + ((part << shift_) * kBucketSlots), end, 0);
 
-  std::array<Entry, kDoubtsAtOnce> doubts;
-  size_t count = 0;
+  std::vector<uint8_t> counts(size_t{1} << shift_);
+  std::vector<std::span<const Entry>> doubts;
+  doubts.reserve(lanes_.size());
   for (const Lane& lane : lanes_) {
-    for (const Entry entry : std::span(start_of(lane, part), lane.ends[part])) {
-      uint32_t* const bucket = slots + (size_t{entry.bucket} * kBucketSlots);
-      const uint32_t hits = matching_slots(bucket, ~row_mask, entry.slot & ~row_mask);
-      const uint32_t free = matching_slots(bucket, kSlotTaken, 0);
-      if (hits == 0 && free != 0) {
-        bucket[std::countr_zero(free)] = entry.slot;
-        continue;
-      }
-      prefetch(index_.rows_.at(entry.slot & row_mask));
-      prefetch(index_.rows_.at(bucket[std::countr_zero(hits) % kBucketSlots] & row_mask));
-      doubts[count++] = entry;
-      if (count == doubts.size()) {
-        settle({doubts.data(), std::exchange(count, 0)}, end, own, on_repeat);
-      }
-    }
+    doubts.push_back(place_plainly({start_of(lane, part), lane.ends[part]}, counts.data()));
   }
-  settle({doubts.data(), count}, end, own, on_repeat);
+  for (const std::span<const Entry> entries : doubts) {
+    settle(entries, end, own, on_repeat);
+  }
 }
 
 size_t PartitionedFill::run(const KeyIndex::OnRepeat& on_repeat) {
@@ -117,7 +137,7 @@ size_t PartitionedFill::run(const KeyIndex::OnRepeat& on_repeat) {
   });
   run_lanes(count, [&](size_t lane) {
     for (size_t part = parts_ * lane / count; part < parts_ * (lane + 1) / count; ++part) {
-      vectorised([&] { fill_part(part, lanes_[lane], on_repeat); });
+      fill_part(part, lanes_[lane], on_repeat);
     }
   });
   size_t keys = rows;

@@ -42,6 +42,7 @@ class PartitionedFill {
   }
   void sort_rows(uint32_t begin, uint32_t end, Lane& lane) const;
   void fill_part(size_t part, Lane& own, const KeyIndex::OnRepeat& on_repeat);
+  std::span<const Entry> place_plainly(std::span<Entry> entries, uint8_t* counts) const;
   void settle(std::span<const Entry> entries, const uint32_t* end, Lane& own,
               const KeyIndex::OnRepeat& on_repeat);
 

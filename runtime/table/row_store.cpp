@@ -120,7 +120,7 @@ void RowStore::permute(uint32_t* places, Parallelism parallelism) {
   std::memset(target, 0, stride_);
   share_out(end_ - 1, parallelism, [&](size_t begin, size_t end) {
     for (size_t row = begin + 1; row <= end; ++row) {
-      prefetch(target + (places[std::min(row + kAhead, end)] * stride_));
+      prefetch_to_write(target + (places[std::min(row + kAhead, end)] * stride_));
       copy_row(target + (places[row] * stride_), at(row), stride_);
     }
   });

@@ -10,7 +10,7 @@
 namespace tenon::runtime {
 
 /// A table of this size stays in the second-level cache.
-inline constexpr size_t kCachedBytes = size_t{1} << 20;
+inline constexpr size_t kCachedBytes = size_t{512} << 10;
 
 struct VersionOrder;
 

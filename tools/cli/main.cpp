@@ -5,6 +5,7 @@
 #include "connectors/output.h"
 #include "frontend/parser.h"
 #include "job/explain.h"
+#include "job/files/code_folder.h"
 #include "job/replay.h"
 #include "job/run.h"
 #include "tools/check/check.h"
@@ -62,6 +63,7 @@ int main(int argc, char** argv) {
   tenon::cli::ignore_write_signals();
   tenon::job::Script script;
   try {
+    tenon::job::keep_code_on_disk();
     return tenon::cli::dispatch(argc, argv, script);
   } catch (const tenon::io::OutputClosed&) {
     return 0;

@@ -82,6 +82,7 @@ class ColumnarInput final : public Input {
                                               .read_ahead = request.threads > 1});
   }
 
+  bool uses_bounds() const override { return true; }
   bool is_live() const override { return files_.pipe != nullptr; }
 
   std::vector<std::string> files() const override {

@@ -110,6 +110,27 @@ void FileScan::check_file_unchanged() {
   }
 }
 
+/// Passes over the groups whose statistics show that the query needs none of their rows.
+void FileScan::skip_groups() {
+  // Statistics that no value of the type could have say nothing.
+  const auto is_outside = [&](const RowGroup& group, std::span<const ColumnBounds> bounds) {
+    try {
+      return decoder_->is_outside(group.extremes, bounds);
+    } catch (const Error& error) {
+      return error.kind() == ErrorKind::Input ? false : throw;
+    }
+  };
+  const std::vector<ColumnBounds> bounds =
+      request_.bounds && rows_to_skip_ == 0 ? request_.bounds() : std::vector<ColumnBounds>();
+  while (const auto group = bounds.empty() ? std::nullopt : file_->records->next_group()) {
+    if (!is_outside(*group, bounds)) {
+      return;
+    }
+    file_->records->skip_group();
+    current().rows += group->rows;
+  }
+}
+
 void FileScan::read_array() {
   if (!file_) {
     file_ = files_.open(bytes_);
@@ -118,7 +139,10 @@ void FileScan::read_array() {
     start_file();
   }
   array_.reset();
-  array_ = files_.reading(bytes_, [this] { return file_->records->next(); });
+  array_ = files_.reading(bytes_, [this] {
+    skip_groups();
+    return file_->records->next();
+  });
   if (array_) {
     array_row_ = std::min<uint64_t>(rows_to_skip_, array_->length);
     rows_to_skip_ -= array_row_;

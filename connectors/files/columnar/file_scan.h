@@ -46,6 +46,7 @@ class FileScan {
   void start_file();
   void leave_file();
   void put_off(const Error& error);
+  void skip_groups();
   void read_array();
   void check_file_unchanged();
   bool fill();

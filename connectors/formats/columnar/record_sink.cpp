@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/text_pool.h"
 #include "connectors/portion.h"
 #include "connectors/threads/ordered_workers.h"
 
@@ -97,7 +98,7 @@ class RecordSink final : public Sink {
     }
     const AccountScope scope(batch_.account);
     for (size_t i = 0; i < gathered_.size(); ++i) {
-      append_rows(batch.columns[i], batch.rows, gathered_[i]);
+      append_rows(with_offsets(batch.columns[i], batch.rows), batch.rows, gathered_[i]);
     }
     gathered_rows_ += batch.rows;
     gathered_bytes_ += bytes;

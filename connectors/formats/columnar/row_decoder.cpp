@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include <arrow/util/utf8.h>
@@ -11,6 +12,7 @@
 #include "common/names.h"
 #include "common/nested_type.h"
 #include "common/text/convert.h"
+#include "common/text_pool.h"
 #include "connectors/uneven_files.h"
 
 namespace tenon::io {
@@ -95,6 +97,23 @@ void check_utf8(const Field& field, const Column& column, size_t rows) {
   }
 }
 
+/// Only the rows that use a bad entry are bad, so such a dictionary is expanded.
+bool has_valid_entries(const TextPool& pool) {
+  const Column& entries = pool.entries;
+  const auto is_valid = [&](size_t entry) { return arrow::util::ValidateUTF8(entries.bytes_at(entry)); };
+  return is_ascii({entries.values + entries.offsets[0], entries.values + entries.offsets[pool.count]}) ||
+         std::ranges::all_of(std::views::iota(size_t{0}, pool.count), is_valid);
+}
+
+bool comes_before(Storage storage, Datum left, Datum right) {
+  if (storage == Storage::Bytes) {
+    return left.bytes() < right.bytes();
+  }
+  // The sign goes to the top.
+  const size_t spare = 64 - (8 * size_of(storage));
+  return static_cast<int64_t>(left.low << spare) < static_cast<int64_t>(right.low << spare);
+}
+
 std::vector<runtime::Op> parse_ops(const Field& field, const Column& column, size_t rows) {
   std::vector<runtime::Op> ops(rows, runtime::Op::Insert);
   for (size_t row = 0; row < rows; ++row) {
@@ -148,6 +167,7 @@ RowDecoder::RowDecoder(const Schema& file_columns, const ReadRequest& request,
                              *options.warnings);
       }
       if (is_wanted) {
+        target.is_carried = !target.conversion && i < request.carried.size() && request.carried[i];
         selection_.push_back(static_cast<int>(target.source));
         targets_.push_back(std::move(target));
       }
@@ -176,6 +196,30 @@ void RowDecoder::bind(const ArrowSchema& schema) {
     renumber(*op_);
   }
   importer_.emplace(schema, arrow_c::import_schema(schema), "");
+
+  // Views are not worth keeping, as each would have to be checked.
+  std::vector<bool> carried(selection_.size());
+  for (const Target& target : targets_) {
+    carried[target.source] = target.is_carried && (!op_ || op_->source != target.source) &&
+                             schema.children[target.source]->dictionary != nullptr;
+  }
+  importer_->carry(std::move(carried));
+}
+
+bool RowDecoder::is_outside(const arrow_c::SharedArray& extremes,
+                            std::span<const ColumnBounds> bounds) const {
+  const Batch known = importer_->import(extremes, 0, 2);
+  return std::ranges::any_of(bounds, [&](const ColumnBounds& wanted) {
+    const auto target = std::ranges::find(targets_, wanted.column, &Target::index);
+    if (target == targets_.end() || target->conversion) {
+      return false;
+    }
+    const Storage storage = target->field.type.storage();
+    const std::optional<Datum> least = known.columns[target->source].datum_at(0);
+    const std::optional<Datum> most = known.columns[target->source].datum_at(1);
+    return (most && wanted.least && comes_before(storage, *most, wanted.least->datum())) ||
+           (least && wanted.most && comes_before(storage, wanted.most->datum(), *least));
+  });
 }
 
 runtime::Event RowDecoder::decode(const arrow_c::SharedArray& array, size_t begin,
@@ -198,7 +242,10 @@ runtime::Event RowDecoder::decode(const arrow_c::SharedArray& array, size_t begi
 }
 
 Column RowDecoder::decode_column(const Target& target, const Column& source, size_t rows) {
-  Column column = source;
+  if (source.pool != nullptr && has_valid_entries(*source.pool)) {
+    return source;
+  }
+  Column column = with_offsets(source, rows);
   if (target.conversion) {
     ColumnBuilder builder(target.field.type.storage());
     builder.reserve(rows);

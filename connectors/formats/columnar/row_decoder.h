@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ class RowDecoder {
   /// Rows from `begin` on: at most `count`, and at least one. Throws error[input], naming the
   /// column and the value, if any of them is bad.
   runtime::Event decode(const arrow_c::SharedArray& array, size_t begin, size_t count) const;
+  /// Whether no row of a group can lie within the bounds. For `extremes`, see RowGroup.
+  bool is_outside(const arrow_c::SharedArray& extremes, std::span<const ColumnBounds> bounds) const;
 
  private:
   struct Target {
@@ -38,6 +41,7 @@ class RowDecoder {
     Type source_type;
     /// Empty if the types agree.
     Conversion conversion;
+    bool is_carried = false;
   };
 
   static Column decode_column(const Target& target, const Column& source, size_t rows);

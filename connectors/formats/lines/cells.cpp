@@ -1,13 +1,13 @@
 #include "connectors/formats/lines/cells.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string>
 #include <utility>
 
 #include "common/names.h"
+#include "common/processor.h"
 #include "common/text/convert.h"
 #include "common/text/nested_text.h"
 #include "connectors/formats/lines/digits.h"
@@ -20,24 +20,19 @@ constexpr size_t kLongestFloating = 32;
 /// A control character is `\u0000` in JSON.
 constexpr size_t kLongestEscape = 6;
 
-using Lanes = uint8_t __attribute__((vector_size(16)));
+/// With fewer rows, finding their digits together costs more than it saves.
+constexpr size_t kFewestRowsForWords = 16;
 
-/// Whether `is_special`, which takes one byte or sixteen, holds for any byte of `text`.
 template <typename Predicate>
 bool any_byte(std::string_view text, Predicate is_special) {
-  if (text.size() < sizeof(Lanes)) {
-    return std::ranges::any_of(text, [&](char c) { return is_special(static_cast<uint8_t>(c)); });
-  }
-  const auto test_at = [&](size_t offset) {
-    Lanes lanes;
-    std::memcpy(&lanes, text.data() + offset, sizeof lanes);
-    return is_special(lanes);
-  };
-  auto found = test_at(text.size() - sizeof(Lanes));
-  for (size_t offset = 0; offset + sizeof(Lanes) < text.size(); offset += sizeof(Lanes)) {
-    found |= test_at(offset);
-  }
-  return std::bit_cast<UInt128>(found) != 0;
+  return vectorised([is_special, bytes = text.data(), size = text.size()] {
+    uint8_t found = 0;
+#pragma omp simd reduction(| : found)
+    for (size_t index = 0; index < size; ++index) {
+      found |= is_special(static_cast<uint8_t>(bytes[index]));
+    }
+    return found != 0;
+  });
 }
 
 bool needs_csv_quotes(std::string_view text, LineStyle style) {
@@ -53,7 +48,7 @@ bool needs_csv_quotes(std::string_view text, LineStyle style) {
 /// 0xC2 and 0xE2 begin, among others, the control characters beyond ASCII.
 bool may_need_json_escapes(std::string_view text) {
   return any_byte(text, [](auto c) {
-    return (c < 0x20) | (c == '"') | (c == '\\') | (c == 0x7F) | ((c | 0x20) == 0xE2);
+    return (c < 0x20) | (c == '"') | (c == '\\') | (c == 0x7F) | (c == 0xC2) | (c == 0xE2);
   });
 }
 
@@ -66,9 +61,6 @@ char* copy(std::string_view text, char* out) {
 }
 
 char* write_verbatim(const Cells& cells, size_t row, char* out) {
-  // A copy of fixed size needs neither a call nor a branch on the length.
-  constexpr int32_t kShortText = 48;
-  static_assert(kShortText <= kCellOverrun);
   const int32_t begin = cells.column.offsets[row];
   const int32_t size = cells.column.offsets[row + 1] - begin;
   if (size <= kShortText && begin <= cells.text_end - kShortText) {
@@ -214,6 +206,7 @@ void prepare_text(size_t rows, Cells& cells) {
   if (!style.is_json) {
     const bool is_plain = !style.escape_formulas && !needs_csv_quotes(text, style);
     cells.write = is_plain ? write_plain_csv_text : write_any_csv_text;
+    cells.shortcut = is_plain ? Cells::Shortcut::Text : Cells::Shortcut::None;
     growth = is_plain ? 1 : 2;
   } else if (is_rendered) {
     cells.write = write_verbatim;
@@ -222,8 +215,20 @@ void prepare_text(size_t rows, Cells& cells) {
     growth = kLongestEscape;
   } else {
     cells.write = write_quoted<write_verbatim>;
+    cells.shortcut = Cells::Shortcut::QuotedText;
   }
   cells.most_bytes = (text.size() * growth) + (rows * 3);
+}
+
+void prepare_digits(size_t rows, Cells& cells) {
+  const TypeId type = cells.type->id;
+  if (type == TypeId::Integer || type == TypeId::BigInt) {
+    cells.shortcut = Cells::Shortcut::Integers;
+    cells.words = integer_words(cells.column, rows);
+  } else if (type == TypeId::Double) {
+    cells.shortcut = Cells::Shortcut::Hundredths;
+    cells.words = hundredth_words(cells.column, rows);
+  }
 }
 
 }  // namespace
@@ -236,6 +241,9 @@ Cells prepare_cells(const Type& type, Column column, size_t rows, LineStyle styl
     const auto [writer, longest] = fixed_width_writer(type, style.is_json);
     cells.write = writer;
     cells.most_bytes = rows * longest;
+  }
+  if (rows >= kFewestRowsForWords) {
+    prepare_digits(rows, cells);
   }
   return cells;
 }

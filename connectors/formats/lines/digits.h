@@ -29,12 +29,15 @@ inline void store_digits(uint64_t digits, char* out) {
   std::memcpy(out, &digits, sizeof digits);
 }
 
-/// A number below 10^8.
-inline char* write_short(uint64_t value, char* out) {
-  const uint64_t digits = spread_digits(value);
+/// A number below 10^8, as `spread_digits` gives it.
+inline char* write_digits(uint64_t digits, char* out) {
   const int zeros = std::countr_zero(digits | (uint64_t{1} << 56)) / 8;
   store_digits(digits >> (8 * zeros), out);
   return out + (8 - zeros);
+}
+
+inline char* write_short(uint64_t value, char* out) {
+  return write_digits(spread_digits(value), out);
 }
 
 inline char* write_long(uint64_t value, char* out) {
@@ -75,6 +78,13 @@ inline char* write_fraction(uint64_t digits, char* out) {
   return out + (8 - (std::countl_zero(digits | 1) / 8));
 }
 
+/// The same digits, with a point before the last two.
+inline char* write_hundredths(uint64_t digits, char* out) {
+  const int zeros = std::countr_zero(digits | (uint64_t{1} << 40)) / 8;
+  store_digits(digits >> (8 * zeros), out);
+  return write_fraction(digits >> 48, out + (6 - zeros));
+}
+
 /// No two decimals of up to 15 digits round to the same double. So if a whole number of hundredths
 /// or millionths below 10^14 rounds to `value`, that is its shortest text, and no search is needed.
 inline char* write_double(double value, char* out) {
@@ -87,10 +97,7 @@ inline char* write_double(double value, char* out) {
   char* start = out + (std::signbit(value) ? 1 : 0);
   // Most prices fit in one word of digits.
   if (const uint64_t hundredths = scaled_exactly<100>(magnitude); hundredths < kEightDigits) {
-    const uint64_t digits = spread_digits(hundredths);
-    const int zeros = std::countr_zero(digits | (uint64_t{1} << 40)) / 8;
-    store_digits(digits >> (8 * zeros), start);
-    return write_fraction(digits >> 48, start + (6 - zeros));
+    return write_hundredths(spread_digits(hundredths), start);
   }
   const int64_t millionths = scaled_exactly<1'000'000>(magnitude);
   if (millionths < 0) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "common/names.h"
+#include "common/processor.h"
 #include "common/text/convert.h"
 #include "connectors/formats/lines/json_rows.h"
 #include "connectors/portion.h"
@@ -16,6 +18,41 @@ constexpr size_t kBlock = 16;
 constexpr std::string_view kJsonNull = "null";
 /// Of a number, in an estimate.
 constexpr size_t kUsualCellBytes = 8;
+
+struct Slot {
+  const char* prefix;
+  size_t prefix_size;
+  Cells cells;
+};
+
+char* write_objects(std::span<const Slot> slots, size_t rows, char* end) {
+  for (size_t row = 0; row < rows; ++row) {
+    *end++ = '{';
+    for (const Slot& slot : slots) {
+      const size_t size = slot.prefix_size;
+      for (size_t done = 0; done < size; done += kBlock) {
+        std::memcpy(end + done, slot.prefix + done, kBlock);
+      }
+      end = slot.cells.column.is_null(row) ? std::ranges::copy(kJsonNull, end + size).out
+                                           : write_cell(slot.cells, row, end + size);
+    }
+    *end++ = '}';
+    *end++ = '\n';
+  }
+  return end;
+}
+
+char* write_records(std::span<const Slot> slots, size_t rows, char delimiter, char* end) {
+  for (size_t row = 0; row < rows; ++row) {
+    for (const Slot& slot : slots) {
+      end = slot.cells.column.is_null(row) ? end : write_cell(slot.cells, row, end);
+      *end++ = delimiter;
+    }
+    end -= slots.empty() ? 0 : 1;
+    *end++ = '\n';
+  }
+  return end;
+}
 
 }  // namespace
 
@@ -59,11 +96,6 @@ size_t LineFormatter::rows_in(size_t bytes, const Batch& batch, size_t begin, si
 }
 
 void LineFormatter::append(const Batch& batch, TextBuffer& out) const {
-  struct Slot {
-    const char* prefix;
-    size_t prefix_size;
-    Cells cells;
-  };
   std::vector<Slot> slots;
   slots.reserve(columns_.size());
   size_t most_bytes = (batch.rows * frame_bytes_) + kCellOverrun + kLongestFixedText;
@@ -74,31 +106,11 @@ void LineFormatter::append(const Batch& batch, TextBuffer& out) const {
   }
   out.memory.reserve(out.size + most_bytes, out.size);
 
-  // The marks that only JSON has are always stored, and CSV does not step over them.
-  const size_t brace = style_.is_json ? 1 : 0;
-  const size_t null_size = style_.is_json ? kJsonNull.size() : 0;
-  char* end = out.memory.data() + out.size;
-  for (size_t row = 0, rows = batch.rows; row < rows; ++row) {
-    *end = '{';
-    end += brace;
-    for (const Slot& slot : slots) {
-      std::memcpy(end, slot.prefix, kBlock);
-      for (size_t done = kBlock; done < slot.prefix_size; done += kBlock) {
-        std::memcpy(end + done, slot.prefix + done, kBlock);
-      }
-      end += slot.prefix_size;
-      if (slot.cells.column.is_null(row)) {
-        std::memcpy(end, kJsonNull.data(), kJsonNull.size());
-        end += null_size;
-      } else {
-        end = slot.cells.write(slot.cells, row, end);
-      }
-    }
-    *end = '}';
-    end += brace;
-    *end++ = '\n';
-  }
-  out.size = end - out.memory.data();
+  char* const start = out.memory.data() + out.size;
+  out.size += vectorised([&] {
+    return style_.is_json ? write_objects(slots, batch.rows, start) - start
+                          : write_records(slots, batch.rows, style_.delimiter, start) - start;
+  });
 }
 
 }  // namespace tenon::io

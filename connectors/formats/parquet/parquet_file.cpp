@@ -17,6 +17,7 @@
 #include "connectors/formats/parquet/int96.h"
 #include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
+#include "connectors/formats/parquet/parquet_statistics.h"
 
 namespace tenon::io {
 namespace {
@@ -188,11 +189,28 @@ class ParquetFile final : public RecordFile {
     return rows_read_;
   }
 
+  std::optional<RowGroup> next_group() override {
+    if (rows_read_ < group_end_ || next_group_ == metadata_->num_row_groups()) {
+      return std::nullopt;
+    }
+    const auto group = metadata_->RowGroup(next_group_);
+    arrow::ArrayVector columns;
+    for (int i = 0; i < schema_->num_fields(); ++i) {
+      const auto& field = reader_->manifest().schema_fields[selection_.columns[i]];
+      columns.push_back(extremes_of(*group, field, schema_->field(i)->type()));
+    }
+    return RowGroup{static_cast<uint64_t>(group->num_rows()),
+                    to_c_batch(*arrow::RecordBatch::Make(schema_, 2, std::move(columns)))};
+  }
+
+  void skip_group() override { rows_read_ += metadata_->RowGroup(next_group_++)->num_rows(); }
+
   arrow_c::SharedArray next() override {
     while (group_ || next_group_ < metadata_->num_row_groups()) {
       if (!group_) {
         pool_->failure().rethrow_after(
             [this] { check_int96(*reader_->parquet_reader(), next_group_, leaves_); });
+        group_end_ = rows_read_ + metadata_->RowGroup(next_group_)->num_rows();
         group_.emplace(*reader_, *pool_, selection_, leaves_, next_group_++);
       }
       if (const std::shared_ptr<arrow::RecordBatch> batch = group_->next()) {
@@ -232,6 +250,8 @@ class ParquetFile final : public RecordFile {
   std::optional<GroupReader> group_;
   int next_group_ = 0;
   uint64_t rows_read_ = 0;
+  /// Of the group that was begun last.
+  uint64_t group_end_ = 0;
   uint64_t total_rows_ = 0;
 };
 

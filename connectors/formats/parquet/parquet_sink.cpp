@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <arrow/array/array_dict.h>
 #include <arrow/buffer.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/util/key_value_metadata.h>
@@ -14,9 +16,11 @@
 #include "common/nested_type.h"
 #include "common/text/base64.h"
 #include "common/text/convert.h"
+#include "common/text_pool.h"
 #include "connectors/formats/columnar/arrow_output.h"
 #include "connectors/formats/columnar/record_sink.h"
 #include "connectors/formats/lines/json_rows.h"
+#include "connectors/formats/parquet/held_group.h"
 #include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/parquet/parquet_interval.h"
 #include "connectors/formats/parquet/parquet_quirks.h"
@@ -27,8 +31,8 @@ namespace {
 
 using parquet::schema::GroupNode;
 
-/// A row group is held in memory until it is whole, in buffers that double.
-constexpr size_t kGroupCopies = 2;
+/// A row group is held in memory until it is whole, as batches and in buffers that double.
+constexpr size_t kGroupCopies = 3;
 /// Values that libparquet encodes between two looks at the size of the page.
 constexpr int64_t kValuesPerStep = 8192;
 
@@ -62,6 +66,29 @@ Column encode_intervals(const std::string& name, const Column& column, size_t ro
   return encoded.finish();
 }
 
+/// As `to_arrow_batch`, but a column of codes becomes an array of a dictionary.
+std::shared_ptr<arrow::RecordBatch> to_coded_arrow_batch(Schema columns, Batch batch,
+                                                         std::shared_ptr<arrow::Schema> schema) {
+  std::vector<std::pair<int, std::shared_ptr<const TextPool>>> pools;
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    if (batch.columns[i].pool != nullptr) {
+      pools.emplace_back(i, std::move(batch.columns[i].pool));
+      columns[i].type = TypeId::Integer;
+      schema = take(schema->SetField(i, schema->field(i)->WithType(arrow::int32())));
+    }
+  }
+  auto records = to_arrow_batch(columns, std::move(batch), std::move(schema));
+  for (const auto& [i, pool] : pools) {
+    const Schema text{{"", TypeId::Varchar}};
+    const auto entries = to_arrow_batch(text, {pool->count, {pool->entries}}, to_arrow_schema(text));
+    const auto type = arrow::dictionary(arrow::int32(), arrow::utf8());
+    records = take(records->SetColumn(
+        i, records->schema()->field(i)->WithType(type),
+        std::make_shared<arrow::DictionaryArray>(type, records->column(i), entries->column(0))));
+  }
+  return records;
+}
+
 parquet::WriterProperties::Builder usual_properties() {
   parquet::WriterProperties::Builder properties;
   properties.compression(arrow::Compression::SNAPPY)
@@ -75,6 +102,9 @@ void apply(ColumnTuning tuning, const std::string& column,
            parquet::WriterProperties::Builder& properties) {
   if (!tuning.dictionary) {
     properties.disable_dictionary(column);
+  }
+  if (tuning.deltas) {
+    properties.encoding(column, parquet::Encoding::DELTA_BINARY_PACKED);
   }
   if (!tuning.compression) {
     properties.compression(column, arrow::Compression::UNCOMPRESSED);
@@ -112,7 +142,8 @@ class ParquetEncoder final : public RecordEncoder {
         threads_(request.threads),
         most_group_rows_(request.host.thresholds.row_group_rows),
         group_{writing_account(request.host), request.host.thresholds.row_group_bytes,
-               kGroupCopies} {
+               kGroupCopies},
+        held_(group_.account) {
     for (Field& column : stored_) {
       if (column.type.id == TypeId::Interval) {
         column.type = interval_bytes_type();
@@ -139,15 +170,12 @@ class ParquetEncoder final : public RecordEncoder {
         open(batch);
       }
       if (group_rows_ >= most_group_rows_ || group_bytes_ >= group_.bytes()) {
+        write_held();
         check(writer_->NewBufferedRowGroup());
         group_rows_ = group_bytes_ = 0;
         keep_extremes(true);
       }
-      group_rows_ += batch.rows;
-      group_bytes_ += value_bytes(batch, 0, batch.rows);
-      const auto records = to_arrow_batch(stored_, std::move(batch), schema_);
-      allow_for_quirks(*records);
-      check(writer_->WriteRecordBatch(*records));
+      add_to_group(std::move(batch));
     });
   }
 
@@ -158,6 +186,7 @@ class ParquetEncoder final : public RecordEncoder {
       if (!writer_) {
         open({});
       }
+      write_held();
       // Parquet's own types would lose a duration, a large list or an extension type.
       Arena arena;
       const auto schema = take(arrow::ipc::SerializeSchema(*arrow::schema(told_), arrow_memory()));
@@ -168,6 +197,34 @@ class ParquetEncoder final : public RecordEncoder {
   }
 
  private:
+  void add_to_group(Batch batch) {
+    const size_t bytes = value_bytes(batch, 0, batch.rows);
+    const auto has_codes = [](const Column& column) { return column.pool != nullptr; };
+    const bool holds = group_rows_ == 0 ? std::ranges::any_of(batch.columns, has_codes) : !held_.empty();
+    group_rows_ += batch.rows;
+    group_bytes_ += bytes;
+    if (holds) {
+      held_.add(std::move(batch), bytes);
+      return;
+    }
+    for (Column& column : batch.columns) {
+      column = with_offsets(column, batch.rows);
+    }
+    write_records(std::move(batch));
+  }
+
+  void write_held() {
+    for (Batch& batch : held_.take()) {
+      write_records(std::move(batch));
+    }
+  }
+
+  void write_records(Batch batch) {
+    const auto records = to_coded_arrow_batch(stored_, std::move(batch), schema_);
+    allow_for_quirks(*records);
+    check(writer_->WriteRecordBatch(*records));
+  }
+
   void allow_for_quirks(const arrow::RecordBatch& records) {
     for (int i = 0; i < records.num_columns(); ++i) {
       if (has_nan(*records.column_data(i))) {
@@ -193,7 +250,7 @@ class ParquetEncoder final : public RecordEncoder {
     pages_.memory_pool(output_->pool());
     for (size_t i = 0; i < sample.columns.size(); ++i) {
       if (!stored_[i].type.nested) {
-        apply(tune_column(sample.columns[i], sample.rows), columns_[i].name, pages_);
+        apply(tune_column(stored_[i].type, sample.columns[i], sample.rows), columns_[i].name, pages_);
       }
     }
     parquet::ArrowWriterProperties::Builder arrays;
@@ -216,6 +273,7 @@ class ParquetEncoder final : public RecordEncoder {
   size_t threads_;
   size_t most_group_rows_;
   Portion group_;
+  HeldGroup held_;
   std::shared_ptr<arrow::Schema> schema_;
   /// The fields as the file's readers are told of them.
   arrow::FieldVector told_;

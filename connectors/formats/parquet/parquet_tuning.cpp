@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -56,21 +57,38 @@ bool is_in_order(const Sample& values) {
   return is_nearly_all(std::max(rises, falls), values.size());
 }
 
+/// Of 64-bit integers, such as serial numbers and times.
+bool has_small_steps(const Sample& values) {
+  constexpr uint64_t kGreatestStep = uint64_t{1} << 24;
+  const auto number = [](std::string_view bytes) {
+    uint64_t value = 0;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    return value;
+  };
+  const auto is_leap = [&](std::string_view one, std::string_view next) {
+    return number(next) - number(one) + kGreatestStep > 2 * kGreatestStep;
+  };
+  return std::ranges::adjacent_find(values, is_leap) == values.end();
+}
+
 }  // namespace
 
-ColumnTuning tune_column(const Column& column, size_t rows) {
-  const size_t size = size_of(column.storage);
+ColumnTuning tune_column(const Type& type, const Column& column, size_t rows) {
+  const size_t size = size_of(type.storage());
   Sample values;
   for (size_t row = 0; row < std::min(rows, kMostSampled); ++row) {
     if (!column.is_null(row)) {
-      values.push_back(size == 0 ? column.bytes_at(row)
+      values.push_back(size == 0 ? column.datum_at(row)->bytes()
                                  : std::string_view(column.values + (row * size), size));
     }
   }
   if (values.size() < kFewestSampled) {
     return {};
   }
-  const bool dictionary = has_repeats(values);
+  const bool dictionary = column.pool != nullptr || has_repeats(values);
+  if (!dictionary && (type.id == TypeId::BigInt || type.is_timestamp()) && has_small_steps(values)) {
+    return {.dictionary = false, .compression = false, .deltas = true};
+  }
   return {.dictionary = dictionary,
           .compression = dictionary || is_compressible(values),
           .statistics = size > 0 || is_in_order(values)};
