@@ -25,10 +25,12 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides, const Facts& facts, Tiering tiering) const;
+  std::vector<std::shared_ptr<const runtime::SideCode>> compile_sides(std::span<const size_t> sides,
+                                                                      const Facts& facts,
+                                                                      Tiering tiering) const;
   /// `routes` are those of the plan, with their steps in the final order.
   std::shared_ptr<const runtime::Routes> compile_routes(std::span<const plan::Pipeline> routes,
-const Facts& facts, Tiering tiering) const;
+                                                        const Facts& facts, Tiering tiering) const;
 
   enum class Listing { Llvm, Assembly };
   /// All the code that those two give.

@@ -11,7 +11,7 @@ const std::string& processor_level();
 bool uses_avx2();
 
 /// Marks a function that may be called only if `uses_avx2`.
-#define TENON_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt,prfchw")]]
+#define TENON_AVX2 [[gnu::target("avx2,bmi,bmi2,lzcnt,popcnt,prfchw")]]
 
 /// It runs a copy, whose captures no store can change, so that they stay in registers.
 template <typename Work>

@@ -14,7 +14,9 @@ namespace {
 /// The only pipeline that reads the relation, if a row that it drops has no other effect.
 const plan::Pipeline* only_reader(const Query& query, size_t relation) {
   const auto& pipelines = query.plan().pipelines;
-  const auto reads_it = [&](const plan::Pipeline& each) { return each.source.relation == relation; };
+  const auto reads_it = [&](const plan::Pipeline& each) {
+    return each.source.relation == relation;
+  };
   const bound::Relation& declared = query.bound().relations[relation];
   // Such a row could still move a watermark, replace another, or break a rule.
   if (std::ranges::count_if(pipelines, reads_it) != 1 || declared.watermark ||
@@ -23,7 +25,8 @@ const plan::Pipeline* only_reader(const Query& query, size_t relation) {
     return nullptr;
   }
   const plan::Pipeline& reader = *std::ranges::find_if(pipelines, reads_it);
-  return !declared.is_stream || reader.source.kind == plan::Source::Kind::Driving ? &reader : nullptr;
+  return !declared.is_stream || reader.source.kind == plan::Source::Kind::Driving ? &reader
+                                                                                  : nullptr;
 }
 
 /// The place of the source's column that `expr` is, if its values can be bounded.
@@ -36,8 +39,10 @@ std::optional<size_t> bounded_column(const plan::Source& source, const Expr& exp
   return place - source.columns.begin();
 }
 
-void add_comparison(const plan::Source& source, const Expr& expr, std::vector<ColumnBounds>& found) {
-  if (expr.kind != ExprKind::Compare || (expr.op != CompareOp::Equal && !plan::is_inequality(expr.op))) {
+void add_comparison(const plan::Source& source, const Expr& expr,
+                    std::vector<ColumnBounds>& found) {
+  if (expr.kind != ExprKind::Compare ||
+      (expr.op != CompareOp::Equal && !plan::is_inequality(expr.op))) {
     return;
   }
   const size_t own = expr.args[0]->kind == ExprKind::Constant ? 1 : 0;
@@ -72,7 +77,8 @@ std::span<const plan::Step> harmless_steps(const Query& query, const plan::Pipel
   const plan::Plan& plan = query.plan();
   const auto is_harmless = [&](const plan::Step& step) {
     bool can_trap = false;
-    plan::for_each_expr(plan, step, [&](const ExprPtr& expr) { can_trap |= find_trap(*expr) != nullptr; });
+    plan::for_each_expr(plan, step,
+                        [&](const ExprPtr& expr) { can_trap |= find_trap(*expr) != nullptr; });
     const auto* probe = std::get_if<plan::Probe>(&step);
     return !can_trap && (probe != nullptr ? !plan.sides[plan.joins[probe->join].side].stream &&
                                                 !query.bound().settings.max_fan_out

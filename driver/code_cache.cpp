@@ -61,7 +61,7 @@ codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
       // Another thread may be changing the size of a side that a stream feeds.
       const bool is_frozen = !plan_.sides[side].stream;
       facts[side] = {table->access(), !is_frozen || table->bytes() > runtime::kCachedBytes,
- is_frozen && table->view().key_bits != nullptr};
+                     is_frozen && table->view().key_bits != nullptr};
     }
   }
   return facts;
@@ -94,7 +94,8 @@ std::shared_ptr<const runtime::Routes> CodeCache::routes(const TableSet& tables)
   const std::vector<plan::Pipeline> routes = ordered_routes(tables);
   Assumptions assumptions = assumptions_of(routes, facts);
   if (routes_.code == nullptr || routes_.assumptions != assumptions) {
-    routes_ = {std::move(assumptions), compiler_.compile_routes(routes, facts, tiering_for(tables))};
+    routes_ = {std::move(assumptions),
+               compiler_.compile_routes(routes, facts, tiering_for(tables))};
     ++compilations_;
   }
   return routes_.code;

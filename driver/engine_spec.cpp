@@ -166,7 +166,8 @@ std::vector<Port> ports_of(const bound::Query& query, const plan::Plan& plan) {
   return ports;
 }
 
-runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan, const Thresholds& thresholds) {
+runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan,
+                                   const Thresholds& thresholds) {
   runtime::EngineSpec spec{.drops_late_rows = plan.drops_late_rows};
   const std::vector<Port> ports = ports_of(query, plan);
   for (const Port& port : ports) {
@@ -191,7 +192,7 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
           .reach = *side.stream->reach,
           .probing_port = port_that_probes(plan, ports, index),
           .is_scanned = plan::find_route(plan, Source::Kind::Expired, index) != nullptr,
- .timeline_rows = thresholds.timeline_rows};
+          .timeline_rows = thresholds.timeline_rows};
     }
 
     runtime::RowRules& rules = spec.ports[stream.port].rules;

@@ -11,7 +11,8 @@ namespace tenon::driver {
 std::vector<runtime::Port> ports_of(const bound::Query& query, const plan::Plan& plan);
 
 /// All but the fingerprint.
-runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan, const Thresholds& thresholds);
+runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan,
+                                   const Thresholds& thresholds);
 
 /// For a table that is loaded with the `wanted` columns.
 runtime::RowRules table_rules(const bound::Relation& table, const std::vector<bool>& wanted);

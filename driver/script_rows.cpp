@@ -23,7 +23,8 @@ std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> 
   }
   const plan::Plan plan{.pipelines = {{.sink = std::move(select_list)}}};
   // For one row, quick code will always do.
-  const auto compiled = codegen::Compiler(query, plan).compile_routes(plan.pipelines, {}, {.quick_rows = SIZE_MAX});
+  const auto compiled =
+      codegen::Compiler(query, plan).compile_routes(plan.pipelines, {}, {.quick_rows = SIZE_MAX});
   const runtime::RouteCode& code = compiled->routes.front();
 
   const runtime::TableSet no_tables;

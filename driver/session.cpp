@@ -119,7 +119,8 @@ std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
 
 Session::Session(Query query, const TableOpener& open, runtime::Options options)
     : parts_(std::make_unique<Parts>(std::move(query), std::move(options))) {
-  runtime::EngineSpec spec = engine_spec_of(parts_->query.bound(), parts_->plan, parts_->options.thresholds);
+  runtime::EngineSpec spec =
+      engine_spec_of(parts_->query.bound(), parts_->plan, parts_->options.thresholds);
   spec.fingerprint = [query = parts_->query] { return fingerprint_of(query.bound()); };
 
   TableSet tables(parts_->plan.sides.size());

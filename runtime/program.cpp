@@ -11,8 +11,7 @@ Wiring::Wiring(Program compiled, const EngineSpec& spec, Streams& streams, const
   std::vector<std::vector<Pipeline>> from_port(spec.ports.size());
   std::vector<std::vector<Pipeline>> from_expired(spec.streams.size());
   for (const RouteCode& route : program.code->routes) {
-    const Pipeline pipeline{route.pipeline,
-                            outputs.emplace_back(route, program.tables, options)};
+    const Pipeline pipeline{route.pipeline, outputs.emplace_back(route, program.tables, options)};
     if (route.source.kind == SourceCode::Kind::Driving) {
       from_port[0].push_back(pipeline);
       continue;

@@ -52,9 +52,10 @@ namespace {
 void refuse_nested(const Schema& columns, const std::vector<bool>& wanted) {
   for (size_t index = 0; index < columns.size(); ++index) {
     if (columns[index].type.id == TypeId::Nested && (wanted.empty() || wanted[index])) {
-      throw Error(ErrorKind::Unsupported,
-                  fmt::format("a call with the nested column \"{}\"", printable(columns[index].name)),
-                  {}, "use tenon_probe, which takes Arrow");
+      throw Error(
+          ErrorKind::Unsupported,
+          fmt::format("a call with the nested column \"{}\"", printable(columns[index].name)), {},
+          "use tenon_probe, which takes Arrow");
     }
   }
 }

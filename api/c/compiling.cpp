@@ -155,8 +155,9 @@ tenon_status tenon_replace_table(tenon_query* query, const char* name, ArrowArra
 
 tenon_status tenon_output_schema(tenon_query* query, ArrowSchema* out) {
   clear(out);
-  return with_query(
-      query, [&](Query& self) { arrow_c::export_schema(self.output(), required(out, "out"), self.text_form()); });
+  return with_query(query, [&](Query& self) {
+    arrow_c::export_schema(self.output(), required(out, "out"), self.text_form());
+  });
 }
 
 tenon_status tenon_input_schema(tenon_query* query, const char* name, ArrowSchema* out) {

@@ -76,7 +76,9 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
     session_->replace_table(*replaced, open);
   } else if (!session_ && std::ranges::none_of(plan_.tables(), is_awaited)) {
     session_ = std::make_unique<driver::Session>(
-        plan_, open, runtime::Options{.threads = threads_, .text_form = text_form_, .cancelled = Call::should_stop});
+        plan_, open,
+        runtime::Options{
+            .threads = threads_, .text_form = text_form_, .cancelled = Call::should_stop});
     engine_.store(&session_->engine(), std::memory_order_release);
   }
   for (size_t i = 0; session_ && i < supplies.size(); ++i) {

@@ -164,7 +164,8 @@ TableData::TableData(std::string name, arrow_c::StreamReader reader)
 }
 
 std::unique_ptr<runtime::Source> TableData::open(const Schema& columns,
-                                                 const std::vector<bool>& wanted, const std::vector<bool>& carried) const {
+                                                 const std::vector<bool>& wanted,
+                                                 const std::vector<bool>& carried) const {
   auto importer = std::make_shared<arrow_c::Importer>(schema(), columns, name_, wanted);
   importer->carry(carried);
   auto arrays = [this, next = size_t{0}]() mutable {

@@ -76,8 +76,8 @@ class TableData : public std::enable_shared_from_this<TableData> {
   const ArrowSchema& schema() const { return reader_.schema(); }
   size_t rows() const { return rows_; }
   /// A bounded source, which keeps this object alive.
-  std::unique_ptr<runtime::Source> open(const Schema& columns,
-                                        const std::vector<bool>& wanted, const std::vector<bool>& carried = {}) const;
+  std::unique_ptr<runtime::Source> open(const Schema& columns, const std::vector<bool>& wanted,
+                                        const std::vector<bool>& carried = {}) const;
 
  private:
   std::string name_;

@@ -168,7 +168,8 @@ tenon_status tenon_result_export(tenon_result* result, ArrowArrayStream* out) {
     const Query& query = required(result, "result")->query();
     required(out, "out");
     arrow_c::export_stream(
-        query.output(), [owned = std::move(owned)] { return next_or_fail(*owned); }, out, query.text_form());
+        query.output(), [owned = std::move(owned)] { return next_or_fail(*owned); }, out,
+        query.text_form());
   });
 }
 

@@ -29,9 +29,9 @@ TextForm parse_text_form(std::string_view text) {
   constexpr std::array kNames{"offsets", "views", "dictionary"};
   const auto* const name = std::ranges::find(kNames, text);
   if (name == kNames.end()) {
-    throw Error(ErrorKind::Usage,
-                fmt::format("strings must be offsets, views or dictionary, not \"{}\"",
-                            printable(text)));
+    throw Error(
+        ErrorKind::Usage,
+        fmt::format("strings must be offsets, views or dictionary, not \"{}\"", printable(text)));
   }
   return static_cast<TextForm>(name - kNames.begin());
 }

@@ -14,13 +14,15 @@ nb::object owned_or_raise(PyObject* object) {
 
 bool read_int(PyObject* object, int64_t least, int64_t most, tenon_value& value) {
   int overflow = 1;
-  value.as.integer = PyLong_CheckExact(object) ? PyLong_AsLongLongAndOverflow(object, &overflow) : 0;
+  value.as.integer =
+      PyLong_CheckExact(object) ? PyLong_AsLongLongAndOverflow(object, &overflow) : 0;
   return overflow == 0 && least <= value.as.integer && value.as.integer <= most;
 }
 
 bool read_str(PyObject* object, tenon_value& value) {
   Py_ssize_t size = 0;
-  const char* data = PyUnicode_CheckExact(object) ? PyUnicode_AsUTF8AndSize(object, &size) : nullptr;
+  const char* data =
+      PyUnicode_CheckExact(object) ? PyUnicode_AsUTF8AndSize(object, &size) : nullptr;
   if (data == nullptr) {
     PyErr_Clear();
   }

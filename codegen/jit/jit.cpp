@@ -29,8 +29,8 @@ constexpr size_t kBytesOfLinking = size_t{32} << 10;
 size_t quick_rows_for(const llvm::Module& module, Tiering tiering) {
   constexpr size_t kLongInstructions = 4000;
   const size_t lengths = module.getInstructionCount() / kLongInstructions;
-  const auto rows = static_cast<size_t>(
-      std::min<UInt128>(UInt128{tiering.quick_rows} * (lengths + 1), SIZE_MAX));
+  const auto rows =
+      static_cast<size_t>(std::min<UInt128>(UInt128{tiering.quick_rows} * (lengths + 1), SIZE_MAX));
   return tiering.expects_many && lengths == 0 ? 0 : rows;
 }
 
@@ -176,7 +176,8 @@ void* Code::Tiers::successor(Tiers* self, uint32_t function, uint32_t rows) noex
 }
 
 Code::Code(Module& module, Tiering tiering)
-    : tiers_(std::make_shared<Tiers>(module.internals(), quick_rows_for(module.internals().module, tiering))) {
+    : tiers_(std::make_shared<Tiers>(module.internals(),
+                                     quick_rows_for(module.internals().module, tiering))) {
   using RecentCode = Recent<std::shared_ptr<Tiers>, kMostSharedBytes>;
   // Code that points to nothing of its query can serve many, which saves linking it.
   const bool is_shared = !tiers_->digest.empty() && tiers_->constants.empty();

@@ -125,8 +125,8 @@ LinkedObject::LinkedObject(const std::string& object, const std::map<std::string
   orc::SymbolMap symbols;
   for (const auto* known : {&helpers, &library_calls()}) {
     for (const auto& [name, address] : *known) {
-        symbols[session_->execution.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
-                                                     llvm::JITSymbolFlags::Exported};
+      symbols[session_->execution.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
+                                                   llvm::JITSymbolFlags::Exported};
     }
   }
   check(session_->library.define(orc::absoluteSymbols(std::move(symbols))));

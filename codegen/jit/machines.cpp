@@ -149,7 +149,8 @@ LentMachine::~LentMachine() {
 }
 
 const std::string& host_description() {
-  static const auto* const text = new std::string(llvm::sys::getHostCPUName().str() + host_features());
+  static const auto* const text =
+      new std::string(llvm::sys::getHostCPUName().str() + host_features());
   return *text;
 }
 

@@ -95,7 +95,8 @@ std::vector<StepCode::Sifted> PipelineWriter::sifted_among(Groups groups) const 
       break;
     }
     const plan::Join& join = scope.plan.joins[probe->join];
-    const bool drops_misses = join.kind == plan::JoinKind::Inner || join.kind == plan::JoinKind::Semi;
+    const bool drops_misses =
+        join.kind == plan::JoinKind::Inner || join.kind == plan::JoinKind::Semi;
     if (!facts[join.side].has_key_bits || !drops_misses || !join.residuals.empty() ||
         join.diagnosed) {
       break;
@@ -194,7 +195,8 @@ void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const
 }
 
 void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& code) const {
-  const ProbeShape shape{join, facts[join.side].access, max_fan_out, facts[join.side].outgrows_cache};
+  const ProbeShape shape{join, facts[join.side].access, max_fan_out,
+                         facts[join.side].outgrows_cache};
   code.side = join.side;
   code.alias = scope.plan.sides[join.side].alias;
   code.kind = runtime_kind(join.kind);

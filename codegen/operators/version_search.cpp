@@ -38,9 +38,10 @@ class VersionSearch {
     const Expr& time = *join_.asof->probe;
     const std::optional<size_t> column = kernel_.scope().driving_column(time);
     const size_t spare = join_.keys.size();
-    const KeyArray times = column && type_.storage() == Storage::Int64
-                               ? line_up_column(kernel_, *column, type_, spare)
-                               : line_up_widened(kernel_, time, spare, offsetof(ProbeScratch, points));
+    const KeyArray times =
+        column && type_.storage() == Storage::Int64
+            ? line_up_column(kernel_, *column, type_, spare)
+            : line_up_widened(kernel_, time, spare, offsetof(ProbeScratch, points));
     return builder_.call("merge_versions", runtime::merge_versions, kernel_.scratch(0),
                          times.address, kernel_.tuple_count());
   }

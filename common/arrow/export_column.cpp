@@ -205,7 +205,8 @@ void export_text(TextForm form, Column column, size_t rows, ExportedArray& out) 
   } else {
     const Format format{form == TextForm::Views ? Layout::Views : Layout::Bytes, sizeof(int32_t)};
     export_column(TypeId::Varchar, format,
-                  column.pool != nullptr ? with_offsets(column, rows) : std::move(column), rows, out);
+                  column.pool != nullptr ? with_offsets(column, rows) : std::move(column), rows,
+                  out);
   }
 }
 

@@ -139,8 +139,8 @@ class FlatImport {
     const void* const source = array_.buffers[1];
     size_t greatest = 0;
     for (size_t row = 0, rows = rows_, first = first_; row < rows; ++row) {
-      const size_t code = is_usual ? load<uint32_t>(source, first + row)
-                                   : integer_at(format_, array_, first + row);
+      const size_t code =
+          is_usual ? load<uint32_t>(source, first + row) : integer_at(format_, array_, first + row);
       codes[row] = valid == nullptr || valid[row] != 0 ? static_cast<int32_t>(code) : 0;
       greatest = std::max(greatest, valid == nullptr || valid[row] != 0 ? code : 0);
     }

@@ -66,7 +66,9 @@ class CodeFolder final : public codegen::ObjectStore {
   }
 
  private:
-  fs::path path_of(const std::string& name) const { return path_ / fmt::format("{}{}", name, kEntrySuffix); }
+  fs::path path_of(const std::string& name) const {
+    return path_ / fmt::format("{}{}", name, kEntrySuffix);
+  }
 
   bool is_usable() {
     std::call_once(checked_, [this] {

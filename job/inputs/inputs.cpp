@@ -302,14 +302,15 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
     const io::ReadRequest request{.columns = relation.columns,
                                   .inferred = relation.inferred,
                                   .wanted = wanted,
- .bounds = bounds_of(query, index, false),
+                                  .bounds = bounds_of(query, index, false),
                                   .threads = spec_.threads,
                                   .skipped_files = files_to_skip(query, index),
                                   .primary_key = relation.primary_key,
                                   .append_only = true,
                                   .host = host()};
-    return as_table(read(relation, request), relation.name, supervisor_,
-                    request.skipped_files.empty() && !(request.bounds && open(relation)->uses_bounds()));
+    return as_table(
+        read(relation, request), relation.name, supervisor_,
+        request.skipped_files.empty() && !(request.bounds && open(relation)->uses_bounds()));
   };
 }
 
@@ -323,8 +324,8 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
   io::ReadRequest request{.columns = entry.columns,
                           .inferred = relation.inferred,
                           .wanted = entry.wanted,
- .carried = entry.carried,
- .bounds = bounds_of(query, entry.relation, port == 0),
+                          .carried = entry.carried,
+                          .bounds = bounds_of(query, entry.relation, port == 0),
                           .follow = spec_.follow && relation.is_stream && !entry.history_only,
                           .skip_history = !position && skips_history(query, entry),
                           .threads = spec_.threads,

@@ -96,7 +96,8 @@ template <typename T>
 void gather_ascending(char* target, const char* values, std::span<const uint32_t> ids,
                       Caching caching) {
   // One line of the target takes from this many lines of the source.
-  const size_t lines = ids.empty() ? 0 : std::min<size_t>(((ids.back() - ids.front()) / ids.size()) + 1, 8);
+  const size_t lines =
+      ids.empty() ? 0 : std::min<size_t>(((ids.back() - ids.front()) / ids.size()) + 1, 8);
   const auto place_of = [=](size_t row) { return values + (row * sizeof(T)); };
   const auto prefetch_next_window = [=](size_t row) {
     for (size_t line = 0; line < lines; ++line) {
@@ -123,7 +124,8 @@ void finish_uncached_writes() {
 void gather_driving(ColumnBuilder& target, const Column& column, size_t begin,
                     std::span<const uint32_t> ids, Caching caching) {
   with_width(size_of(column.storage), [&]<typename T>(T) {
-    gather_ascending<T>(target.extend(ids.size()), column.values + (begin * sizeof(T)), ids, caching);
+    gather_ascending<T>(target.extend(ids.size()), column.values + (begin * sizeof(T)), ids,
+                        caching);
   });
 }
 

@@ -1,5 +1,5 @@
-// Strings vary in length at random, so these loops copy a fixed number of bytes, without a branch or
-// a call, and let the next string overwrite the excess.
+// Strings vary in length at random, so these loops copy a fixed number of bytes, without a branch
+// or a call, and let the next string overwrite the excess.
 
 #include "runtime/exec/gather_text.h"
 

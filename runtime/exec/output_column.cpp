@@ -105,8 +105,9 @@ void OutputColumn::append_driving(const Batch& input, DrivingRows& rows, Caching
     gather_driving_text(builder_, source, rows);
   } else {
     if (pool_ == nullptr) {
-      pool_ = std::make_shared<const TextPool>(TextPool{
-          .buffers = {source.values}, .sizes = {source.offsets[input.rows]}, .owner = source.owner});
+      pool_ = std::make_shared<const TextPool>(TextPool{.buffers = {source.values},
+                                                        .sizes = {source.offsets[input.rows]},
+                                                        .owner = source.owner});
     }
     view_driving_text(builder_, source, rows);
   }

@@ -164,8 +164,8 @@ void Stage::keep_single_matches() {
     pass_on(0, count);
     matches = scratch_->heads;
   } else {
-    pass_on_parents(
-        list_by_head(scratch_->heads, count, kind != JoinKind::Anti, call_->parents, call_->matches));
+    pass_on_parents(list_by_head(scratch_->heads, count, kind != JoinKind::Anti, call_->parents,
+                                 call_->matches));
     matches = call_->matches;
   }
 }

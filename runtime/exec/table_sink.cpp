@@ -10,8 +10,10 @@ namespace {
 class TableLane final : public SinkLane {
  public:
   TableLane(FrozenTable& table, Arena& strings)
-      : table_(table), rows_(table.rows_to_fill()), strings_(strings),
- longest_strings_(rows_.layout().strings.size()) {}
+      : table_(table),
+        rows_(table.rows_to_fill()),
+        strings_(strings),
+        longest_strings_(rows_.layout().strings.size()) {}
 
   void begin(const Task& task) override {
     has_own_place_ = task.place_in_round.has_value();

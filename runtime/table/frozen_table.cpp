@@ -58,8 +58,8 @@ size_t FrozenTable::bytes() const {
   const size_t versions = versions_.empty() ? 0
                                             : (versions_.size() * sizeof(VersionSpan)) +
                                                   (rows_.size() * sizeof(uint32_t));
-  return rows_.bytes() + direct + key_bits_.capacity() + versions + times_.capacity() + groups_.capacity() + (index_ ? index_->bytes() : 0) +
-         (ranges_ ? ranges_->bytes() : 0);
+  return rows_.bytes() + direct + key_bits_.capacity() + versions + times_.capacity() +
+         groups_.capacity() + (index_ ? index_->bytes() : 0) + (ranges_ ? ranges_->bytes() : 0);
 }
 
 Buffer FrozenTable::zeroed_numbers(size_t count) const {
@@ -74,7 +74,7 @@ bool FrozenTable::choose_direct() {
   }
   key_ = IntegerField(rows_.layout().fields[code_->key_fields[0]]);
   const uint64_t most_slots =
- std::min<uint64_t>((kDirectSlotsPerRow * rows_.size()) + kFreeDirectSlots, INT32_MAX);
+      std::min<uint64_t>((kDirectSlotsPerRow * rows_.size()) + kFreeDirectSlots, INT32_MAX);
   int64_t least = rows_.size() == 0 ? 0 : integer_key(1);
   int64_t most = least;
   for (uint32_t row = 1; row < rows_.end(); ++row) {

@@ -85,8 +85,8 @@ struct Fetcher {
 };
 
 template <bool kPrefetches>
-TENON_AVX2 [[gnu::flatten]] void match_vectors(const TableView& table, const uint64_t* hashes, Fetcher fetch,
-                              uint32_t count, uint32_t* heads) {
+TENON_AVX2 [[gnu::flatten]] void match_vectors(const TableView& table, const uint64_t* hashes,
+                                               Fetcher fetch, uint32_t count, uint32_t* heads) {
   Wanted wanted;
   split_hashes(table, hashes, count, wanted);
   const __m256i absent = in_each_lane(table.row_mask + 1);
@@ -129,7 +129,8 @@ void match_singly(const TableView& table, const uint64_t* hashes, Fetcher fetch,
 void find_candidates(const TableView* table, const uint64_t* hashes, uint32_t reach, uint32_t count,
                      uint32_t* heads) {
   constexpr uint32_t kCacheLine = 64;
-  const bool is_one_line = reach == 0 || (reach <= table->stride && kCacheLine % table->stride == 0);
+  const bool is_one_line =
+      reach == 0 || (reach <= table->stride && kCacheLine % table->stride == 0);
   const Fetcher fetch{table->rows, table->stride, is_one_line ? 0 : reach - 1};
   const uint32_t done = in_whole_vectors(count);
   if (done > 0) {

@@ -45,12 +45,13 @@ void PartitionedFill::sort_rows(uint32_t begin, uint32_t end, Lane& lane) const 
   for (uint32_t first = begin; first < end; first += kFrame) {
     const uint32_t run = std::min(kFrame, end - first);
     index_.key_.hash(index_.rows_.at(first), kInOrder.data(), run, hashes.data());
-    vectorised([&, run, first, ends = lane.ends.data(), limits = limits.data(), buckets = index_.buckets_,
-                tag_mask = ~index_.row_mask_, shift = shift_] {
+    vectorised([&, run, first, ends = lane.ends.data(), limits = limits.data(),
+                buckets = index_.buckets_, tag_mask = ~index_.row_mask_, shift = shift_] {
       for (uint32_t index = 0; index < run; ++index) {
         const uint64_t hash = hashes[index];
-        const Entry entry{static_cast<uint32_t>((hash >> 32) * buckets >> 32),
-                          ((static_cast<uint32_t>(hash) | kSlotTaken) & tag_mask) | (first + index)};
+        const Entry entry{
+            static_cast<uint32_t>((hash >> 32) * buckets >> 32),
+            ((static_cast<uint32_t>(hash) | kSlotTaken) & tag_mask) | (first + index)};
         const size_t part = entry.bucket >> shift;
         if (ends[part] == limits[part]) [[unlikely]] {
           lane.leftovers.push_back(entry);

@@ -15,8 +15,7 @@ class RowKey {
  public:
   RowKey(KeyKernels kernels) : kernels_(kernels) {}
   RowKey(const RowLayout& layout, size_t integer_field)
-      : stride_(layout.stride),
-        integer_(layout.fields[integer_field]) {}
+      : stride_(layout.stride), integer_(layout.fields[integer_field]) {}
 
   void hash(const char* rows, const uint32_t* ids, uint32_t count, uint64_t* hashes) const {
     if (stride_ == 0) {
@@ -33,7 +32,8 @@ class RowKey {
   }
 
   bool same(const char* left, const char* right) const {
-    return stride_ == 0 ? kernels_.same(left, right) : integer_.bits_in(left) == integer_.bits_in(right);
+    return stride_ == 0 ? kernels_.same(left, right)
+                        : integer_.bits_in(left) == integer_.bits_in(right);
   }
 
  private:

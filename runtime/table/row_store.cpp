@@ -46,8 +46,11 @@ size_t heap_bytes(size_t size) {
 }  // namespace
 
 RowStore::RowStore(const RowLayout& layout, const Account& account)
-    : layout_(layout), stride_(layout.stride), account_(account), buffer_(account, 0),
- longest_(layout.strings.size(), StringSlot::kInlineBytes) {
+    : layout_(layout),
+      stride_(layout.stride),
+      account_(account),
+      buffer_(account, 0),
+      longest_(layout.strings.size(), StringSlot::kInlineBytes) {
   room(1);
   std::memset(at(0), 0, stride_);
   end_ = 1;

@@ -21,8 +21,8 @@ struct VersionOrder {
   size_t keys = 0;
 };
 
-/// One thread's walk through such a table beside probes that come in time order. It knows the newest
-/// version of each key so far, so that a probe needs no search.
+/// One thread's walk through such a table beside probes that come in time order. It knows the
+/// newest version of each key so far, so that a probe needs no search.
 class VersionMerge {
  public:
   VersionMerge(const VersionOrder& order, const TableView& table, const SideCode& code,

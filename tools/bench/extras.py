@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import resource
 import statistics
 import subprocess
@@ -76,18 +77,34 @@ def ranges(seed: int) -> None:
     )
 
 
+def _first_row(sql: str, tables: Tables, row: pa.Table) -> None:
+    tenon.compile(sql, tables, {DRIVING: row.schema}).run(row)
+
+
 def compiling(seed: int) -> None:
-    """Tables of a thousand rows have the layouts of the full ones, and load in no time."""
-    for name in ("dense", "sparse_1m", "star"):
+    """Tables of a hundred rows have the layouts of the full ones, and load in no time."""
+    for name in ("dense", "sparse_1m", "string", "star"):
         workload = bulk_workload(name)
-        tables = {key: table[:1000] for key, table in workload.tables(seed, 0.001).items()}
-        streams = {DRIVING: tables.pop(DRIVING).schema}
-        work = partial(tenon.compile, workload.sql, tables, streams)
-        rounds = [statistics.median(seconds_of(work) for _ in range(21)) * 1e3 for _ in range(21)]
+        tables = {key: table[:100] for key, table in workload.tables(seed, 0.0001).items()}
+        row = tables.pop(DRIVING)[:1]
+        millis = {}
+        for cache in ("off", ""):
+            os.environ["TENON_CODE_CACHE"] = cache
+            work = partial(_first_row, workload.sql, tables, row)
+            millis[cache] = statistics.median(seconds_of(work) for _ in range(301)) * 1e3
         print(
-            f"compiling {name}, warm, median of a round: best {min(rounds):.1f} ms, "
-            f"middle {statistics.median(rounds):.1f}, worst {max(rounds):.1f}"
+            f"from SQL to the first row of {name}: {millis['off']:.2f} ms, cached {millis['']:.2f}"
         )
+
+
+def one_dict(seed: int) -> None:
+    tables = workloads.SMALL.tables(seed, 1.0)
+    query = tenon.compile(
+        workloads.SMALL.sql, {"d": tables["d"]}, {DRIVING: tables[DRIVING].schema}
+    )
+    rows = tables[DRIVING][:100_000].to_pylist()
+    micros = statistics.median(seconds_of(partial(query.run_rows, [row])) for row in rows) * 1e6
+    print(f"run_rows of one row against 1M keys: {micros:.2f} us (median)")
 
 
 def changing_state(seed: int) -> None:
@@ -154,7 +171,10 @@ def latency(seed: int) -> None:
     )
 
 
-CASES = {case.__name__: case for case in (checkpoints, changing_state, latency, compiling, ranges)}
+CASES = {
+    case.__name__: case
+    for case in (checkpoints, changing_state, latency, compiling, one_dict, ranges)
+}
 
 
 def main() -> None:

@@ -170,9 +170,9 @@ TENON_API tenon_status tenon_call_new(tenon_query* query, tenon_call** out);
 TENON_API void tenon_call_free(tenon_call* call);
 /* How many rows it takes at once: 1,024, or 1 if a build side is a stream. */
 TENON_API size_t tenon_call_capacity(const tenon_call* call);
-/* Joins `rows` driving rows, each of which has a value for each column of tenon_input_schema. `*out`
- * gets `*out_rows` rows of the output's columns, which last until the next use of `call`. After a
- * wait, such as TENON_GATE_CLOSED, the row has not been taken. */
+/* Joins `rows` driving rows, each of which has a value for each column of tenon_input_schema.
+ * `*out` gets `*out_rows` rows of the output's columns, which last until the next use of `call`.
+ * After a wait, such as TENON_GATE_CLOSED, the row has not been taken. */
 TENON_API tenon_status tenon_call_rows(tenon_call* call, const tenon_value* values, size_t rows,
                                        const tenon_value** out, size_t* out_rows);
 

@@ -100,8 +100,11 @@ void check_utf8(const Field& field, const Column& column, size_t rows) {
 /// Only the rows that use a bad entry are bad, so such a dictionary is expanded.
 bool has_valid_entries(const TextPool& pool) {
   const Column& entries = pool.entries;
-  const auto is_valid = [&](size_t entry) { return arrow::util::ValidateUTF8(entries.bytes_at(entry)); };
-  return is_ascii({entries.values + entries.offsets[0], entries.values + entries.offsets[pool.count]}) ||
+  const auto is_valid = [&](size_t entry) {
+    return arrow::util::ValidateUTF8(entries.bytes_at(entry));
+  };
+  return is_ascii(
+             {entries.values + entries.offsets[0], entries.values + entries.offsets[pool.count]}) ||
          std::ranges::all_of(std::views::iota(size_t{0}, pool.count), is_valid);
 }
 

@@ -100,7 +100,8 @@ HWY_INLINE void write_places(uint64_t bits, uint32_t base, uint32_t* out) {
   while (bits != 0) {
     HWY_UNROLL(8)
     for (int i = 0; i < 8; ++i) {
-      *out++ = base + std::countr_zero(bits);
+      // With a bit that is always set, the compiler adds no branch for none.
+      *out++ = base + std::countr_zero(bits | (uint64_t{1} << 63));
       bits &= bits - 1;
     }
   }

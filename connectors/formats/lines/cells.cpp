@@ -1,6 +1,7 @@
 #include "connectors/formats/lines/cells.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string>
@@ -23,15 +24,25 @@ constexpr size_t kLongestEscape = 6;
 /// With fewer rows, finding their digits together costs more than it saves.
 constexpr size_t kFewestRowsForWords = 16;
 
+using Lanes = uint8_t __attribute__((vector_size(16)));
+
+/// Whether `is_special`, which takes one byte or sixteen, holds for any byte of `text`.
 template <typename Predicate>
 bool any_byte(std::string_view text, Predicate is_special) {
-  return vectorised([is_special, bytes = text.data(), size = text.size()] {
-    uint8_t found = 0;
-#pragma omp simd reduction(| : found)
-    for (size_t index = 0; index < size; ++index) {
-      found |= is_special(static_cast<uint8_t>(bytes[index]));
+  if (text.size() < sizeof(Lanes)) {
+    return std::ranges::any_of(text, [&](char c) { return is_special(static_cast<uint8_t>(c)); });
+  }
+  return vectorised([=] {
+    const auto test_at = [&](size_t offset) {
+      Lanes lanes;
+      std::memcpy(&lanes, text.data() + offset, sizeof lanes);
+      return is_special(lanes);
+    };
+    auto found = test_at(text.size() - sizeof(Lanes));
+    for (size_t offset = 0; offset + sizeof(Lanes) < text.size(); offset += sizeof(Lanes)) {
+      found |= test_at(offset);
     }
-    return found != 0;
+    return std::bit_cast<UInt128>(found) != 0;
   });
 }
 
@@ -48,7 +59,7 @@ bool needs_csv_quotes(std::string_view text, LineStyle style) {
 /// 0xC2 and 0xE2 begin, among others, the control characters beyond ASCII.
 bool may_need_json_escapes(std::string_view text) {
   return any_byte(text, [](auto c) {
-    return (c < 0x20) | (c == '"') | (c == '\\') | (c == 0x7F) | (c == 0xC2) | (c == 0xE2);
+    return (c < 0x20) | (c == '"') | (c == '\\') | (c == 0x7F) | ((c | 0x20) == 0xE2);
   });
 }
 

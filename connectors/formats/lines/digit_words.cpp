@@ -67,7 +67,8 @@ void split_numbers(const double* values, size_t count, Magnitudes& numbers) {
   for (size_t row = 0; row < count; ++row) {
     const auto bits = std::bit_cast<int64_t>(values[row]);
     const int64_t magnitude = bits & INT64_MAX;
-    const auto capped = std::bit_cast<double>(magnitude < kGreatestShort ? magnitude : kGreatestShort);
+    const auto capped =
+        std::bit_cast<double>(magnitude < kGreatestShort ? magnitude : kGreatestShort);
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line checks the result.
     const auto hundredths = static_cast<int32_t>((capped * 100) + 0.5);
     const bool is_exact = std::bit_cast<int64_t>(hundredths / 100.0) == magnitude;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/names.h"
+#include "common/prefetch.h"
 #include "common/processor.h"
 #include "common/text/convert.h"
 #include "connectors/formats/lines/json_rows.h"
@@ -15,6 +16,7 @@ namespace tenon::io {
 namespace {
 
 constexpr size_t kBlock = 16;
+constexpr size_t kWrittenAhead = 512;
 constexpr std::string_view kJsonNull = "null";
 /// Of a number, in an estimate.
 constexpr size_t kUsualCellBytes = 8;
@@ -27,6 +29,7 @@ struct Slot {
 
 char* write_objects(std::span<const Slot> slots, size_t rows, char* end) {
   for (size_t row = 0; row < rows; ++row) {
+    prefetch_to_write(end + kWrittenAhead);
     *end++ = '{';
     for (const Slot& slot : slots) {
       const size_t size = slot.prefix_size;
@@ -44,6 +47,7 @@ char* write_objects(std::span<const Slot> slots, size_t rows, char* end) {
 
 char* write_records(std::span<const Slot> slots, size_t rows, char delimiter, char* end) {
   for (size_t row = 0; row < rows; ++row) {
+    prefetch_to_write(end + kWrittenAhead);
     for (const Slot& slot : slots) {
       end = slot.cells.column.is_null(row) ? end : write_cell(slot.cells, row, end);
       *end++ = delimiter;

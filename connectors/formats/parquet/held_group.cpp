@@ -12,7 +12,9 @@ namespace tenon::io {
 namespace {
 
 bool has_same_entries(const TextPool& one, const TextPool& other) {
-  const auto offsets = [](const TextPool& pool) { return std::span(pool.entries.offsets, pool.count + 1); };
+  const auto offsets = [](const TextPool& pool) {
+    return std::span(pool.entries.offsets, pool.count + 1);
+  };
   const auto text = [](const TextPool& pool) {
     return std::string_view(pool.entries.values, pool.entries.offsets[pool.count]);
   };
@@ -20,7 +22,8 @@ bool has_same_entries(const TextPool& one, const TextPool& other) {
          (std::ranges::equal(offsets(one), offsets(other)) && text(one) == text(other));
 }
 
-/// Turns the codes of many dictionaries into those of one. Each entry is hashed when it is first used.
+/// Turns the codes of many dictionaries into those of one. Each entry is hashed when it is first
+/// used.
 class Recoder {
  public:
   /// The column's pool must outlive it.
@@ -40,14 +43,17 @@ class Recoder {
     return builder.finish();
   }
 
-  std::shared_ptr<const TextPool> finish() { return make_dictionary(entries_.finish(), known_.size()); }
+  std::shared_ptr<const TextPool> finish() {
+    return make_dictionary(entries_.finish(), known_.size());
+  }
 
  private:
   static constexpr int32_t kUnused = -1;
 
   int32_t code_for(int32_t old) {
     if (new_codes_[old] == kUnused) [[unlikely]] {
-      const auto [entry, is_new] = known_.try_emplace(source_->entries.bytes_at(old), known_.size());
+      const auto [entry, is_new] =
+          known_.try_emplace(source_->entries.bytes_at(old), known_.size());
       if (is_new) {
         entries_.append_bytes(entry->first);
       }

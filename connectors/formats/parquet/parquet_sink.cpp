@@ -80,7 +80,8 @@ std::shared_ptr<arrow::RecordBatch> to_coded_arrow_batch(Schema columns, Batch b
   auto records = to_arrow_batch(columns, std::move(batch), std::move(schema));
   for (const auto& [i, pool] : pools) {
     const Schema text{{"", TypeId::Varchar}};
-    const auto entries = to_arrow_batch(text, {pool->count, {pool->entries}}, to_arrow_schema(text));
+    const auto entries =
+        to_arrow_batch(text, {pool->count, {pool->entries}}, to_arrow_schema(text));
     const auto type = arrow::dictionary(arrow::int32(), arrow::utf8());
     records = take(records->SetColumn(
         i, records->schema()->field(i)->WithType(type),
@@ -200,7 +201,8 @@ class ParquetEncoder final : public RecordEncoder {
   void add_to_group(Batch batch) {
     const size_t bytes = value_bytes(batch, 0, batch.rows);
     const auto has_codes = [](const Column& column) { return column.pool != nullptr; };
-    const bool holds = group_rows_ == 0 ? std::ranges::any_of(batch.columns, has_codes) : !held_.empty();
+    const bool holds =
+        group_rows_ == 0 ? std::ranges::any_of(batch.columns, has_codes) : !held_.empty();
     group_rows_ += batch.rows;
     group_bytes_ += bytes;
     if (holds) {
@@ -250,7 +252,8 @@ class ParquetEncoder final : public RecordEncoder {
     pages_.memory_pool(output_->pool());
     for (size_t i = 0; i < sample.columns.size(); ++i) {
       if (!stored_[i].type.nested) {
-        apply(tune_column(stored_[i].type, sample.columns[i], sample.rows), columns_[i].name, pages_);
+        apply(tune_column(stored_[i].type, sample.columns[i], sample.rows), columns_[i].name,
+              pages_);
       }
     }
     parquet::ArrowWriterProperties::Builder arrays;

@@ -50,7 +50,8 @@ std::shared_ptr<arrow::Array> pair_of(const parquet::Statistics& statistics,
       type->Equals(arrow::dictionary(arrow::int32(), arrow::utf8()))) {
     arrow::Int32Builder codes(arrow_memory());
     check(codes.AppendValues({0, 1}));
-    return std::make_shared<arrow::DictionaryArray>(type, take(codes.Finish()), text_pair(statistics));
+    return std::make_shared<arrow::DictionaryArray>(type, take(codes.Finish()),
+                                                    text_pair(statistics));
   }
   if (column.sort_order() != parquet::SortOrder::SIGNED || !is_stored_as_given(*type, column)) {
     return nullptr;

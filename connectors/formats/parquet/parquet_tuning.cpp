@@ -86,7 +86,8 @@ ColumnTuning tune_column(const Type& type, const Column& column, size_t rows) {
     return {};
   }
   const bool dictionary = column.pool != nullptr || has_repeats(values);
-  if (!dictionary && (type.id == TypeId::BigInt || type.is_timestamp()) && has_small_steps(values)) {
+  if (!dictionary && (type.id == TypeId::BigInt || type.is_timestamp()) &&
+      has_small_steps(values)) {
     return {.dictionary = false, .compression = false, .deltas = true};
   }
   return {.dictionary = dictionary,

@@ -46,6 +46,9 @@ def features_of(case: Case) -> Iterator[str]:
         "tiny thresholds": settings.thresholds,
         "mixed thresholds": settings.thresholds[1:],
         "threads": settings.threads > 1,
+        "baseline x86-64": settings.cpu and not settings.on_command_line,
+        "views or dictionaries": {settings.strings_in, settings.strings_out} != {"offsets"}
+        and not settings.on_command_line,
         "--rejects": settings.rejects,
         "--misses": settings.misses,
     }

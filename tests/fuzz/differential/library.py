@@ -19,6 +19,20 @@ def in_batches(data: pa.Table, case: Case) -> pa.Table:
     return pa.Table.from_batches(data.to_batches(case.settings.input_rows), data.schema)
 
 
+def _with_strings(data: pa.Table, layout: str) -> pa.Table:
+    """Of the VARCHAR columns. Those that begin with `_` are the fuzzer's own."""
+    layouts = {
+        "offsets": pa.string(),
+        "views": pa.string_view(),
+        "dictionary": pa.dictionary(pa.int32(), pa.string()),
+    }
+    for index, field in enumerate(data.schema):
+        if field.type in layouts.values() and not field.name.startswith("_"):
+            column = data.column(index).cast(layouts[layout])
+            data = data.set_column(index, field.with_type(column.type), column)
+    return data
+
+
 def _bursts(name: str, data: pa.Table) -> Iterator[tuple[int, str, pa.Table]]:
     start = 0
     for at, rows in groupby(data["_at"].to_pylist()):
@@ -77,7 +91,8 @@ class Playback:
 
 
 def _script(case: Case) -> str:
-    return "".join(table.create() for table in case.used_tables) + case.query
+    setting = f"SET cpu = '{case.settings.cpu}';" if case.settings.cpu else ""
+    return setting + "".join(table.create() for table in case.used_tables) + case.query
 
 
 def _scans(pipeline: dict[str, Any]) -> list[str]:
@@ -92,14 +107,27 @@ def planned_scans(case: Case) -> list[str]:
     return _scans(json.loads(without_data.explain("json"))["pipeline"])
 
 
+def compiled(case: Case, data: dict[str, pa.Table]) -> tenon.Query:
+    tables = {t.name: in_batches(data[t.name], case) for t in case.used_tables if not t.is_stream}
+    settings = case.settings
+    return tenon.compile(
+        _script(case), tables, None, settings.threads, strings=settings.strings_out
+    )
+
+
 def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
+    driving = case.driving.name
+    data = {**data, driving: _with_strings(data[driving], case.settings.strings_in)}
     streams = {table.name: data[table.name] for table in case.used_tables if table.is_stream}
-    tables = {name: in_batches(rows, case) for name, rows in data.items() if name not in streams}
-    query = tenon.compile(_script(case), tables=tables, threads=case.settings.threads)
-    if not streams:
-        return answer_of(query.run(tables[case.driving.name]))
-    rows = Playback(query, case).play(streams)
-    return answer_of(rows, late_rows=None if case.select.limit else query.metrics()["late_rows"])
+    query = compiled(case, data)
+    if streams:
+        rows = Playback(query, case).play(streams)
+    else:
+        rows = query.run(in_batches(data[driving], case))
+    rows.validate(full=True)
+    counts_late = streams and not case.select.limit
+    late_rows = query.metrics()["late_rows"] if counts_late else None
+    return answer_of(_with_strings(rows, "offsets"), late_rows=late_rows)
 
 
 def run_in_library(case: Case, data: dict[str, pa.Table]) -> Outcome:

@@ -8,7 +8,9 @@ TINY = (1, 2, 3, 7)
 THRESHOLDS = (
     *("frame_rows", "frame_bytes", "batch_rows", "batch_bytes", "held_batches", "notes"),
     *("lane_rows", "chunk_bytes", "scan_rows"),
+    *("uncached_rows", "quick_rows", "partition_rows", "dictionary_rows", "timeline_rows"),
 )
+STRINGS = ("offsets", "offsets", "views", "dictionary")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Settings:
     threads: int = 1
     # The input is cut into batches of at most this many rows.
     input_rows: int | None = None
+    # For SET cpu, or empty for this processor.
+    cpu: str = ""
+    # The layouts of the driving strings, and of the output's. Only the library has these two.
+    strings_in: str = "offsets"
+    strings_out: str = "offsets"
     # Only the command line has these two.
     rejects: bool = False
     misses: bool = False
@@ -45,6 +52,9 @@ def random_settings(rng: Random, tiny: bool, reports: bool) -> Settings:
         thresholds=_tiny_thresholds(rng) if tiny else (),
         threads=rng.choice((1, 1, 2, 4)),
         input_rows=rng.choice((None, None, None, 5, 40)),
+        cpu=rng.choice(("", "", "", "x86-64")),
+        strings_in=rng.choice(STRINGS),
+        strings_out=rng.choice(STRINGS),
         rejects=reports and rejects,
         misses=reports and misses,
     )

@@ -32,13 +32,13 @@ std::string kernel(const std::string& select, const std::string& name) {
 
 TEST(GeneratedCode, DenseKeysAreNotHashed) {
   EXPECT_THAT(kernel("SELECT y FROM f JOIN dense d USING (k)", "find.d"),
-              AllOf(HasSubstr("select"), Not(HasSubstr("mul i128"))));
+              AllOf(HasSubstr("look_up_directly"), Not(HasSubstr("mul i128"))));
 }
 
-TEST(GeneratedCode, AHashProbePrefetchesAndComparesTagsAsAVector) {
+TEST(GeneratedCode, AHashProbeMatchesTheTagsOfAWholeFrame) {
   EXPECT_THAT(
       kernel("SELECT y FROM f JOIN sparse d USING (k)", "find.d"),
-      AllOf(HasSubstr("mul i128"), HasSubstr("llvm.prefetch"), HasSubstr("icmp eq <8 x i32>")));
+      AllOf(HasSubstr("mul i128"), HasSubstr("llvm.prefetch"), HasSubstr("find_candidates")));
 }
 
 TEST(GeneratedCode, OnlyRepeatedKeysNeedAWalk) {
@@ -77,8 +77,8 @@ TEST(GeneratedCode, MissesAreDiagnosedOnlyWhenAskedFor) {
 
 TEST(GeneratedCode, TheBaselineProcessorGetsNoAvx) {
   const std::string code =
-      compiled("SET cpu = 'x86-64'; SELECT y FROM f JOIN sparse d USING (k)").assembly_text();
-  EXPECT_THAT(code, AllOf(HasSubstr("pcmpeqd"), Not(HasSubstr("ymm")), Not(HasSubstr("mulx"))));
+      compiled("SET cpu = 'x86-64'; SELECT y FROM f JOIN twice d ON f.k / 2 = d.k").assembly_text();
+  EXPECT_THAT(code, AllOf(HasSubstr("paddd"), Not(HasSubstr("ymm")), Not(HasSubstr("mulx"))));
 }
 
 }  // namespace

@@ -63,10 +63,34 @@ TEST(KeyIndex, ThreadsThatFillItAgreeOnOneRowForEachKey) {
   }
   KeyIndex index(rows, kCollidingKeys<3>);
   std::vector<uint32_t> others(rows.end());
-  EXPECT_EQ(index.insert_all({4, 1000}, 1000, [&](uint32_t row, uint32_t other) { others[row] = other; }),
-            kKeys);
+  EXPECT_EQ(
+      index.insert_all({4, 1000}, 1000, [&](uint32_t row, uint32_t other) { others[row] = other; }),
+      kKeys);
   for (uint32_t row = 1; row < rows.end(); ++row) {
     ASSERT_EQ(index.row_in(index.find(rows.at(row))), others[row] == 0 ? row : others[row]);
+  }
+}
+
+TEST(KeyIndex, AFrameOfProbesFindsACandidateForEachKeyThatIsThere) {
+  RowStore rows(RowLayout({TypeId::BigInt}, {}));
+  KeyIndex index(rows, kCollidingKeys<20>);
+  std::vector<uint64_t> hashes;
+  for (uint64_t key = 0; key < 1021; ++key) {
+    hashes.push_back(index.hash_of(KeyRow{key * 3}.bytes()));
+    if (key % 40 < 20) {
+      index.reserve(1);
+      index.insert(hashes.back(), rows.add(KeyRow{key * 3}.bytes()));
+    }
+  }
+  TableView view{.rows = rows.at(0), .stride = kStride};
+  index.show(view);
+  for (const uint32_t reach : {0, 16, 65}) {
+    std::vector<uint32_t> heads(hashes.size());
+    find_candidates(&view, hashes.data(), reach, hashes.size(), heads.data());
+    for (size_t key = 0; key < hashes.size(); ++key) {
+      ASSERT_EQ(heads[key] != 0, next_candidate(&view, hashes[key], 0) != 0) << key;
+      ASSERT_TRUE(heads[key] == 0 || index.hash_of(rows.at(heads[key])) == hashes[key]) << key;
+    }
   }
 }
 
