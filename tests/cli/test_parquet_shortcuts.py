@@ -82,6 +82,19 @@ def test_a_table_skips_groups_too(events):
     assert rows_read(events, sql + "500") == rows_read(events, sql + "9999") == 2
 
 
+def test_columns_of_the_path_move_no_bounds_and_use_none_of_the_files(tenon):
+    (tenon / "t/part=7").mkdir(parents=True)
+    columns = {"a": range(ROWS), "b": range(ROWS, 0, -1), "s": ["x", "y"] * (ROWS // 2)}
+    write(tenon, "t/part=7/f.parquet", columns, row_group_size=GROUP)
+    declared = "CREATE TABLE t (part INT, a BIGINT, b BIGINT, s VARCHAR) WITH (path = 't');"
+    query = declared + "SELECT b, s FROM t WHERE a = 1 AND s || '' = 'y'"
+    assert tenon.rows("-c", query, "--metrics", "metrics.json") == [f"{ROWS - 1},y"]
+    assert tenon.metrics()["rows_in"] == GROUP
+
+    write(tenon, "t/part=7/f.parquet", {"part": [1, 2], "a": [3, 4]})
+    assert tenon.rows("-c", "SELECT a FROM 't/*/*.parquet' WHERE part = 7") == ["3", "4"]
+
+
 def test_misses_and_places_are_those_of_the_whole_file(events):
     sql = "SELECT n FROM 'f.parquet' f JOIN 'd.csv' d ON n = k"
     assert rows_read(events, sql, "--misses", "misses.ndjson") == ROWS

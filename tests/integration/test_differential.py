@@ -67,6 +67,24 @@ def with_a_fault(condition, change, *arguments):
 LOSE_A_ROW = "replace(ours, table=ours.table[1:])"
 
 
+def test_the_cases_reach_every_layout():
+    script = """
+from ctypes import c_bool
+import tenon
+from differential import cases, library, oracle
+loader = oracle.Oracle(c_bool())
+for case in (cases.case_of(seed) for seed in range(0, 12_000, 4)):
+    try:
+        print(library.compiled(case, {t.name: loader.load(t) for t in case.used_tables}).explain())
+    except tenon.Error:
+        pass
+"""
+    folder = ROOT / "tests/fuzz"
+    plans = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True)
+    for layout in ("in key order", "a bitmap of its keys", "merged", "side by side", "linked"):
+        assert plans.count(layout) >= 5, layout
+
+
 def test_a_lost_row_is_found_and_printed_as_a_case_that_the_real_tenon_passes(tmp_path):
     condition = "'LEFT JOIN' in case.query and not case.has_feeds"
     done = with_a_fault(condition, LOSE_A_ROW, "--max-failures", "3")

@@ -58,8 +58,9 @@ def test_a_star_is_sifted_and_counted_as_its_probes_would(where, kept, has_bitma
                  WHERE true {where}"""
     rows, in_b, in_both = (column[0].as_py() for column in by_duckdb(counts, f=f, a=a, b=b))
     joins = query.metrics()["joins"]
-    assert (joins["b"]["probes"], joins["b"]["unmatched"]) == (rows, rows - in_b)
-    assert (joins["a"]["probes"], joins["a"]["unmatched"]) == (in_b, in_b - in_both)
+    for alias, probes, matches in (("b", rows, in_b), ("a", in_b, in_both)):
+        assert joins[alias]["unmatched_probes"] == probes - matches
+        assert joins[alias]["avg_fan_out"] == 1
 
 
 @pytest.mark.parametrize("rows", [400, 420, 40_000])
@@ -106,7 +107,9 @@ def test_asof_merges_what_is_in_time_order(operator, stride, kind, in_order):
     sql = f"SELECT n, v FROM f ASOF LEFT JOIN d ON f.k = d.k AND f.t {operator} d.t"
     query = compiled(sql, f, d=d)
     assert ("merged" in query.explain()) == in_order
-    expected = by_duckdb(sql + " ORDER BY n", f=f, d=d)
+    # DuckDB lets a NULL time match.
+    for_duckdb = sql.replace(", v ", ", if(f.t IS NULL, NULL, v) AS v ")
+    expected = by_duckdb(for_duckdb + " ORDER BY n", f=f, d=d)
     assert query.run(f).equals(expected)
     assert query.run(f[2000:]).equals(expected[2000:])
 

@@ -5,7 +5,6 @@ The crate's own program makes the events, so this needs cargo. Its seed is fixed
 
 from __future__ import annotations
 
-import functools
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -17,7 +16,8 @@ import pyarrow.json
 from numpy.random import Generator
 from workloads import DRIVING, Tables, Workload
 
-EVENTS = 3_000_000
+# Each query gets as many events as give it this many driving rows.
+DRIVING_ROWS = 2_000_000
 SIDE_ROWS = 10_000
 INSTALLED = Path(__file__).resolve().parents[2] / ".cache/nexmark"
 
@@ -47,9 +47,8 @@ def _generator() -> Path:
     return program
 
 
-@functools.cache
-def _events(kind: str, scale: float) -> pa.Table:
-    count = max(1, round(EVENTS * scale) * _SHARES[kind] // 50)
+def _events(kind: str, driving: str, scale: float) -> pa.Table:
+    count = max(1, round(DRIVING_ROWS * scale * _SHARES[kind] / _SHARES[driving]))
     with tempfile.TemporaryFile() as lines:
         command: list[str | Path] = [_generator(), "--no-wait", "--type", kind, "-n", str(count)]
         subprocess.run(command, stdout=lines, check=True)
@@ -59,13 +58,16 @@ def _events(kind: str, scale: float) -> pa.Table:
 
 
 def _joining(driving: str, side: str) -> Callable[[Generator, float], Tables]:
-    return lambda _, scale: {DRIVING: _events(driving, scale), side: _events(side, scale)}
+    return lambda _, scale: {
+        DRIVING: _events(driving, driving, scale),
+        side: _events(side, driving, scale),
+    }
 
 
 def _bids_and_side_input(_: Generator, scale: float) -> Tables:
     keys = pa.array(np.arange(SIDE_ROWS))
     side = pa.table({"key": keys, "value": keys.cast(pa.string())})
-    return {DRIVING: _events("bid", scale), "side_input": side}
+    return {DRIVING: _events("bid", "bid", scale), "side_input": side}
 
 
 QUERIES = (

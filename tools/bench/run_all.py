@@ -16,17 +16,15 @@ def commands() -> list[list[str | Path]]:
     joinbench = HERE / "joinbench.py"
     newest = NEWEST / "bin/python"
     return [
-        [sys.executable, joinbench, "bulk"],
-        [sys.executable, joinbench, "bulk", "--threads", "2"],
-        [sys.executable, joinbench, "small"],
-        [sys.executable, joinbench, "files"],
-        [sys.executable, joinbench, "files", "--engines", "tenon", "--scale", "10"],
-        [sys.executable, HERE / "many_files.py"],
-        [sys.executable, HERE / "extras.py"],
-        [ROOT / "build/bin/one_row_bench"],
         [sys.executable, "-m", "venv", "--system-site-packages", NEWEST],
         [newest, "-m", "pip", "install", "--quiet", "--upgrade", "duckdb", "polars"],
+        [newest, joinbench, "bulk"],
         [newest, joinbench, "bulk", "--seed", "2"],
+        [newest, joinbench, "bulk", "--threads", "2"],
+        *([newest, joinbench, mode] for mode in ("wide", "small", "files", "nexmark")),
+        [newest, HERE / "extras.py"],
+        [ROOT / "build/bin/one_row_bench"],
+        [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "kafka_bench.py"],
         [sys.executable, HERE / "reconnects.py"],
     ]

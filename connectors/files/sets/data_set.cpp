@@ -1,6 +1,7 @@
 #include "connectors/files/sets/data_set.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -36,6 +37,21 @@ bool holds_only(const Column& column, size_t rows, const Type& type, const Value
                             ? std::nullopt
                             : std::optional(format_value(value.type(), value.datum()))) &&
          std::ranges::all_of(std::views::iota(size_t{1}, rows), is_as_first);
+}
+
+/// The bounds of the columns that have a new place.
+BoundsSource renumbered(BoundsSource bounds, std::map<size_t, size_t> places) {
+  if (!bounds) {
+    return nullptr;
+  }
+  return [bounds = std::move(bounds), places = std::move(places)] {
+    std::vector<ColumnBounds> kept = bounds();
+    std::erase_if(kept, [&](const ColumnBounds& each) { return !places.contains(each.column); });
+    for (ColumnBounds& each : kept) {
+      each.column = places.at(each.column);
+    }
+    return kept;
+  };
 }
 
 /// Passes warnings on when it ends, so that they come before an error too.
@@ -182,7 +198,9 @@ class DataSet final : public Input {
     ReadRequest own = request;
     own.columns.clear();
     own.wanted.clear();
+    own.carried.clear();
     std::vector<size_t> places;
+    std::map<size_t, size_t> plain_places;
     for (size_t i = 0; i < request.columns.size(); ++i) {
       const Field& column = request.columns[i];
       const bool is_in_path = shared_->path_columns.has(column.name);
@@ -191,13 +209,19 @@ class DataSet final : public Input {
         own.columns.push_back(request.inferred && in_files->type.id != TypeId::Null ? *in_files
                                                                                     : column);
         own.wanted.push_back(i >= request.wanted.size() || request.wanted[i]);
+        own.carried.push_back(i < request.carried.size() && request.carried[i]);
         places.push_back(i);
       }
+      if (!is_in_path) {
+        plain_places[i] = places.size() - 1;
+      }
     }
+    own.bounds = renumbered(request.bounds, std::move(plain_places));
     return std::make_unique<DataSetSource>(contents_->read(own), shared_, request, own.columns,
                                            std::move(places));
   }
 
+  bool uses_bounds() const override { return contents_->uses_bounds(); }
   bool is_live() const override { return contents_->is_live(); }
   std::vector<std::string> files() const override { return contents_->files(); }
   std::string describe() override {

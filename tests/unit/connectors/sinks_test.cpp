@@ -137,7 +137,7 @@ TEST(ParquetTuning, SpendsTimeOnlyWhereItPays) {
     for (size_t row = 0; row < 4000; ++row) {
       builder.append_bytes(text_of(row));
     }
-    const ColumnTuning tuning = tune_column(builder.finish(), 4000);
+    const ColumnTuning tuning = tune_column(TypeId::Varchar, builder.finish(), 4000);
     return std::tuple(tuning.dictionary, tuning.compression, tuning.statistics);
   };
   std::mt19937_64 random(1);
