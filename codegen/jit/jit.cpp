@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -21,7 +22,7 @@ namespace tenon::codegen {
 namespace {
 
 /// A call of a kernel counts for at least this many tuples, so that calls of one row add up.
-constexpr uint32_t kLeastRowsOfCall = 16;
+constexpr uint32_t kLeastRowsOfCall = 256;
 /// The linked code that the process keeps, and about what the linker holds for each module.
 constexpr size_t kMostSharedBytes = size_t{2} << 20;
 constexpr size_t kBytesOfLinking = size_t{32} << 10;
@@ -39,6 +40,15 @@ std::string bitcode_of(const llvm::Module& module) {
   llvm::raw_string_ostream stream(bitcode);
   llvm::WriteBitcodeToFile(module, stream);
   return bitcode;
+}
+
+/// For optimising: quick code is right too.
+template <typename Work>
+void ignoring_failure(const Work& work) {
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 std::string optimised_text(Module& module, BackendOutput output) {
@@ -167,10 +177,9 @@ void* Code::Tiers::successor(Tiers* self, uint32_t function, uint32_t rows) noex
   const uint32_t weight = std::max(rows, kLeastRowsOfCall);
   const uint64_t before = self->rows_seen.fetch_add(weight, std::memory_order_relaxed);
   if (before <= self->quick_rows && before + weight > self->quick_rows) {
-    try {
-      self->optimise();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): quick code is right too.
-    }
+    // LLVM gets a stack of its own, as the caller's may be a fiber's.
+    const auto optimise = [self] { ignoring_failure([self] { self->optimise(); }); };
+    ignoring_failure([&] { std::thread(optimise).join(); });
   }
   return nullptr;
 }
