@@ -41,33 +41,42 @@ void Timelines::remove(uint32_t first, uint32_t row, uint32_t new_first) {
   }
 }
 
-void Timelines::collect(uint32_t first, int64_t earliest, int64_t latest,
-                        Counted<uint32_t>& rows) const {
+void Timelines::collect(uint32_t first, Span span, Counted<uint32_t>& rows) const {
   const auto known = busy_.find(first);
-  if (known == busy_.end()) {
-    for (uint32_t row = first; row != 0; row = after(row)) {
-      rows.push_back(row);
-    }
+  if (known != busy_.end() && collect_few(known->second, span, rows)) {
     return;
   }
-  const Timeline& timeline = known->second;
+  rows.clear();
+  for (uint32_t row = first; row != 0; row = after(row)) {
+    if (span.earliest <= time_of(row) && time_of(row) <= span.latest) {
+      rows.push_back(row);
+    }
+  }
+}
+
+bool Timelines::collect_few(const Timeline& timeline, Span span, Counted<uint32_t>& rows) {
+  // A step through the tree, with its share of the sort, costs about so many through the list.
+  constexpr size_t kListStepsOfAStep = 16;
+  const size_t most_rows = (timeline.size() / kListStepsOfAStep) + 2;
+  const auto begin = timeline.lower_bound({span.earliest, 0});
   bool is_in_order = true;
   uint64_t last_arrival = 0;
-  for (auto entry = timeline.lower_bound({earliest, 0});
-       entry != timeline.end() && entry->first.first <= latest; ++entry) {
+  for (auto entry = begin; entry != timeline.end() && entry->first.first <= span.latest; ++entry) {
+    if (rows.size() == most_rows) {
+      return false;
+    }
     rows.push_back(entry->first.second);
     is_in_order = is_in_order && std::exchange(last_arrival, entry->second) <= entry->second;
   }
-  if (is_in_order) {
-    return;
+  if (!is_in_order) {
+    Counted<std::pair<uint64_t, uint32_t>> arrivals(rows.get_allocator().account);
+    for (auto entry = begin; const uint32_t row : rows) {
+      arrivals.emplace_back(entry++->second, row);
+    }
+    std::ranges::sort(arrivals);
+    std::ranges::transform(arrivals, rows.begin(), &std::pair<uint64_t, uint32_t>::second);
   }
-  Counted<std::pair<uint64_t, uint32_t>> arrivals(rows.get_allocator().account);
-  auto entry = timeline.lower_bound({earliest, 0});
-  for (const uint32_t row : rows) {
-    arrivals.emplace_back(entry++->second, row);
-  }
-  std::ranges::sort(arrivals);
-  std::ranges::transform(arrivals, rows.begin(), &std::pair<uint64_t, uint32_t>::second);
+  return true;
 }
 
 uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, int64_t before,
@@ -76,12 +85,14 @@ uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, in
     return static_cast<int64_t>(std::clamp<Int128>(value, INT64_MIN, INT64_MAX));
   };
   // An infinite time stays what it is, whatever is added to it.
-  const bool moves = is_finite_timestamp(time);
+  const Timelines::Span span =
+      is_finite_timestamp(time)
+          ? Timelines::Span{clamped(Int128{time} - before), clamped(Int128{time} + after)}
+          : Timelines::Span{};
   matches->rows.clear();
   matches->next = 0;
   try {
-    table->timelines->collect(head, moves ? clamped(Int128{time} - before) : INT64_MIN,
-                              moves ? clamped(Int128{time} + after) : INT64_MAX, matches->rows);
+    table->timelines->collect(head, span, matches->rows);
   } catch (...) {
     matches->failure = std::current_exception();
   }

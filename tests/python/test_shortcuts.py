@@ -1,5 +1,7 @@
 """Ways of joining that the data chooses, each against DuckDB on both sides of its threshold."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import duckdb
@@ -150,6 +152,32 @@ def test_a_busy_key_of_a_two_way_join_meets_its_rows_in_their_order(rows_of_a_ke
         ]
         assert query.push(name, pa.Table.from_pylist(rows)).to_pylist() == expected
         stored[name] += rows
+
+
+@pytest.mark.parametrize("rows", [16, 17])
+def test_rows_outside_the_time_bound_cannot_trap(rows):
+    query = tenon.compile(TWO_WAY.replace("a.k = b.k", "a.k = b.k AND (a.n + b.n)::TINYINT > 0"))
+    start = datetime(2026, 1, 1)
+    query.push("b", pa.Table.from_pylist([{"k": 1, "t": start, "n": 999}] * rows))
+    far = [{"k": 1, "t": start + timedelta(seconds=30), "n": 1}]
+    assert query.push("a", pa.Table.from_pylist(far)).num_rows == 0
+    with pytest.raises(tenon.Error, match=r"error\[trap\]"):
+        query.push("a", pa.Table.from_pylist([{"k": 1, "t": start, "n": 1}]))
+
+
+def test_a_thread_with_a_small_stack_can_be_the_one_that_optimises(monkeypatch):
+    monkeypatch.setenv("TENON_CODE_CACHE", "off")
+    f = pa.table({"k": range(1000)})
+    query = compiled(
+        "SELECT k * 3 + v AS x FROM f JOIN d USING (k)", f, d=f.append_column("v", f["k"])
+    )
+    usual = threading.stack_size(48 << 10)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            results = list(pool.map(query.run, [f] * 40))
+    finally:
+        threading.stack_size(usual)
+    assert all(rows["x"].to_pylist() == list(range(0, 4000, 4)) for rows in results)
 
 
 @pytest.mark.parametrize("cache", ["off", ""])
