@@ -103,6 +103,30 @@ def test_misses_and_places_are_those_of_the_whole_file(events):
     assert "row 4501" in events.fails("trap", "run", "-c", trap).replace(",", "")
 
 
+def test_reading_ahead_skips_the_same_groups(events):
+    sql = "SELECT n FROM 'f.parquet' f JOIN (SELECT k FROM 'd.csv' WHERE k > 0) d ON n = k"
+    for _ in range(5):
+        assert events.quiet_rows("-c", sql, "--threads", "2", "--metrics", "metrics.json") == [
+            "700"
+        ]
+        assert events.metrics()["rows_in"] == GROUP
+
+
+def test_rejects_are_those_of_the_whole_file(tenon):
+    write(tenon, "f.parquet", {"n": range(4), "v": ["0", "1", "2", "x"]}, row_group_size=2)
+    sql = "CREATE TABLE f (n BIGINT, v INT) WITH (path = 'f.parquet'); SELECT v FROM f WHERE n = 1"
+    tenon.ok("run", "-c", sql, "--rejects", "rejects.ndjson")
+    assert len(tenon.json_lines("rejects.ndjson")) == 1
+
+
+def test_files_with_and_without_dictionaries_make_one_output(tenon):
+    texts = [f"text {number % 3}" for number in range(100)] + [str(n) for n in range(5000)]
+    write(tenon, "f1.parquet", {"s": texts[:100]})
+    write(tenon, "f2.parquet", {"s": texts[100:]}, use_dictionary=False)
+    tenon.ok("run", "-c", "SELECT s FROM 'f*.parquet'", "--output", "out.parquet")
+    assert pq.read_table(tenon / "out.parquet")["s"].to_pylist() == texts
+
+
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_dictionaries_pass_through_without_the_strings_of_dropped_rows(tenon, threads):
     rows = 600_000

@@ -102,7 +102,10 @@ class ScanAhead {
 class ScanSource final : public runtime::Source {
  public:
   ScanSource(std::unique_ptr<FileScan> scan, ScanManner manner)
-      : scan_(std::move(scan)), is_live_(manner.is_live), follow_(manner.follow) {
+      : scan_(std::move(scan)),
+        is_live_(manner.is_live),
+        follow_(manner.follow),
+        reads_ahead_(manner.read_ahead) {
     const bool has_history = !is_live_ && !manner.skip_history;
     has_rows_ = is_live_ || has_history;
     signals_.push_back(has_history ? EventKind::HistoryStart : EventKind::Heartbeat);
@@ -112,12 +115,16 @@ class ScanSource final : public runtime::Source {
     position_ = scan_->position();
     if (!has_rows_ && !follow_) {
       signals_.push_back(EventKind::End);
-    } else if (is_live_ || (has_rows_ && manner.read_ahead)) {
+    } else if (is_live_) {
       ahead_.emplace(*scan_);
     }
   }
 
   std::optional<Event> poll() override {
+    // No sooner: the tables' keys, which say what to skip, are known only now.
+    if (has_rows_ && reads_ahead_ && !ahead_) {
+      ahead_.emplace(*scan_);
+    }
     if (signals_.empty() && has_rows_) {
       if (is_live_ && !ahead_->is_ready()) {
         return std::nullopt;
@@ -181,6 +188,7 @@ class ScanSource final : public runtime::Source {
   std::unique_ptr<FileScan> scan_;
   bool is_live_;
   bool follow_;
+  bool reads_ahead_;
   bool has_rows_ = false;
   bool wants_look_ = false;
   bool is_behind_ = false;

@@ -22,6 +22,17 @@ bool has_same_entries(const TextPool& one, const TextPool& other) {
          (std::ranges::equal(offsets(one), offsets(other)) && text(one) == text(other));
 }
 
+/// Strings that came without codes may all differ, and would make a large dictionary.
+bool is_mostly_coded(std::span<const Batch> batches, size_t column) {
+  constexpr size_t kCodedForEachPlain = 7;
+  size_t coded = 0;
+  size_t plain = 0;
+  for (const Batch& batch : batches) {
+    (batch.columns[column].pool != nullptr ? coded : plain) += batch.rows;
+  }
+  return coded > kCodedForEachPlain * plain;
+}
+
 /// Turns the codes of many dictionaries into those of one. Each entry is hashed when it is first
 /// used.
 class Recoder {
@@ -76,8 +87,10 @@ void HeldGroup::add(Batch batch, size_t bytes) {
 }
 
 void HeldGroup::unite(size_t index) {
-  const auto is_coded = [&](const Batch& batch) { return batch.columns[index].pool != nullptr; };
-  if (std::ranges::none_of(batches_, is_coded)) {
+  if (!is_mostly_coded(batches_, index)) {
+    for (Batch& batch : batches_) {
+      batch.columns[index] = with_offsets(batch.columns[index], batch.rows);
+    }
     return;
   }
   Recoder recoder;

@@ -252,7 +252,7 @@ TEST_F(Sinks, AFullDiskLeavesTheOldOutput) {
   for (const char* format : {"csv", "parquet", "arrow"}) {
     for (const size_t threads : {1, 3}) {
       put("out", "old");
-      const rlimit small{4096, usual.rlim_max};
+      const rlimit small{1024, usual.rlim_max};
       setrlimit(RLIMIT_FSIZE, &small);
       const std::string failure =
           failure_of([&] { written("out", rows, {.format = format, .threads = threads}); });
