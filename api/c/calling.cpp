@@ -60,6 +60,17 @@ void refuse_nested(const Schema& columns, const std::vector<bool>& wanted) {
   }
 }
 
+/// These keep something of a row while it waits, which only a result can.
+void refuse_long_waits(const Query& query) {
+  for (const runtime::Port& port : query.ports()) {
+    if (port.wait_on_miss || port.kind == runtime::Port::Kind::TwoWay) {
+      throw Error(ErrorKind::Unsupported,
+                  port.wait_on_miss ? "a call with wait_on_miss" : "a call of a two-way join", {},
+                  "use tenon_push");
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tenon::host
 
@@ -76,6 +87,7 @@ tenon_status tenon_call_new(tenon_query* query, tenon_call** out) {
     required(out, "out");
     refuse_nested(self.port(0).columns, self.port(0).wanted);
     refuse_nested(self.output(), {});
+    refuse_long_waits(self);
     *out = new tenon_call(query->query);
   });
 }

@@ -32,6 +32,7 @@ class Query {
   }
 
   const runtime::Port& port(size_t index) const { return ports_[index]; }
+  const std::vector<runtime::Port>& ports() const { return ports_; }
   size_t find_port(std::string_view name) const;
   /// Whether it has no stream but the driving one, and so no gate, clock or state.
   bool over_tables_alone() const { return ports_.size() == 1 && !ports_[0].history_only; }

@@ -108,7 +108,13 @@ RowCalls::RowCalls(tenon_query* query, const nb::list& inputs, const nb::list& o
 nb::object RowCalls::run(const nb::list& rows) {
   Caller caller;
   if (idle_.empty()) {
-    call([&] { return tenon_call_new(query_, std::out_ptr(caller.call)); });
+    call([&] {
+      const tenon_status status = tenon_call_new(query_, std::out_ptr(caller.call));
+      return status == TENON_ERROR_UNSUPPORTED ? TENON_OK : status;
+    });
+    if (!caller.call) {
+      return nb::none();
+    }
   } else {
     caller = std::move(idle_.back());
     idle_.pop_back();

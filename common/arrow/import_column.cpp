@@ -105,7 +105,13 @@ class FlatImport {
     return column_.pool != nullptr;
   }
 
+  /// Each batch lists all data buffers, so rows that are few beside them are better copied.
   void carry_views(const SharedArray& batch) {
+    constexpr size_t kFewBuffers = 64;
+    constexpr size_t kLeastRowsForABuffer = 8;
+    if (std::cmp_greater(array_.n_buffers, kFewBuffers + (rows_ / kLeastRowsForABuffer))) {
+      return;
+    }
     TextPool pool{.owner = batch};
     // The data buffers follow the views, and the last buffer holds their sizes.
     for (int64_t index = 2; index + 1 < array_.n_buffers; ++index) {

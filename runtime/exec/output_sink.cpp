@@ -163,11 +163,17 @@ std::optional<Column> dictionary_for(const OutputCode& output, const TableSet& t
   const RowStore& rows = tables.tables[output.side]->rows();
   const RowField& field = rows.layout().fields[output.index];
   if (rows.is_changing() || rows.size() > options.thresholds.dictionary_rows ||
-      rows.longest_string(field) > TextPool::kLongestEntry ||
-      !rows.has_budget_for(kDictionaryCopies * rows.bytes() / rows.layout().stride)) {
+      rows.longest_string(field) > TextPool::kLongestEntry) {
     return std::nullopt;
   }
-  const AccountScope scope(rows.account());
+  const size_t most_bytes = kDictionaryCopies * rows.bytes();
+  if (most_bytes > rows.account().room()) {
+    return std::nullopt;
+  }
+  // A host may keep the entries for longer than the sink, which counts them meanwhile.
+  const Reservation meanwhile(rows.account(), most_bytes);
+  const Account nobody;
+  const AccountScope scope(nobody);
   std::vector<uint32_t> all(rows.end());
   std::iota(all.begin(), all.end(), 0);
   ColumnBuilder texts(Storage::Bytes);
@@ -180,7 +186,12 @@ std::optional<Column> dictionary_for(const OutputCode& output, const TableSet& t
 OutputSink::OutputSink(const RouteCode& code, const TableSet& tables, const Options& options)
     : code_(code), tables_(tables), options_(options) {
   for (const OutputCode& output : code.outputs) {
-    dictionaries_.push_back(dictionary_for(output, tables, options));
+    if (const auto& codes = dictionaries_.emplace_back(dictionary_for(output, tables, options))) {
+      const RowStore& rows = tables.tables[output.side]->rows();
+      const TextPool& pool = *codes->pool;
+      memory_.emplace_back(rows.account(), pool.entries.offsets[pool.count] +
+                                               ((pool.count + rows.end()) * sizeof(int32_t)));
+    }
   }
 }
 

@@ -19,6 +19,7 @@ class OutputSink final : public Sink {
   const Options& options_;
   /// By output. See OutputColumn.
   std::vector<std::optional<Column>> dictionaries_;
+  std::vector<Reservation> memory_;
 };
 
 }  // namespace tenon::runtime

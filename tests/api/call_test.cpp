@@ -130,6 +130,18 @@ TEST(RowCall, ARowWaitsForTheGate) {
   }
 }
 
+TEST(RowCall, QueriesWhoseRowsWaitInAResultAreRefused) {
+  for (const auto& [stream, cause] :
+       {std::pair("PRIMARY KEY) WITH (wait_on_miss = INTERVAL '1' SECOND)", "wait_on_miss"),
+        {")", "two-way"}}) {
+    const Query query =
+        Script(std::string("CREATE STREAM f (k BIGINT); CREATE STREAM d (k BIGINT ") + stream +
+               "; SELECT k FROM f JOIN d USING (k)")
+            .compile();
+    EXPECT_THAT([&] { query.row_call(); }, testing::ThrowsMessage<Error>(HasSubstr(cause)));
+  }
+}
+
 #ifdef TENON_COUNTS_ALLOCATIONS
 TEST(RowCall, AllocatesNothingOnceItIsWarm) {
   const Query query = Script(R"(
@@ -150,7 +162,7 @@ TEST(RowCall, AllocatesNothingOnceItIsWarm) {
     return made;
   };
   // These are also the calls in which the code is optimised.
-  EXPECT_GT(allocations_in(2000), 0U);
+  EXPECT_GT(allocations_in(100), 0U);
   EXPECT_EQ(allocations_in(2000), 0U);
 }
 #endif

@@ -99,6 +99,16 @@ def test_a_stream_is_awaited_and_followed():
     assert query.metrics()["rows_in"] == 5
 
 
+def test_queries_that_a_prepared_call_refuses_go_through_arrow():
+    query = tenon.compile(
+        "CREATE STREAM f (k BIGINT); CREATE STREAM d (k BIGINT PRIMARY KEY, v BIGINT)"
+        "WITH (wait_on_miss = INTERVAL '1' SECOND); SELECT v FROM f JOIN d USING (k)"
+    )
+    query.signal("d", "heartbeat")
+    query.push("d", pa.table({"k": [1], "v": [10]}))
+    assert query.run_rows([{"k": 1}]) == [{"v": 10}]
+
+
 def test_threads_see_one_table_or_the_next():
     def table(version):
         return pa.table({"k": [1, 2], "v": [f"version {version} of the table"] * 2})

@@ -96,6 +96,27 @@ def test_a_small_table_is_one_dictionary(most_rows, entries, monkeypatch):
     assert column.to_pylist() == ["y", "x", None, "x"]
 
 
+def test_dictionaries_that_the_host_keeps_leave_the_budget():
+    d = pa.table({"k": range(20_000), "t": [f"{number:200}" for number in range(20_000)]})
+    f = pa.table({"k": [1]})
+    sql = "SET memory_limit = '50MB'; SELECT t FROM f JOIN d USING (k)"
+    query = tenon.compile(sql, {"d": d}, {"f": f.schema}, strings="dictionary")
+    kept = []
+    for _ in range(15):
+        kept.append(query.run(f)["t"].chunk(0))
+        query.replace_table("d", d)
+    assert [len(column.dictionary) for column in kept] == [20_000] * 15
+
+
+@pytest.mark.parametrize(("buffers", "shares"), [(10, True), (200, False)])
+def test_views_into_very_many_buffers_are_copied(buffers, shares):
+    texts = [f"a string too long for a view, {number}" for number in range(buffers)]
+    f = pa.table({"s": pa.concat_arrays([pa.array([text], pa.string_view()) for text in texts])})
+    rows = tenon.compile("SELECT s FROM f", None, {"f": f.schema}, strings="views").run(f)
+    assert rows["s"].to_pylist() == texts
+    assert (text_addresses(rows["s"]) == text_addresses(f["s"])) == shares
+
+
 def test_what_points_outside_its_array_is_refused():
     view = pa.py_buffer(struct.pack("<i4sii", 20, b"aaaa", 0, 90))
     views = pa.Array.from_buffers(pa.string_view(), 1, [None, view, pa.py_buffer(b"a" * 100)])

@@ -137,8 +137,8 @@ TENON_API tenon_status tenon_result_export(tenon_result* result, struct ArrowArr
 TENON_API void tenon_result_free(tenon_result* result);
 
 /* A few rows at a time, without Arrow. A call is made once and used for many, by one thread at a
- * time. Once its buffers have grown it allocates nothing, unless the query has a LIMIT, or streams
- * with a watermark, a TTL, `wait_on_miss` or a two-way join. */
+ * time. Its buffers grow and its code is optimised within the first 100 uses or so. Then it
+ * allocates nothing, unless the query has a LIMIT, or streams with a watermark or a TTL. */
 
 typedef struct tenon_call tenon_call;
 
@@ -165,7 +165,8 @@ typedef struct tenon_value {
   int is_null;
 } tenon_value;
 
-/* Fails with TENON_ERROR_UNSUPPORTED if the query reads or gives a nested column. */
+/* Fails with TENON_ERROR_UNSUPPORTED if the query reads or gives a nested column, or has a two-way
+ * join or `wait_on_miss`. */
 TENON_API tenon_status tenon_call_new(tenon_query* query, tenon_call** out);
 TENON_API void tenon_call_free(tenon_call* call);
 /* How many rows it takes at once: 1,024, or 1 if a build side is a stream. */
