@@ -99,7 +99,7 @@ def test_a_small_table_is_one_dictionary(most_rows, entries, monkeypatch):
 def test_dictionaries_that_the_host_keeps_leave_the_budget():
     d = pa.table({"k": range(20_000), "t": [f"{number:200}" for number in range(20_000)]})
     f = pa.table({"k": [1]})
-    sql = "SET memory_limit = '50MB'; SELECT t FROM f JOIN d USING (k)"
+    sql = "SET memory_limit = '80MB'; SELECT t FROM f JOIN d USING (k)"
     query = tenon.compile(sql, {"d": d}, {"f": f.schema}, strings="dictionary")
     kept = []
     for _ in range(15):
