@@ -6,6 +6,7 @@
 #include <arrow/array/array_dict.h>
 #include <arrow/buffer.h>
 #include <arrow/ipc/writer.h>
+#include <arrow/table.h>
 #include <arrow/util/key_value_metadata.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/schema.h>
@@ -172,9 +173,7 @@ class ParquetEncoder final : public RecordEncoder {
       }
       if (group_rows_ >= most_group_rows_ || group_bytes_ >= group_.bytes()) {
         write_held();
-        check(writer_->NewBufferedRowGroup());
         group_rows_ = group_bytes_ = 0;
-        keep_extremes(true);
       }
       add_to_group(std::move(batch));
     });
@@ -203,6 +202,9 @@ class ParquetEncoder final : public RecordEncoder {
     const auto has_codes = [](const Column& column) { return column.pool != nullptr; };
     const bool holds =
         group_rows_ == 0 ? std::ranges::any_of(batch.columns, has_codes) : !held_.empty();
+    if (group_rows_ == 0) {
+      begin_group(holds);
+    }
     group_rows_ += batch.rows;
     group_bytes_ += bytes;
     if (holds) {
@@ -212,19 +214,37 @@ class ParquetEncoder final : public RecordEncoder {
     for (Column& column : batch.columns) {
       column = with_offsets(column, batch.rows);
     }
-    write_records(std::move(batch));
+    check(writer_->WriteRecordBatch(*records_of(std::move(batch))));
+  }
+
+  /// Only a buffered group can take a batch at a time or use threads, but it copies each page more.
+  void begin_group(bool is_held) {
+    is_buffered_ = !is_held || threads_ > 1;
+    check(is_buffered_ ? writer_->NewBufferedRowGroup() : writer_->NewRowGroup());
+    keep_extremes(true);
   }
 
   void write_held() {
+    arrow::RecordBatchVector all;
     for (Batch& batch : held_.take()) {
-      write_records(std::move(batch));
+      all.push_back(records_of(std::move(batch)));
+    }
+    if (is_buffered_) {
+      for (auto& records : all) {
+        check(writer_->WriteRecordBatch(*std::exchange(records, nullptr)));
+      }
+      return;
+    }
+    const auto table = take(arrow::Table::FromRecordBatches(all));
+    for (const auto& column : table->columns()) {
+      check(writer_->WriteColumnChunk(column));
     }
   }
 
-  void write_records(Batch batch) {
-    const auto records = to_coded_arrow_batch(stored_, std::move(batch), schema_);
+  std::shared_ptr<arrow::RecordBatch> records_of(Batch batch) {
+    auto records = to_coded_arrow_batch(stored_, std::move(batch), schema_);
     allow_for_quirks(*records);
-    check(writer_->WriteRecordBatch(*records));
+    return records;
   }
 
   void allow_for_quirks(const arrow::RecordBatch& records) {
@@ -284,6 +304,7 @@ class ParquetEncoder final : public RecordEncoder {
   parquet::WriterProperties::Builder pages_ = usual_properties();
   std::shared_ptr<parquet::WriterProperties> properties_;
   bool keeps_extremes_ = true;
+  bool is_buffered_ = true;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   size_t group_rows_ = 0;
   size_t group_bytes_ = 0;
