@@ -123,4 +123,15 @@ std::optional<RecordSpan> JsonRecords::next() {
   return std::nullopt;
 }
 
+// Flattened, because an optional that is returned through memory stalls its reader.
+[[gnu::flatten]] void JsonRecords::append_next(size_t count, std::vector<RecordSpan>& spans) {
+  for (; count > 0; --count) {
+    const std::optional<RecordSpan> span = next();
+    if (!span) {
+      return;
+    }
+    spans.push_back({span->begin, span->end});
+  }
+}
+
 }  // namespace tenon::io

@@ -59,6 +59,8 @@ class JsonRecords {
 
   /// Nothing at the end. Blank lines are passed over.
   std::optional<RecordSpan> next();
+  /// Up to `count` of them.
+  void append_next(size_t count, std::vector<RecordSpan>& spans);
 
  private:
   std::string_view text_;

@@ -97,9 +97,9 @@ class JsonRowDecoder::State {
     JsonRecords records(chunk, begin);
     std::optional<RecordSpan> next = records.next();
     while (next && rows_ < most.rows && decoded.faults.size() < most.faults) {
-      for (size_t i = 0; next && i < kBlockRows; ++i, next = records.next()) {
-        decoded.records.push_back(*next);
-      }
+      decoded.records.push_back(*next);
+      records.append_next(kBlockRows - 1, decoded.records);
+      next = records.next();
       decode_new_records(chunk, decoded);
     }
     decoded.end = next ? next->begin : chunk.size;
