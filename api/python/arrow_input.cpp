@@ -79,6 +79,24 @@ ArrowArrayStream* ArrowInput::as_stream() {
   return stream.get();
 }
 
+std::shared_ptr<Owned<ArrowSchema>> BatchExporter::export_batch(nb::handle batch, ArrowArray* out) {
+  const Imports& known = imports();
+  // Copies, as another thread may replace both while pyarrow has let go of the GIL.
+  const nb::object last = last_;
+  auto exported = exported_;
+  const nb::object schema = batch.attr(known.schema_name);
+  constexpr bool kWithMetadata = true;
+  if (exported && call_python(known.schemas_equal, last, schema, kWithMetadata).is(Py_True)) {
+    call_python(known.export_to_c, batch, address_of(out));
+    return exported;
+  }
+  exported = std::make_shared<Owned<ArrowSchema>>();
+  call_python(known.export_to_c, batch, address_of(out), address_of(exported->get()));
+  exported_ = exported;
+  last_ = schema;
+  return exported;
+}
+
 bool has_rows(nb::handle object) {
   return nb::hasattr(object, imports().stream_protocol) ||
          nb::hasattr(object, imports().array_protocol);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "api/python/calls.h"
 #include "common/arrow/owned.h"
 
@@ -18,6 +20,17 @@ struct ArrowInput {
   Owned<ArrowSchema> schema;
   Owned<ArrowArray> batch;
   Owned<ArrowArrayStream> stream;
+};
+
+/// Exports pyarrow's record batches. Comparing a schema with the last is cheaper than exporting it.
+class BatchExporter {
+ public:
+  /// Moves `batch` to `out`, and gives its schema.
+  std::shared_ptr<Owned<ArrowSchema>> export_batch(nb::handle batch, ArrowArray* out);
+
+ private:
+  nb::object last_;
+  std::shared_ptr<Owned<ArrowSchema>> exported_;
 };
 
 bool has_rows(nb::handle object);

@@ -47,6 +47,8 @@ void load_imports() {
       .stream_protocol = PyUnicode_InternFromString("__arrow_c_stream__"),
       .schema_protocol = PyUnicode_InternFromString("__arrow_c_schema__"),
       .export_to_c = keep(pyarrow.attr("RecordBatch").attr("_export_to_c")),
+      .schema_name = PyUnicode_InternFromString("schema"),
+      .schemas_equal = keep(pyarrow.attr("Schema").attr("equals")),
   };
   main_thread = nb::cast<unsigned long>(
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));

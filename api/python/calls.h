@@ -25,6 +25,8 @@ struct Imports {
   nb::handle stream_protocol;
   nb::handle schema_protocol;
   nb::handle export_to_c;
+  nb::handle schema_name;
+  nb::handle schemas_equal;
 };
 
 /// Call once, when the module is imported.

@@ -209,6 +209,12 @@ class Query {
     if (rows.is_none()) {
       return use([this](tenon_result** out) { return tenon_run(get(), out); });
     }
+    if (rows.type().is(imports().batch_type)) {
+      Owned<ArrowArray> batch;
+      const auto schema = exporter_.export_batch(rows, batch.get());
+      return use(
+          [&](tenon_result** out) { return tenon_probe(get(), schema->get(), batch.get(), out); });
+    }
     ArrowInput input(rows);
     return use([&](tenon_result** out) {
       return input.batch ? tenon_probe(get(), input.schema.get(), input.batch.get(), out)
@@ -219,6 +225,7 @@ class Query {
   std::unique_ptr<tenon_query, FreeWith<tenon_query_free>> query_;
   nb::object schema_;
   std::unique_ptr<RowCalls> row_calls_;
+  mutable BatchExporter exporter_;
 };
 
 void define_query(nb::module_& module) {

@@ -212,3 +212,15 @@ def test_wrong_arguments(query):
         compile_orders(threads=0)
     with pytest.raises(tenon.Error, match="given twice"):
         tenon.compile(SQL, {"users": USERS}, {"USERS": USERS.schema})
+
+
+def test_each_batch_is_read_by_its_own_schema():
+    query = tenon.compile("CREATE STREAM f (a BIGINT, b BIGINT); SELECT a - b AS x FROM f")
+    five, two = pa.array([5]), pa.array([2])
+    batches = [
+        (pa.record_batch({"a": five, "b": two}), 3),
+        (pa.record_batch({"b": five, "a": two}), -3),
+        (pa.record_batch({"b": five, "a": pa.array([-1], pa.int8())}), -6),
+    ]
+    for batch, difference in batches + batches[::-1]:
+        assert query.run(batch).to_pylist() == [{"x": difference}]
