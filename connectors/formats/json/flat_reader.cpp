@@ -101,6 +101,13 @@ size_t convert_text(const FieldBlock& block, ColumnBuilder& out) {
 size_t check_unwanted(const FieldBlock& block) {
   std::array<int64_t, kBlockRows + (Buffer::kSlack / sizeof(int64_t))> ignored;
   size_t good = block.rows.size();
+  size_t strings = 0;
+  while (strings < good && is_string(block[strings])) {
+    ++strings;
+  }
+  if (strings == good) {
+    return good;
+  }
   const RowBits left = read_by_vectors(block, plain::IntegerReader<int64_t>{}, ignored.data());
   for_each_row(left, good, [&](size_t row) {
     if (!is_string(block[row]) && !json::is_bare_token(block[row])) {
