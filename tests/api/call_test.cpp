@@ -31,7 +31,7 @@ tenon_value integer_value(int64_t number) {
 }
 
 tenon_value text_value(std::string_view text) {
-  return {.as = {.bytes = {text.data(), text.size()}}};
+  return {.as = {.bytes = {text.begin(), text.size()}}};
 }
 
 std::string_view text_of(const tenon_value& value) {
