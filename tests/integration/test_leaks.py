@@ -3,10 +3,11 @@
 import json
 import sys
 
+import pytest
 from hosts import run, with_tenon
 
 CYCLES = """
-import json, pyarrow as pa, tenon
+import json, sys, pyarrow as pa, tenon
 
 users = pa.table({"k": [1, 2], "name": ["ada", "grace"]})
 orders = pa.record_batch({"k": [2, 3]})
@@ -20,17 +21,21 @@ def usage():
     pages = int(open("/proc/self/statm").read().split()[1])
     return {"kib": pages * 4, "mappings": len(open("/proc/self/maps").readlines())}
 
-for n in range(200):
+warm = int(sys.argv[1])
+for n in range(warm):
     cycle(n)
 before = usage()
-for n in range(200, 5200):
+for n in range(warm, warm + 5000):
     cycle(n)
 print(json.dumps([before, usage()]))
 """
 
 
-def test_5000_cycles_leave_memory_and_mappings_flat():
-    before, after = json.loads(run(sys.executable, "-c", CYCLES, env=with_tenon()))
+# The cache of machine code must first be full.
+@pytest.mark.parametrize(("cache", "warm"), [("off", "200"), ("", "3000")])
+def test_5000_cycles_leave_memory_and_mappings_flat(cache, warm):
+    variables = with_tenon(TENON_CODE_CACHE=cache)
+    before, after = json.loads(run(sys.executable, "-c", CYCLES, warm, env=variables))
     print(before, after)
     # A leak of 500 bytes in each cycle would show.
     assert after["kib"] - before["kib"] < 2048
