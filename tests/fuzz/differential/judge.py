@@ -138,8 +138,18 @@ def judge(engines: Engines, case: Case) -> Verdict:
             outcome = engines.oracle.as_written(case)
         return isinstance(outcome, Failure) and outcome.kind == "trap"
 
+    def agree_without(optimizer_pass: str) -> bool:
+        with engines.oracle.without(optimizer_pass):
+            return agree(case, True)
+
     dispute = Dispute(
-        case, verdict.name, verdict.detail, agree, engines.oracle.holds, unoptimized_oracle_traps
+        case,
+        verdict.name,
+        verdict.detail,
+        agree,
+        engines.oracle.holds,
+        unoptimized_oracle_traps,
+        agree_without,
     )
     for name, applies in (FEED_RULES if case.has_feeds else RULES).items():
         if applies(dispute):

@@ -87,6 +87,14 @@ class Oracle:
             if not is_on:
                 self.connection.execute("PRAGMA enable_optimizer")
 
+    @contextmanager
+    def without(self, optimizer_pass: str) -> Iterator[None]:
+        self.connection.execute("SET disabled_optimizers = ?", [optimizer_pass])
+        try:
+            yield
+        finally:
+            self.connection.execute("RESET disabled_optimizers")
+
     def run(self, case: Case, sql: str) -> Outcome:
         """`sql` may read the tables of the case."""
         for table in case.used_tables:

@@ -20,6 +20,8 @@ class Dispute:
     # Whether DuckDB gives TRUE in some row of a query.
     holds: Callable[[str], bool]
     unoptimized_oracle_traps: Callable[[], bool]
+    # Whether the engines agree with one pass of DuckDB's optimizer off.
+    agree_without: Callable[[str], bool]
 
     def holds_for_a_row(self, condition: str) -> bool:
         """In the query or in a subquery, whichever has the columns that it reads."""
@@ -90,6 +92,16 @@ def constant_trap_without_rows(dispute: Dispute) -> bool:
         dispute.name == "missed trap"
         and (dispute.detail.startswith("tenon: 0 rows") or "TRY(" in str(dispute.case.select))
         and not dispute.holds(f"SELECT count(*) = 0 FROM ({dispute.case.select}) WHERE FALSE")
+    )
+
+
+def in_list_escapes_try(dispute: Dispute) -> bool:
+    """DuckDB's rewrite of IN computes constants outside TRY. The whole optimizer cannot always be
+    turned off to show that, as ASOF then matches NULL keys."""
+    return (
+        dispute.name == "missed trap"
+        and "TRY(" in str(dispute.case.select)
+        and dispute.agree_without("in_clause")
     )
 
 
@@ -199,6 +211,7 @@ RULES: dict[str, Callable[[Dispute], bool]] = {
         trap_on_a_skippable_row,
         key_against_an_empty_side,
         constant_trap_without_rows,
+        in_list_escapes_try,
     )
 }
 # The other rules run the query as it is written, which a case with feeds is not.
