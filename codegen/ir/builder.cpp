@@ -331,12 +331,6 @@ Val Builder::splat(Val value, unsigned lanes) {
   return wrap(internals_->ir.CreateVectorSplat(lanes, value.raw));
 }
 
-Val Builder::lane_bits(Val bools) {
-  const unsigned lanes = llvm::cast<llvm::FixedVectorType>(bools.raw->getType())->getNumElements();
-  return wrap(internals_->ir.CreateBitCast(bools.raw, internals_->ir.getIntNTy(lanes)))
-      .resize(Kind::I32);
-}
-
 Val Builder::select(Val condition, Val then, Operand otherwise) {
   if (const auto known = condition.known()) {
     return *known != 0 ? then : otherwise.beside(then);
@@ -349,11 +343,6 @@ Val Builder::select(Val condition, Val then, Operand otherwise) {
                              llvm::MDBuilder(internals_->ir.getContext()).createUnpredictable());
   }
   return wrap(result);
-}
-
-Val Builder::trailing_zeros(Val value) {
-  return wrap(
-      internals_->ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, value.raw, boolean(false).raw));
 }
 
 Var Builder::variable(Val initial) {

@@ -147,12 +147,8 @@ class Builder {
 
   Val load_vector(Kind kind, unsigned lanes, Val address);
   Val splat(Val value, unsigned lanes);
-  /// A vector of Bools as the low bits of an I32.
-  Val lane_bits(Val bools);
 
   Val select(Val condition, Val then, Operand otherwise);
-  /// Of zero, gives the width.
-  Val trailing_zeros(Val value);
 
   Var variable(Val initial);
   /// Stack memory, aligned to 16 bytes.
