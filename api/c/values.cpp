@@ -8,16 +8,13 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/text/numbers.h"
 
 namespace tenon::host {
 namespace {
 
 bool fits_decimal(Int128 value, int digits) {
-  Int128 limit = 1;
-  for (int digit = 0; digit < digits; ++digit) {
-    limit *= 10;
-  }
-  return -limit < value && value < limit;
+  return -kPowersOfTen[digits] < value && value < kPowersOfTen[digits];
 }
 
 bool is_in_range(const Type& type, Storage storage, const tenon_value& value) {
