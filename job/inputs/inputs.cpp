@@ -229,8 +229,8 @@ std::set<std::string> Inputs::files_to_skip(const driver::Query& query, size_t i
 
 BoundsSource Inputs::bounds_of(const driver::Query& query, size_t index, bool drives) {
   std::vector<ColumnBounds> filters = driver::bounds_from_filters(query, index);
-  // A recording may be replayed with another query.
   const bool reports_rows = !spec_.misses.empty() || !spec_.rejects.empty();
+  // A recording may be replayed with another query.
   if (needs_every_row_ || reports_rows || !spec_.record.empty() || (filters.empty() && !drives)) {
     return nullptr;
   }

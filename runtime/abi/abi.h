@@ -251,7 +251,7 @@ uint32_t next_candidate(const TableView* table, uint64_t hash, uint32_t previous
 void locate_ranges(const TableView* table, ProbeScratch* scratch, uint32_t count);
 uint32_t first_in_range(const TableView* table, uint32_t place, int64_t high_point,
                         RangeMatches* matches);
-/// For a two-way side: the rows of `head`'s key, in their order, but perhaps only those whose time
+/// For a two-way side: the rows of `head`'s key, in their order, but only those whose time
 /// is at most `before` earlier and `after` later than `time`.
 uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, int64_t before,
                          int64_t after, RangeMatches* matches);
