@@ -9,6 +9,7 @@
 
 #include "binder/expr.h"
 #include "common/options.h"
+#include "common/ordering.h"
 
 /// A script after binding: no USING, star, alias or CTE is left. Durations and times are in
 /// microseconds.
@@ -27,6 +28,8 @@ struct Relation {
   /// As declared; `schema.name` outside the schema `main`. A file has its path.
   std::string name;
   bool is_stream = false;
+  /// The planner added it, for the rows of some stages.
+  bool is_staged = false;
   /// The script lists no columns, so they came from the input.
   bool inferred = false;
   /// The name of the Environment's input that supplies its data, if one does.
@@ -44,6 +47,8 @@ struct Relation {
   TypeOptions types;
   /// From INSERT or VALUES.
   Rows rows;
+  /// How many rows a table has, or about, where that is known without reading them.
+  std::optional<uint64_t> row_count;
   Span span;
 };
 
@@ -66,28 +71,103 @@ struct Scan {
 
 struct Select;
 struct From;
+using SelectPtr = std::shared_ptr<const Select>;
+using FromPtr = std::shared_ptr<const From>;
+
+struct OrderKey {
+  ExprPtr value;
+  Direction direction;
+};
 
 struct Subquery {
-  std::shared_ptr<const Select> select;
+  SelectPtr select;
   /// One for each output of the select.
   std::vector<ColumnId> columns;
 };
 
 /// CROSS and the comma are Inner without a condition.
-enum class JoinKind { Inner, Left, Semi, Anti };
+enum class JoinKind { Inner, Left, Semi, Anti, Right, Full };
 enum class JoinForm { Plain, Asof, Latest };
 
+/// Which of a row's matches count.
+enum class Pick : uint8_t {
+  All,
+  Any,    ///< One, and it does not matter which.
+  First,  ///< By Join::order, and then as the right side has them.
+  Only,   ///< A second one is an error.
+};
+
+/// The right side may read columns of the left: every subquery in an expression is such a join.
 struct Join {
   JoinKind kind = JoinKind::Inner;
   JoinForm form = JoinForm::Plain;
-  std::shared_ptr<const From> left;
-  std::shared_ptr<const From> right;
+  FromPtr left;
+  FromPtr right;
   /// May be null. USING is written out as `l.a = r.a` (ASOF's last as `>=`).
   ExprPtr on;
+  Pick pick = Pick::All;
+  std::vector<OrderKey> order;
+  /// It was not written as a join, so a row without a match is no miss to report.
+  bool is_implied = false;
+};
+
+struct AggregateCall {
+  /// A Call of an aggregate of the function table.
+  ExprPtr call;
+  bool distinct = false;
+  /// May be null.
+  ExprPtr filter;
+  std::vector<OrderKey> order;
+};
+
+/// GROUP BY or DISTINCT over the rows of `input` for which `where` holds. Each `result` is a
+/// Column node, and only those are offered. A key that is a column keeps its id.
+struct Group {
+  struct Key {
+    ExprPtr result;
+    ExprPtr value;
+  };
+  struct Aggregated {
+    ExprPtr result;
+    AggregateCall call;
+  };
+
+  FromPtr input;
+  ExprPtr where;
+  std::vector<Key> keys;
+  std::vector<Aggregated> aggregates;
+};
+
+struct WindowCall {
+  ExprPtr result;
+  WindowFunction function = WindowFunction::RowNumber;
+  /// Of WindowFunction::Aggregate; the others have `arguments`.
+  AggregateCall aggregate;
+  std::vector<ExprPtr> arguments;
+  bool ignore_nulls = false;
+  std::vector<ExprPtr> partition;
+  std::vector<OrderKey> order;
+  FrameShape frame;
+  /// For edges at a distance: a BIGINT, or under RANGE the value of the order key at that edge.
+  ExprPtr start;
+  ExprPtr end;
+};
+
+/// Adds the results of window functions to the rows of `input` for which `where` holds.
+struct Over {
+  FromPtr input;
+  ExprPtr where;
+  std::vector<WindowCall> calls;
+};
+
+/// UNION ALL. The outputs of each branch have the types of `columns`, which are Column nodes.
+struct Union {
+  std::vector<SelectPtr> branches;
+  std::vector<ExprPtr> columns;
 };
 
 struct From {
-  std::variant<Scan, Subquery, Join> node;
+  std::variant<Scan, Subquery, Join, Group, Over, Union> node;
   /// The alias, or else the name. Empty for a Join.
   std::string alias;
   Span span;
@@ -100,11 +180,14 @@ struct Output {
 
 struct Select {
   /// A SELECT without FROM scans a relation of one row and no columns.
-  std::shared_ptr<const From> from;
+  FromPtr from;
   ExprPtr where;
   std::vector<Output> outputs;
   std::optional<uint64_t> limit;
   uint64_t offset = 0;
+  std::vector<OrderKey> order;
+
+  bool is_limited() const { return limit || offset > 0; }
 };
 
 struct Settings {

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "binder/expr.h"
 
 /// What the planner and `explain` ask of an expression.
 namespace tenon {
+
+/// Column nodes, or what stands for them, by id.
+using ColumnMap = std::map<ColumnId, ExprPtr>;
+
+/// Adds each column that `expr` reads. `expr` may be null.
+void add_reads(const ExprPtr& expr, ColumnMap& reads);
+ColumnMap reads_of(const ExprPtr& expr);
+
+/// `expr` with each column that has a definition replaced by it.
+ExprPtr substitute(const ExprPtr& expr, const ColumnMap& definitions);
 
 /// SQL that a person can read, with no more parentheses than it needs.
 std::string to_sql(const Expr& expr);

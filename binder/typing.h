@@ -26,8 +26,14 @@ ExprPtr make_try(ExprPtr operand, Span span = {});
 
 /// A function or an operator, by DuckDB's name for it in lower case: `+`, `||`, `~~`, `!~~*`,
 /// `like_escape`, `date_part`, `to_days`. Also takes `nullif`, `if`, `ifnull` and `coalesce`.
-/// Refuses aggregates, and DuckDB's functions that tenon lacks, as error[unsupported].
+/// Refuses DuckDB's functions that tenon lacks, as error[unsupported].
 ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span = {});
+
+bool is_aggregate(std::string_view name);
+/// A Call that is never evaluated as an expression. See bound::AggregateCall.
+ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span span = {});
+/// `value` as something to group, partition or order by. `action` is as in `ordering by`.
+ExprPtr make_key(ExprPtr value, std::string_view action);
 
 ExprPtr make_compare(CompareOp op, ExprPtr left, ExprPtr right, Span span = {});
 ExprPtr make_between(ExprPtr value, ExprPtr low, ExprPtr high, Span span = {});
@@ -46,6 +52,11 @@ ExprPtr make_condition(ExprPtr operand);
 ExprPtr make_result(ExprPtr operand);
 /// The type of a column of VALUES that holds `cells`.
 Type common_type(std::span<const ExprPtr> cells, Span span);
+
+/// The type of a column of a set operation. Null if all of `values` are bare NULLs.
+Type type_of_union(std::span<const ExprPtr> values);
+/// `value op member`, where `member` is a column of a subquery.
+ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span);
 
 /// `node` with other arguments of the same types.
 ExprPtr with_args(const Expr& node, std::vector<ExprPtr> args);

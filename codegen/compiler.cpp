@@ -2,6 +2,7 @@
 
 #include "codegen/operators/build_kernels.h"
 #include "codegen/operators/pipeline_writer.h"
+#include "codegen/summary/operation_writer.h"
 #include "planner/lookup.h"
 
 namespace tenon::codegen {
@@ -82,6 +83,24 @@ std::string Compiler::listing(Listing form, std::span<const plan::Pipeline> rout
   std::vector<runtime::RouteCode> codes;
   write_routes(unit, routes, facts, codes);
   return form == Listing::Llvm ? llvm_text(unit.module()) : assembly_text(unit.module());
+}
+
+std::shared_ptr<const runtime::OperationCode> compile_operation(const bound::Query& query,
+                                                                const plan::Stage& stage,
+                                                                Tiering tiering) {
+  Unit unit(query);
+  auto code = std::make_shared<runtime::OperationCode>();
+  write_operation(unit, stage, *code);
+  code->machine_code = unit.link(tiering);
+  return code;
+}
+
+std::string operation_listing(Compiler::Listing form, const bound::Query& query,
+                              const plan::Stage& stage) {
+  Unit unit(query);
+  runtime::OperationCode code;
+  write_operation(unit, stage, code);
+  return form == Compiler::Listing::Llvm ? llvm_text(unit.module()) : assembly_text(unit.module());
 }
 
 }  // namespace tenon::codegen

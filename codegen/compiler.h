@@ -7,8 +7,9 @@
 
 #include "codegen/jit/tiering.h"
 #include "codegen/operators/table_facts.h"
-#include "planner/plan.h"
+#include "planner/stages.h"
 #include "runtime/abi/code.h"
+#include "runtime/abi/summary_code.h"
 
 namespace tenon::codegen {
 
@@ -46,5 +47,12 @@ class Compiler {
   const plan::Plan& plan_;
   std::vector<SideLayout> layouts_;
 };
+
+/// The code of what a stage does with the output of its plan.
+std::shared_ptr<const runtime::OperationCode> compile_operation(const bound::Query& query,
+                                                                const plan::Stage& stage,
+                                                                Tiering tiering);
+std::string operation_listing(Compiler::Listing form, const bound::Query& query,
+                              const plan::Stage& stage);
 
 }  // namespace tenon::codegen

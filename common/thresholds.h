@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace tenon {
@@ -32,6 +33,15 @@ struct Thresholds {
   size_t dictionary_rows = 32768;
   /// The rows of a two-way join's key are also ordered by time once they are more.
   size_t timeline_rows = 16;
+
+  /// Joins of tables that all have fewer rows run as they are written.
+  size_t planned_rows = 16384;
+  /// Rows that pass from one stage to the next at once, so that they stay in the cache.
+  size_t stage_rows = 4096;
+  /// What a sort or a grouping holds before it spills, however much room there is.
+  size_t spill_bytes = SIZE_MAX;
+  /// Sorted runs that are merged at once.
+  size_t merged_runs = 64;
 
   /// Text that a reader cuts into records at once.
   size_t chunk_bytes = size_t{1} << 20;

@@ -14,7 +14,7 @@ enum class TypeId : uint8_t {
   SmallInt,
   Integer,
   BigInt,
-  HugeInt,  ///< Only inside comparisons, never a result.
+  HugeInt,
   UTinyInt,
   USmallInt,
   UInteger,

@@ -23,6 +23,15 @@ struct Interval {
   Int128 total_micros() const {
     return (((Int128{months} * 30) + days) * 86'400'000'000) + micros;  // A month is 30 days.
   }
+
+  /// A number that orders as DuckDB orders intervals: it carries whole days out of the time and
+  /// whole months out of the days, each toward zero, and compares field by field.
+  Int128 rank() const {
+    constexpr int64_t kDay = 86'400'000'000;
+    const int64_t all_days = days + (micros / kDay);
+    const int64_t upper = ((months + (all_days / 30)) * 64) + (all_days % 30);
+    return (Int128{upper} * (Int128{1} << 38)) + (micros % kDay);
+  }
 };
 
 /// One value that is not NULL, laid out as its type's Storage from byte 0. Bytes are borrowed: a

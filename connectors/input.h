@@ -83,6 +83,8 @@ class Input {
   /// Whether the type of this inferred column is a guess from how its text looks.
   virtual bool is_guessed(std::string_view /*column*/) const { return false; }
 
+  /// About how many rows it has, if it can tell without reading them. It has `columns` columns.
+  virtual std::optional<uint64_t> guess_rows(size_t /*columns*/) { return std::nullopt; }
   /// Whether it may heed ReadRequest::bounds.
   virtual bool uses_bounds() const { return false; }
 

@@ -5,28 +5,37 @@
 #include "binder/expr_facts.h"
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
+#include "planner/stages.h"
 #include "runtime/table/frozen_table.h"
 #include "runtime/table/table_set.h"
 
 namespace tenon::driver {
 namespace {
 
+struct Reader {
+  const plan::Plan& plan;
+  const plan::Pipeline& pipeline;
+};
+
 /// The only pipeline that reads the relation, if a row that it drops has no other effect.
-const plan::Pipeline* only_reader(const Query& query, size_t relation) {
-  const auto& pipelines = query.plan().pipelines;
-  const auto reads_it = [&](const plan::Pipeline& each) {
-    return each.source.relation == relation;
-  };
+std::optional<Reader> only_reader(const Query& query, size_t relation) {
   const bound::Relation& declared = query.bound().relations[relation];
   // Such a row could still move a watermark, replace another, or break a rule.
-  if (std::ranges::count_if(pipelines, reads_it) != 1 || declared.watermark ||
+  if (plan::count_readers(query.stages(), relation) != 1 || declared.watermark ||
       !declared.primary_key.empty() || !declared.not_null.empty() ||
       declared.options.contains("op_column")) {
-    return nullptr;
+    return std::nullopt;
   }
-  const plan::Pipeline& reader = *std::ranges::find_if(pipelines, reads_it);
-  return !declared.is_stream || reader.source.kind == plan::Source::Kind::Driving ? &reader
-                                                                                  : nullptr;
+  for (const plan::Stage& stage : query.stages().all) {
+    for (const plan::Pipeline& pipeline : stage.plan.pipelines) {
+      const plan::Source& source = pipeline.source;
+      if (source.relation == relation &&
+          (!declared.is_stream || source.kind == plan::Source::Kind::Driving)) {
+        return Reader{stage.plan, pipeline};
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 /// The place of the source's column that `expr` is, if its values can be bounded.
@@ -73,14 +82,16 @@ void add_keys(const plan::Source& source, const plan::Join& join, const runtime:
 }
 
 /// The steps before the first that could trap, count rows, or leave a mark on a stream.
-std::span<const plan::Step> harmless_steps(const Query& query, const plan::Pipeline& pipeline) {
-  const plan::Plan& plan = query.plan();
+std::span<const plan::Step> harmless_steps(const Query& query, const Reader& reader) {
+  const plan::Plan& plan = reader.plan;
+  const plan::Pipeline& pipeline = reader.pipeline;
   const auto is_harmless = [&](const plan::Step& step) {
     bool can_trap = false;
     plan::for_each_expr(plan, step,
                         [&](const ExprPtr& expr) { can_trap |= find_trap(*expr) != nullptr; });
     const auto* probe = std::get_if<plan::Probe>(&step);
     return !can_trap && (probe != nullptr ? !plan.sides[plan.joins[probe->join].side].stream &&
+                                                plan.joins[probe->join].pick != bound::Pick::Only &&
                                                 !query.bound().settings.max_fan_out
                                           : std::holds_alternative<plan::Filter>(step));
   };
@@ -91,11 +102,11 @@ std::span<const plan::Step> harmless_steps(const Query& query, const plan::Pipel
 
 std::vector<ColumnBounds> bounds_from_filters(const Query& query, size_t relation) {
   std::vector<ColumnBounds> found;
-  if (const plan::Pipeline* reader = only_reader(query, relation)) {
+  if (const std::optional<Reader> reader = only_reader(query, relation)) {
     for (const plan::Step& step : harmless_steps(query, *reader)) {
       const auto* filter = std::get_if<plan::Filter>(&step);
       if (filter != nullptr && filter->conjunct.clause != plan::Clause::Select) {
-        add_comparison(reader->source, *filter->conjunct.expr, found);
+        add_comparison(reader->pipeline.source, *filter->conjunct.expr, found);
       }
     }
   }
@@ -104,11 +115,11 @@ std::vector<ColumnBounds> bounds_from_filters(const Query& query, size_t relatio
 
 std::vector<ColumnBounds> bounds_from_keys(const Query& query, const runtime::TableSet& tables) {
   std::vector<ColumnBounds> found;
-  if (const plan::Pipeline* reader = only_reader(query, query.ports()[0].relation)) {
+  if (const std::optional<Reader> reader = only_reader(query, query.ports()[0].relation)) {
     for (const plan::Step& step : harmless_steps(query, *reader)) {
       if (const auto* probe = std::get_if<plan::Probe>(&step)) {
         const plan::Join& join = query.plan().joins[probe->join];
-        add_keys(reader->source, join, *tables.tables[join.side], found);
+        add_keys(reader->pipeline.source, join, *tables.tables[join.side], found);
       }
     }
   }

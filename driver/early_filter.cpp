@@ -4,12 +4,13 @@
 
 #include "binder/typing.h"
 #include "planner/conjuncts.h"
+#include "planner/stages.h"
 
 namespace tenon::driver {
 namespace {
 
 /// The leading filters of a pipeline that read only `known` columns, in terms of what those map to.
-ExprPtr leading_condition(const plan::Pipeline& pipeline, const plan::ColumnMap& known) {
+ExprPtr leading_condition(const plan::Pipeline& pipeline, const ColumnMap& known) {
   std::vector<ExprPtr> terms;
   for (const plan::Step& step : pipeline.steps) {
     const auto* filter = std::get_if<plan::Filter>(&step);
@@ -19,8 +20,8 @@ ExprPtr leading_condition(const plan::Pipeline& pipeline, const plan::ColumnMap&
     const plan::Conjunct& conjunct = filter->conjunct;
     const auto is_known = [&](const auto& read) { return known.contains(read.first); };
     if (conjunct.clause != plan::Clause::Select && !conjunct.trap &&
-        std::ranges::all_of(plan::reads_of(conjunct.expr), is_known)) {
-      terms.push_back(plan::substitute(conjunct.expr, known));
+        std::ranges::all_of(reads_of(conjunct.expr), is_known)) {
+      terms.push_back(substitute(conjunct.expr, known));
     }
   }
   return terms.empty() ? nullptr : make_and(std::move(terms));
@@ -35,12 +36,12 @@ ExprPtr condition_of(const Query& query, size_t relation, const std::vector<size
     return nullptr;
   }
   std::vector<ExprPtr> alternatives;
-  for (const plan::Pipeline& pipeline : query.plan().pipelines) {
+  for (const plan::Pipeline& pipeline : plan::all_pipelines(query.stages())) {
     const plan::Source& source = pipeline.source;
     if (source.relation != relation) {
       continue;
     }
-    plan::ColumnMap known;
+    ColumnMap known;
     for (const size_t column : columns) {
       const Field& field = declared.columns[column];
       known.emplace(source.columns[column], make_column(known.size(), field.type, field.name));

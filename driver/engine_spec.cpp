@@ -58,13 +58,13 @@ void set_catching_up(const bound::Relation& driving, const bound::Relation& own,
 /// The driving columns of VARCHAR that nothing reads but the output, as they are.
 std::vector<bool> carried_columns(const bound::Query& query, const plan::Plan& plan) {
   const plan::Pipeline& route = plan::driving_route(plan);
-  plan::ColumnMap reads;
+  ColumnMap reads;
   for (const plan::Step& step : route.steps) {
-    plan::for_each_expr(plan, step, [&](const ExprPtr& expr) { plan::add_reads(expr, reads); });
+    plan::for_each_expr(plan, step, [&](const ExprPtr& expr) { add_reads(expr, reads); });
   }
   plan::for_each_expr(plan, route.sink, [&](const ExprPtr& expr) {
     if (expr->kind != ExprKind::Column) {
-      plan::add_reads(expr, reads);
+      add_reads(expr, reads);
     }
   });
   const bool is_stored = std::ranges::any_of(plan.pipelines, [](const plan::Pipeline& pipeline) {
@@ -202,6 +202,14 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
     }
   }
   return spec;
+}
+
+std::optional<runtime::WindowGrid> grid_of(const plan::Stage& stage) {
+  const auto* grouping = std::get_if<plan::Grouping>(&stage.operation);
+  if (grouping == nullptr || !grouping->time) {
+    return std::nullopt;
+  }
+  return runtime::WindowGrid{grouping->time->width, grouping->time->origin};
 }
 
 runtime::RowRules table_rules(const bound::Relation& table, const std::vector<bool>& wanted) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "planner/plan.h"
+#include "planner/stages.h"
 #include "runtime/stream/spec.h"
 
 /// What the runtime is told of a plan.
@@ -13,6 +13,9 @@ std::vector<runtime::Port> ports_of(const bound::Query& query, const plan::Plan&
 /// All but the fingerprint.
 runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& plan,
                                    const Thresholds& thresholds);
+
+/// Of a stage that groups by windows of time.
+std::optional<runtime::WindowGrid> grid_of(const plan::Stage& stage);
 
 /// For a table that is loaded with the `wanted` columns.
 runtime::RowRules table_rules(const bound::Relation& table, const std::vector<bool>& wanted);

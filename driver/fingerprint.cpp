@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "binder/expr_facts.h"
+#include "binder/tree.h"
 
 namespace tenon::driver {
 namespace {
@@ -55,7 +55,10 @@ class Describer {
     if (select.where != nullptr) {
       add("WHERE" + owner, to_sql(*select.where));
     }
-    if (select.limit || select.offset > 0) {
+    if (!select.order.empty()) {
+      add("ORDER BY" + owner, to_sql(select.order));
+    }
+    if (select.is_limited()) {
       add("LIMIT" + owner,
           fmt::format("offset={}{}", select.offset, setting("limit", select.limit)));
     }
@@ -67,8 +70,10 @@ class Describer {
       add_select(*subquery->select, " of " + from.alias);
     } else if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
       add("the relation " + from.alias, describe_scan(*scan));
+    } else if (!std::holds_alternative<bound::Join>(from.node)) {
+      return add_summary(from);
     } else {
-      constexpr std::array kKinds{"INNER", "LEFT", "SEMI", "ANTI"};
+      constexpr std::array kKinds{"INNER", "LEFT", "SEMI", "ANTI", "RIGHT", "FULL"};
       constexpr std::array kForms{"", " ASOF", " LATEST"};
       const auto& join = std::get<bound::Join>(from.node);
       const std::string left = add_from(*join.left);
@@ -79,6 +84,34 @@ class Describer {
       return fmt::format("({}, {})", left, right);
     }
     return from.alias;
+  }
+
+  /// For a Group, an Over or a Union.
+  std::string add_summary(const bound::From& from) {
+    if (const auto* all = std::get_if<bound::Union>(&from.node)) {
+      std::ranges::for_each(all->branches, [this](const bound::SelectPtr& branch) {
+        add_select(*branch, " of a UNION");
+      });
+      return "UNION";
+    }
+    std::vector<std::string> parts;
+    const auto* group = std::get_if<bound::Group>(&from.node);
+    const auto* over = std::get_if<bound::Over>(&from.node);
+    if (group != nullptr) {
+      std::ranges::transform(group->keys, std::back_inserter(parts),
+                             [](const auto& key) { return to_sql(*key.value); });
+      std::ranges::transform(group->aggregates, std::back_inserter(parts),
+                             [](const auto& each) { return to_sql(each.call); });
+    } else {
+      std::ranges::transform(over->calls, std::back_inserter(parts),
+                             [](const auto& call) { return to_sql(call); });
+    }
+    add(group != nullptr ? "GROUP BY" : "the window functions",
+        fmt::to_string(fmt::join(parts, ", ")));
+    if (const ExprPtr& where = group != nullptr ? group->where : over->where) {
+      add("the WHERE of a summary", to_sql(*where));
+    }
+    return add_from(group != nullptr ? *group->input : *over->input);
   }
 
   std::string describe_scan(const bound::Scan& scan) const {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "planner/stages.h"
 
 namespace tenon::driver {
 
@@ -47,6 +48,30 @@ std::vector<std::string> check_input_use(const Query& query, const IsSupplied& i
     warnings.push_back(std::move(unread));
   }
   return warnings;
+}
+
+Error endless_error(const Query& query, size_t relation) {
+  const std::string& name = query.bound().relations[relation].name;
+  return {ErrorKind::Unsupported,
+          fmt::format("{} needs every row of the live stream \"{}\", and so could never finish",
+                      query.stages().waits_for_end, name),
+          {},
+          fmt::format("give the stream a WATERMARK and GROUP BY time_bucket(INTERVAL '1' MINUTE, "
+                      "...) of that time, with no ORDER BY "
+                      "or window function after it; or sum up what it holds now, as table({})",
+                      name)};
+}
+
+Error whole_stream_error(const Query& query, size_t relation, Span span) {
+  const std::string& name = query.bound().relations[relation].name;
+  return {ErrorKind::Unsupported,
+          fmt::format("the live stream \"{}\" would have to be read to its end here, as it is not "
+                      "the one that drives the query",
+                      name),
+          span,
+          fmt::format("join it before any grouping, sorting or UNION, or read what it holds now: "
+                      "table({}) on the command line, or a table",
+                      name)};
 }
 
 std::vector<std::string> tables_without_data(const Query& query, const IsSupplied& is_supplied) {

@@ -6,20 +6,22 @@
 #include "driver/script_rows.h"
 #include "planner/explain/explain.h"
 #include "planner/lookup.h"
-#include "planner/planner.h"
+#include "planner/stages.h"
 
 namespace tenon::driver {
 
 struct Query::Parts {
   explicit Parts(bound::Query query)
-      : bound(std::move(query)), plan(plan::make_plan(bound)), ports(ports_of(bound, plan)) {
-    for (const bound::Output& column : plan::outputs_of(plan)) {
+      : bound(std::move(query)),
+        stages(plan::make_stages(bound, Thresholds::from_environment())),
+        ports(ports_of(bound, stages.all[stages.head].plan)) {
+    for (const bound::Output& column : plan::outputs_of(stages.all.back().plan)) {
       output.push_back({column.name, column.value->type});
     }
   }
 
   bound::Query bound;
-  plan::Plan plan;
+  plan::Stages stages;
   std::vector<runtime::Port> ports;
   Schema output;
 };
@@ -32,8 +34,16 @@ Query::Query(bound::Query bound) : parts_(std::make_shared<Parts>(std::move(boun
 const bound::Query& Query::bound() const {
   return parts_->bound;
 }
+const plan::Stages& Query::stages() const {
+  return parts_->stages;
+}
+
 const plan::Plan& Query::plan() const {
-  return parts_->plan;
+  return stages().all[stages().head].plan;
+}
+
+bool Query::has_sequel() const {
+  return stages().all[stages().head].relation.has_value();
 }
 const Schema& Query::output() const {
   return parts_->output;
@@ -44,10 +54,19 @@ const std::vector<runtime::Port>& Query::ports() const {
 
 std::vector<size_t> Query::tables() const {
   std::vector<size_t> tables;
-  for (size_t side = 0; side < plan().sides.size(); ++side) {
-    const size_t relation = plan::source_of(plan(), side).relation;
-    if (!plan().sides[side].stream && !std::ranges::contains(tables, relation)) {
+  const auto add = [&](size_t relation) {
+    if (!bound().relations[relation].is_staged && !std::ranges::contains(tables, relation)) {
       tables.push_back(relation);
+    }
+  };
+  for (const plan::Stage& stage : stages().all) {
+    for (size_t side = 0; side < stage.plan.sides.size(); ++side) {
+      if (!stage.plan.sides[side].stream) {
+        add(plan::source_of(stage.plan, side).relation);
+      }
+    }
+    if (&stage.plan != &plan()) {
+      add(plan::driving_route(stage.plan).source.relation);
     }
   }
   return tables;
@@ -67,7 +86,7 @@ std::string Query::explain(ExplainFormat format, const plan::Layouts* layouts) c
   const auto render = format == ExplainFormat::Text   ? plan::to_text
                       : format == ExplainFormat::Json ? plan::to_json
                                                       : plan::to_dot;
-  return render(bound(), plan(), layouts);
+  return render(bound(), stages(), layouts);
 }
 
 }  // namespace tenon::driver

@@ -13,6 +13,7 @@
 namespace tenon::plan {
 struct Plan;
 struct Layouts;
+struct Stages;
 }  // namespace tenon::plan
 
 /// The compile driver, of which the command line and the C interface are both clients.
@@ -33,11 +34,15 @@ class Query {
   explicit Query(bound::Query bound);
 
   const bound::Query& bound() const;
+  const plan::Stages& stages() const;
+  /// That of the head, which the ports feed.
   const plan::Plan& plan() const;
+  /// Whether the output of that plan is not yet the query's.
+  bool has_sequel() const;
   const Schema& output() const;
   /// As Engine::ports will give them.
   const std::vector<runtime::Port>& ports() const;
-  /// The relations that a Session loads as tables, each once.
+  /// The relations that a Session reads as tables, each once. None is that of a stage.
   std::vector<size_t> tables() const;
 
   /// A budget of its `memory_limit`, for one Session and the readers and writers around it.
@@ -55,9 +60,22 @@ class Query {
   std::shared_ptr<const Parts> parts_;
 };
 
+/// What a stage has done. It is measured only with Options::profile.
+struct StageMetrics {
+  std::string name;
+  /// The plan's joins, unless it is the head's.
+  std::vector<runtime::JoinMetrics> joins;
+  /// These are of its operation.
+  uint64_t rows_in = 0;
+  uint64_t rows_out = 0;
+  uint64_t nanos = 0;
+  uint64_t spilled_bytes = 0;
+};
+
 /// A query as machine code, with its tables loaded.
 class Session {
  public:
+  /// A query that has a sequel keeps `open`, and may read tables again for each input.
   Session(Query query, const TableOpener& open, runtime::Options options = {});
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -69,7 +87,7 @@ class Session {
   /// Loads the table again and swaps it in. A Run that has begun keeps the old one; a failure
   /// changes nothing. `open` is also asked for the relations that `is_reread` names.
   void replace_table(size_t relation, const TableOpener& open);
-  /// Whether replacing some other table needs this one's rows again: it drives a joining subquery.
+  /// Whether its rows may be needed again: it drives a joining subquery, or another stage reads it.
   bool is_reread(size_t relation) const;
 
   /// See `bounds_from_keys`. It reads all the keys.
@@ -79,6 +97,8 @@ class Session {
   plan::Layouts layouts() const;
   /// The plan with its layouts.
   std::string explain(ExplainFormat format = ExplainFormat::Text) const;
+  /// One for each stage, or none if there is just one.
+  std::vector<StageMetrics> stage_metrics() const;
   /// How often machine code has been made. A new table that is laid out as the old one needs none.
   size_t compilations() const;
   /// The generated code of the build sides and of the probes.

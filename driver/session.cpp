@@ -1,180 +1,130 @@
 #include <algorithm>
-#include <map>
 
 #include "driver/bounds.h"
-#include "driver/code_cache.h"
-#include "driver/engine_spec.h"
-#include "driver/fingerprint.h"
+#include "driver/evaluation.h"
 #include "driver/query.h"
+#include "driver/sequel.h"
 #include "planner/lookup.h"
-#include "planner/planner.h"
-#include "runtime/engine_state.h"
-#include "runtime/exec/loader.h"
 
 namespace tenon::driver {
 namespace {
 
-using runtime::Program;
-using runtime::TableSet;
-
-std::vector<size_t> sides_probed_by(const plan::Plan& plan, size_t side) {
-  return plan::sides_probed_by(plan, plan::pipeline_of(plan, side));
+runtime::Options with_budget(const Query& query, runtime::Options options) {
+  if (options.budget == nullptr) {
+    options.budget = query.new_budget();
+  }
+  return options;
 }
 
-/// The missing sides that probe no missing side.
-std::vector<size_t> ready_to_build(const plan::Plan& plan, const TableSet& tables) {
-  const auto is_built = [&](size_t side) { return tables.tables[side] != nullptr; };
-  std::vector<size_t> ready;
-  for (size_t side = 0; side < plan.sides.size(); ++side) {
-    if (!is_built(side) && std::ranges::all_of(sides_probed_by(plan, side), is_built)) {
-      ready.push_back(side);
-    }
-  }
-  return ready;
+/// Whether the head's rows drive the stage, and its sides are the same for every input.
+bool can_prepare(const plan::Stages& stages, const plan::Stage& stage) {
+  return stage.follows_head &&
+         std::ranges::none_of(stage.plan.pipelines, [&](const plan::Pipeline& pipeline) {
+           return !plan::is_route(pipeline) && plan::depends_on(stages, pipeline.source.relation,
+                                                                *stages.all[stages.head].relation);
+         });
 }
 
 }  // namespace
 
 struct Session::Parts {
-  Parts(Query compiled, runtime::Options run_options)
-      : query(std::move(compiled)),
-        options(std::move(run_options)),
-        diagnosing_plan(options.on_miss ? std::optional(plan::make_plan(query.bound(),
-                                                                        {.diagnose_misses = true}))
-                                        : std::nullopt),
-        plan(diagnosing_plan ? *diagnosing_plan : query.plan()),
-        code_cache(query.bound(), plan, options.thresholds.quick_rows) {
-    if (options.budget == nullptr) {
-      options.budget = query.new_budget();
-    }
-  }
+  Parts(Query query, const TableOpener& open, runtime::Options options);
 
-  /// Builds the sides that `tables` lacks, and the code that probes them all.
-  Program make_program(TableSet tables, const TableOpener& open, uint64_t& rejected_rows);
-  uint64_t load(size_t relation,
-                const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
-                TableSet& tables, const TableOpener& open) const;
+  /// The opener is kept only where it will be called again, since it may hold a host's tables.
+  void publish(const TableOpener& open) const {
+    backstage->set_tables({backstage->query.has_sequel() ? open : nullptr, engines});
+  }
   std::string listing(codegen::Compiler::Listing form) const;
 
-  Query query;
-  runtime::Options options;
-  std::optional<plan::Plan> diagnosing_plan;
-  const plan::Plan& plan;
-  CodeCache code_cache;
-  std::optional<runtime::Engine> engine;
+  std::shared_ptr<Backstage> backstage;
+  std::optional<StageEngine> head;
+  /// As Backstage::Tables.
+  std::vector<std::shared_ptr<StageEngine>> engines;
   /// One table is replaced at a time.
   runtime::StateLock replacing;
 };
 
-uint64_t Session::Parts::load(
-    size_t relation, const std::map<size_t, std::shared_ptr<const runtime::SideCode>>& sides,
-    TableSet& tables, const TableOpener& open) const {
-  const bound::Relation& table = query.bound().relations[relation];
-  std::vector<bool> wanted(table.columns.size());
-  std::vector<std::shared_ptr<const runtime::SideCode>> codes;
-  for (const auto& [side, code] : sides) {
-    also_want(wanted, plan::source_of(plan, side).wanted);
-    codes.push_back(code);
+Session::Parts::Parts(Query query, const TableOpener& open, runtime::Options options)
+    : backstage(std::make_shared<Backstage>(query, with_budget(query, std::move(options)))) {
+  const plan::Stages& stages = query.stages();
+  Evaluation loading(*backstage, {open});
+  std::function<std::shared_ptr<runtime::Sequel>()> new_sequel;
+  if (query.has_sequel()) {
+    new_sequel = [shared = backstage] { return make_sequel(shared); };
   }
-  std::unique_ptr<runtime::Source> source = open ? open(relation, wanted) : nullptr;
-  if (source == nullptr) {
-    source = query.script_rows(relation);
+  head.emplace(std::move(query), stages.head, loading.opener(), backstage->options,
+               std::move(new_sequel));
+  for (const plan::Stage& stage : stages.all) {
+    engines.push_back(can_prepare(stages, stage) ? loading.engine_of(engines.size()) : nullptr);
   }
-  const runtime::LoadedTables loaded =
-      runtime::load_table(*source, table_rules(table, wanted), codes, tables, options);
-  auto built = loaded.tables.begin();
-  for (const auto& [side, code] : sides) {
-    tables.put(side, *built++);
-  }
-  return loaded.rejected_rows;
+  publish(open);
 }
 
-Program Session::Parts::make_program(TableSet tables, const TableOpener& open,
-                                     uint64_t& rejected_rows) {
-  for (auto ready = ready_to_build(plan, tables); !ready.empty();
-       ready = ready_to_build(plan, tables)) {
-    const auto codes = code_cache.sides(ready, tables);
-    std::map<size_t, std::map<size_t, std::shared_ptr<const runtime::SideCode>>> by_relation;
-    for (size_t index = 0; index < ready.size(); ++index) {
-      const size_t relation = plan::source_of(plan, ready[index]).relation;
-      if (!plan.sides[ready[index]].stream) {
-        by_relation[relation][ready[index]] = codes[index];
-      } else {
-        const std::string& name = query.bound().relations[relation].name;
-        const Account account(options.budget, Budget::Use::State, "storing " + name);
-        tables.put(ready[index], runtime::make_changing_table(codes[index], account));
-      }
-    }
-    for (const auto& [relation, sides] : by_relation) {
-      rejected_rows += load(relation, sides, tables, open);
-    }
-  }
-  std::shared_ptr<const runtime::Routes> code = code_cache.routes(tables);
-  return {std::move(tables), std::move(code)};
-}
-
+/// Of the other stages, it has the plans that are loaded, and every operation.
 std::string Session::Parts::listing(codegen::Compiler::Listing form) const {
-  return code_cache.listing(form, engine->state().current_wiring()->program.tables);
+  const Query& query = backstage->query;
+  std::string text = head->code().listing(form, head->wiring()->program.tables);
+  for (size_t index = 0; index < engines.size(); ++index) {
+    const plan::Stage& stage = query.stages().all[index];
+    if (engines[index] != nullptr) {
+      text += engines[index]->code().listing(form, engines[index]->wiring()->program.tables);
+    }
+    if (!std::holds_alternative<plan::Passing>(stage.operation)) {
+      text += codegen::operation_listing(form, query.bound(), stage);
+    }
+  }
+  return text;
 }
 
 Session::Session(Query query, const TableOpener& open, runtime::Options options)
-    : parts_(std::make_unique<Parts>(std::move(query), std::move(options))) {
-  runtime::EngineSpec spec =
-      engine_spec_of(parts_->query.bound(), parts_->plan, parts_->options.thresholds);
-  spec.fingerprint = [query = parts_->query] { return fingerprint_of(query.bound()); };
-
-  TableSet tables(parts_->plan.sides.size());
-  uint64_t rejected_rows = 0;
-  auto state = std::make_shared<runtime::Engine::State>(
-      std::move(spec), parts_->options,
-      parts_->make_program(std::move(tables), open, rejected_rows));
-  state->totals.rejected_rows = rejected_rows;
-  parts_->engine.emplace(std::move(state));
-}
+    : parts_(std::make_unique<Parts>(std::move(query), open, std::move(options))) {}
 
 Session::~Session() = default;
 
 const Query& Session::query() const {
-  return parts_->query;
+  return parts_->backstage->query;
 }
+
 const runtime::Engine& Session::engine() const {
-  return *parts_->engine;
+  return parts_->head->engine();
 }
 
 void Session::replace_table(size_t relation, const TableOpener& open) {
   const std::scoped_lock guard(parts_->replacing);
-  runtime::Engine::State& state = engine().state();
-  TableSet tables = state.current_wiring()->program.tables;
-  for (size_t index = 0; index < parts_->plan.sides.size(); ++index) {
-    const bool reads_it = plan::source_of(parts_->plan, index).relation == relation;
-    const bool probes_stale =
-        std::ranges::any_of(sides_probed_by(parts_->plan, index),
-                            [&](size_t inner) { return tables.tables[inner] == nullptr; });
-    if (!parts_->plan.sides[index].stream && (reads_it || probes_stale)) {
-      tables.put(index, nullptr);
+  Evaluation loading(*parts_->backstage, {open});
+  std::vector<std::pair<const StageEngine*, runtime::Program>> programs;
+  programs.emplace_back(&*parts_->head, parts_->head->reloaded(relation, loading.opener()));
+  for (const std::shared_ptr<StageEngine>& stage : parts_->engines) {
+    if (stage != nullptr) {
+      programs.emplace_back(stage.get(), stage->reloaded(relation, loading.opener()));
     }
   }
-  uint64_t rejected_rows = 0;
-  state.swap_program(parts_->make_program(std::move(tables), open, rejected_rows));
+  for (auto& [stage, program] : programs) {
+    stage->engine().state().swap_program(std::move(program));
+  }
+  parts_->publish(open);
 }
 
 bool Session::is_reread(size_t relation) const {
-  return std::ranges::any_of(parts_->plan.pipelines, [&](const plan::Pipeline& pipeline) {
-    return !plan::is_route(pipeline) && pipeline.source.relation == relation &&
-           !plan::sides_probed_by(parts_->plan, pipeline).empty();
+  const plan::Plan& head = query().plan();
+  return std::ranges::any_of(query().stages().all, [&](const plan::Stage& stage) {
+    return std::ranges::any_of(stage.plan.pipelines, [&](const plan::Pipeline& pipeline) {
+      return pipeline.source.relation == relation &&
+             (&stage.plan != &head ||
+              (!plan::is_route(pipeline) && !plan::sides_probed_by(head, pipeline).empty()));
+    });
   });
 }
 
 std::vector<ColumnBounds> Session::key_bounds() const {
-  return bounds_from_keys(query(), engine().state().current_wiring()->program.tables);
+  return bounds_from_keys(query(), parts_->head->wiring()->program.tables);
 }
 
 plan::Layouts Session::layouts() const {
-  runtime::Engine::State& state = engine().state();
-  const std::shared_lock guard(state.lock);
-  const std::shared_ptr<const runtime::Wiring> wiring = state.current_wiring();
-  const TableSet& tables = wiring->program.tables;
-  plan::Layouts layouts{.probe_order = parts_->code_cache.probe_order(tables)};
+  const std::shared_lock guard(engine().state().lock);
+  const std::shared_ptr<const runtime::Wiring> wiring = parts_->head->wiring();
+  const runtime::TableSet& tables = wiring->program.tables;
+  plan::Layouts layouts{.probe_order = parts_->head->code().probe_order(tables)};
   for (const auto& table : tables.tables) {
     layouts.sides.push_back(table->describe());
   }
@@ -186,13 +136,19 @@ std::string Session::explain(ExplainFormat format) const {
   return query().explain(format, &chosen);
 }
 
+std::vector<StageMetrics> Session::stage_metrics() const {
+  return query().stages().all.size() > 1 ? parts_->backstage->metrics()
+                                         : std::vector<StageMetrics>();
+}
+
 size_t Session::compilations() const {
-  return parts_->code_cache.compilations();
+  return parts_->head->code().compilations();
 }
 
 std::string Session::llvm_text() const {
   return parts_->listing(codegen::Compiler::Listing::Llvm);
 }
+
 std::string Session::assembly_text() const {
   return parts_->listing(codegen::Compiler::Listing::Assembly);
 }

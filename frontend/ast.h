@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "common/ordering.h"
 #include "common/script_memory.h"
 
 /// A script as it was written. Names are unquoted and keep their letter case.
@@ -64,6 +65,10 @@ enum class ExprKind : uint8_t {
   SimpleCase,  ///< The subject, then as Case.
   Cast,
   TryCast,
+  Row,       ///< `(a, b)`
+  Subquery,  ///< `query` as a value.
+  Exists,
+  Any,     ///< `args[0] text ANY (query)`. IN is `=`, and ALL the negation of its opposite.
   List,    ///< Of strings, as the value of an option.
   Struct,  ///< The same, with the name of each in `path`.
 };
@@ -71,6 +76,42 @@ enum class ExprKind : uint8_t {
 struct Expr;
 using ExprPtr = std::unique_ptr<Expr>;
 using ExprList = std::vector<ExprPtr>;
+
+struct Query;
+using QueryPtr = std::unique_ptr<Query>;
+
+/// Without a `value` it is ORDER BY ALL.
+struct OrderItem {
+  ExprPtr value;
+  std::optional<bool> descending;
+  std::optional<bool> nulls_first;
+};
+
+using Order = std::vector<OrderItem>;
+
+struct Window {
+  /// The named window that it extends.
+  std::optional<Name> base;
+  /// Written as `OVER w`, so that the frame of `w` counts too.
+  bool is_reference = false;
+  ExprList partition;
+  Order order;
+  std::optional<FrameShape> frame;
+  /// The distances of edges that are Preceding or Following.
+  ExprPtr start;
+  ExprPtr end;
+};
+
+/// What only the call of an aggregate or a window function may have.
+struct CallClauses {
+  bool distinct = false;
+  bool ignore_nulls = false;
+  /// The order was written as WITHIN GROUP.
+  bool within_group = false;
+  Order order;
+  ExprPtr filter;
+  std::optional<Window> over;
+};
 
 struct Expr {
   ExprKind kind = ExprKind::Null;
@@ -81,6 +122,8 @@ struct Expr {
   std::vector<std::string> path;
   ExprList args;
   std::unique_ptr<TypeName> type;
+  std::unique_ptr<CallClauses> clauses;
+  QueryPtr query;
 };
 
 struct Replacement {
@@ -117,9 +160,7 @@ struct Values {
   std::vector<Row> rows;
 };
 
-struct Query;
 struct Source;
-using QueryPtr = std::unique_ptr<Query>;
 using SourcePtr = std::unique_ptr<Source>;
 
 struct TableName {
@@ -145,7 +186,7 @@ struct TableFunction {
   std::vector<TableArgument> arguments;
 };
 
-enum class JoinKind : uint8_t { Inner, Left, Semi, Anti, Cross, Comma };
+enum class JoinKind : uint8_t { Inner, Left, Semi, Anti, Cross, Comma, Right, Full };
 enum class JoinForm : uint8_t { Plain, Asof, Latest };
 
 struct Join {
@@ -175,14 +216,44 @@ struct Cte {
   Name name;
   std::vector<Name> columns;
   QueryPtr query;
+  /// Under WITH RECURSIVE, so that its own name means itself.
+  bool may_recur = false;
+};
+
+struct NamedWindow {
+  Name name;
+  Window window;
+};
+
+struct SetOperation {
+  enum class Kind : uint8_t { Union, Except, Intersect };
+
+  Kind kind = Kind::Union;
+  bool all = false;
+  bool by_name = false;
+  /// Two, or more for a chain of one kind of UNION.
+  std::vector<QueryPtr> operands;
+  /// How many set operations are nested here, this one included.
+  size_t depth = 1;
 };
 
 /// `VALUES ...`, `TABLE t` and `FROM t` are written out as `SELECT * FROM ...`.
 struct Query {
   std::vector<Cte> ctes;
+  /// If it is set, the members from here up to `order` are empty.
+  std::optional<SetOperation> set;
+  bool distinct = false;
+  ExprList distinct_on;
   std::vector<SelectItem> items;
   SourcePtr from;
   ExprPtr where;
+  /// `GROUP BY ()` has an empty list.
+  std::optional<ExprList> group_by;
+  bool group_by_all = false;
+  ExprPtr having;
+  std::vector<NamedWindow> windows;
+  ExprPtr qualify;
+  Order order;
   ExprPtr limit;
   ExprPtr offset;
   Span span;

@@ -12,12 +12,12 @@
 namespace tenon::frontend {
 namespace {
 
-constexpr std::array<std::string_view, 30> kExprKinds = {
-    "Null",      "Boolean",    "Number",     "String",  "Default",   "Duration",
-    "Interval",  "Column",     "Positional", "Field",   "Subscript", "Operator",
-    "Call",      "Compare",    "And",        "Or",      "Not",       "IsNull",
-    "IsNotNull", "Is",         "IsNot",      "In",      "NotIn",     "Between",
-    "Case",      "SimpleCase", "Cast",       "TryCast", "List",      "Struct"};
+constexpr std::array<std::string_view, 34> kExprKinds = {
+    "Null",   "Boolean",    "Number",  "String",    "Default",    "Duration", "Interval",
+    "Column", "Positional", "Field",   "Subscript", "Operator",   "Call",     "Compare",
+    "And",    "Or",         "Not",     "IsNull",    "IsNotNull",  "Is",       "IsNot",
+    "In",     "NotIn",      "Between", "Case",      "SimpleCase", "Cast",     "TryCast",
+    "Row",    "Subquery",   "Exists",  "Any",       "List",       "Struct"};
 static_assert(kExprKinds.size() == static_cast<size_t>(ast::ExprKind::Struct) + 1);
 
 std::string dotted(std::span<const std::string> parts) {
@@ -82,6 +82,90 @@ class Dumper {
     for (const auto& arg : expr.args) {
       write(*arg, depth + 1);
     }
+    if (expr.clauses) {
+      write(*expr.clauses, depth + 1);
+    }
+    if (expr.query) {
+      write(expr.query, depth + 1);
+    }
+  }
+
+  void write(const ast::Order& order, size_t depth) {
+    for (const ast::OrderItem& item : order) {
+      line(depth, "Order",
+           fmt::format("{}{}{}", item.value ? "" : "all ", item.descending == true ? "desc" : "asc",
+                       item.nulls_first == true ? " nulls first" : ""));
+      if (item.value) {
+        write(*item.value, depth + 1);
+      }
+    }
+  }
+
+  void write(const ast::Window& window, size_t depth) {
+    static constexpr std::array kUnits = {"rows", "range", "groups"};
+    static constexpr std::array kEdges = {"first", "preceding", "current", "following", "last"};
+    static constexpr std::array kExclusions = {"", " exclude row", " exclude group",
+                                               " exclude ties"};
+    line(depth++, "Over", window.base ? window.base->text : "");
+    for (const ast::ExprPtr& key : window.partition) {
+      clause(depth, "Partition", key);
+    }
+    write(window.order, depth);
+    if (window.frame) {
+      const auto [unit, start, end, exclusion] = *window.frame;
+      line(depth, "Frame",
+           fmt::format("{} {} to {}{}", kUnits[std::to_underlying(unit)],
+                       kEdges[std::to_underlying(start)], kEdges[std::to_underlying(end)],
+                       kExclusions[std::to_underlying(exclusion)]));
+      clause(depth + 1, "Start", window.start);
+      clause(depth + 1, "End", window.end);
+    }
+  }
+
+  void write(const ast::CallClauses& clauses, size_t depth) {
+    if (clauses.distinct) {
+      line(depth, "Distinct");
+    }
+    if (clauses.ignore_nulls) {
+      line(depth, "IgnoreNulls");
+    }
+    write(clauses.order, depth);
+    clause(depth, "Filter", clauses.filter);
+    if (clauses.over) {
+      write(*clauses.over, depth);
+    }
+  }
+
+  void write(const ast::SetOperation& operation, size_t depth) {
+    static constexpr std::array kKinds = {"Union", "Except", "Intersect"};
+    line(depth, kKinds[std::to_underlying(operation.kind)],
+         fmt::format("{}{}", operation.all ? "all" : "distinct",
+                     operation.by_name ? " by name" : ""));
+    for (const ast::QueryPtr& operand : operation.operands) {
+      write(operand, depth + 1);
+    }
+  }
+
+  void write_summary_clauses(const ast::Query& query, size_t depth) {
+    if (query.group_by || query.group_by_all) {
+      line(depth, "Group", query.group_by_all ? "all" : "");
+    }
+    for (size_t i = 0; query.group_by && i < query.group_by->size(); ++i) {
+      write(*(*query.group_by)[i], depth + 1);
+    }
+    clause(depth, "Having", query.having);
+    for (const ast::NamedWindow& named : query.windows) {
+      line(depth, "Window", named.name.text);
+      write(named.window, depth + 1);
+    }
+    clause(depth, "Qualify", query.qualify);
+    if (query.distinct) {
+      line(depth, "Distinct");
+    }
+    for (const ast::ExprPtr& key : query.distinct_on) {
+      write(*key, depth + 1);
+    }
+    write(query.order, depth);
   }
 
   void write(const ast::CreateSchema& schema, size_t depth) {
@@ -121,6 +205,9 @@ class Dumper {
       line(depth + 1, "With", cte.name.text + listed(cte.columns));
       write(cte.query, depth + 2);
     }
+    if (query->set) {
+      write(*query->set, depth + 1);
+    }
     for (const auto& item : query->items) {
       if (item.alias) {
         line(depth + 1, "As", *item.alias);
@@ -133,6 +220,7 @@ class Dumper {
       write(*query->from, depth + 2);
     }
     clause(depth + 1, "Where", query->where);
+    write_summary_clauses(*query, depth + 1);
     clause(depth + 1, "Limit", query->limit);
     clause(depth + 1, "Offset", query->offset);
   }
@@ -183,7 +271,8 @@ class Dumper {
   }
 
   void write(const ast::JoinChain& chain, size_t depth) {
-    static constexpr std::array kKinds = {"inner", "left", "semi", "anti", "cross", "comma"};
+    static constexpr std::array kKinds = {"inner", "left",  "semi",  "anti",
+                                          "cross", "comma", "right", "full"};
     static constexpr std::array kForms = {"", " asof", " latest"};
     line(depth, "Joins");
     write(*chain.first, depth + 1);

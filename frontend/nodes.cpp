@@ -21,6 +21,12 @@ void fail_relations(Span span) {
               fmt::format("the query reads more than {} relations", limits::kRelations), span);
 }
 
+void fail_stages(Span span) {
+  throw Error(
+      ErrorKind::Limit, fmt::format("the query needs more than {} stages", limits::kStages), span,
+      "each GROUP BY, ORDER BY, window and branch of a UNION is one; list rows with VALUES");
+}
+
 void fail_columns(Span span) {
   throw Error(ErrorKind::Limit, fmt::format("there are more than {} columns", limits::kColumns),
               span);
@@ -58,14 +64,17 @@ ast::ExprPtr make_builtin_call(Span span, std::string_view name, ast::ExprList a
   return node;
 }
 
-ast::ExprPtr make_negation(ast::ExprPtr operand, Span span) {
+std::string_view opposite_comparison(std::string_view op) {
   // Each comparison stands beside its opposite.
   static constexpr std::array<std::string_view, 8> kOpposites = {
       "=", "!=", "<", ">=", ">", "<=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"};
+  return kOpposites[(std::ranges::find(kOpposites, op) - kOpposites.begin()) ^ 1];
+}
+
+ast::ExprPtr make_negation(ast::ExprPtr operand, Span span) {
   switch (operand->kind) {
     case ExprKind::Compare:
-      operand->text =
-          kOpposites[(std::ranges::find(kOpposites, operand->text) - kOpposites.begin()) ^ 1];
+      operand->text = opposite_comparison(operand->text);
       break;
     case ExprKind::In:
       operand->kind = ExprKind::NotIn;

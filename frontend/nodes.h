@@ -11,6 +11,7 @@ namespace tenon::frontend {
 
 [[noreturn]] void fail_nesting(Span span);
 [[noreturn]] void fail_relations(Span span);
+[[noreturn]] void fail_stages(Span span);
 [[noreturn]] void fail_columns(Span span);
 /// Throws error[unsupported]: "`construct` is not supported".
 [[noreturn]] void refuse(std::string_view construct, Span span, std::string_view hint = {});
@@ -29,6 +30,9 @@ ast::ExprPtr make_cast_node(ast::ExprKind kind, Span span, ast::ExprPtr operand,
                             ast::TypeName type);
 /// A call that stands for special syntax.
 ast::ExprPtr make_builtin_call(Span span, std::string_view name, ast::ExprList args);
+
+/// `>=` for `<`.
+std::string_view opposite_comparison(std::string_view op);
 
 /// NOT and unary minus, with the rewrites of DuckDB's parser, which show in types and in column
 /// names: `NOT a < b` is `a >= b`, and `-(1)` is one number.

@@ -26,6 +26,9 @@ struct Catalog {
     functions::add_date_arithmetic(table);
     functions::add_date_formats(table);
     functions::add_intervals(table);
+    functions::add_folds(table);
+    functions::add_statistics(table);
+    functions::add_collections(table);
     for (const Function& row : rows) {
       for (const auto name : std::views::split(row.names, ' ')) {
         by_name[std::string_view(name)].push_back(&row);
@@ -91,6 +94,13 @@ Row Table::add(std::string_view names, std::span<const TypeId> parameters, TypeI
 
 Row Table::add(std::string_view names, Inline operation, TypeList parameters, TypeId result) {
   return add(names, parameters, result).emits(operation);
+}
+
+Row Table::add(std::string_view names, Aggregate aggregate, TypeList parameters, TypeId result) {
+  const Row row = add(names, parameters, result).traps(false);
+  aggregate.row_arguments = parameters.size();
+  rows_.back().aggregate = aggregate;
+  return row;
 }
 
 Row Row::as(TypeList parameters, TypeId result) {

@@ -10,6 +10,7 @@
 
 #include "common/call_context.h"
 #include "common/value.h"
+#include "functions/aggregate.h"
 #include "functions/range.h"
 
 /// The function table. The binder, the planner, the code generator and docs/sql.md all read it.
@@ -104,6 +105,9 @@ struct Function {
   void (*resolve)(CallSite& site) = nullptr;
   /// Given the final types, may clear `traps`, narrow `range` and set `prepared`.
   void (*specialise)(CallSite& site) = nullptr;
+
+  /// Set for an aggregate, which has no native.
+  std::optional<Aggregate> aggregate;
 
   std::string_view name() const { return names.substr(0, names.find(' ')); }
   /// `VARCHAR, BIGINT`

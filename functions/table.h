@@ -35,7 +35,19 @@ class Row {
   Row resolve(void (*hook)(CallSite&)) { return set(&Function::resolve, hook); }
   Row specialise(void (*hook)(CallSite&)) { return set(&Function::specialise, hook); }
 
+  /// These are for aggregates.
+  Row takes_null() { return set_of_aggregate(&Aggregate::takes_null, true); }
+  Row heeds_order() { return set_of_aggregate(&Aggregate::heeds_order, true); }
+  Row collects() { return set_of_aggregate(&Aggregate::collects, true); }
+  Row row_arguments(size_t count) { return set_of_aggregate(&Aggregate::row_arguments, count); }
+
  private:
+  template <typename Field, typename T>
+  Row set_of_aggregate(Field field, T value) {
+    *function_.aggregate.*field = value;
+    return *this;
+  }
+
   template <typename Field, typename T>
   Row set(Field field, T value) {
     function_.*field = value;
@@ -62,6 +74,8 @@ class Table {
   /// A row that exists only as IR. It traps unless it says otherwise.
   Row add(std::string_view names, Inline operation, TypeList parameters, TypeId result);
 
+  Row add(std::string_view names, Aggregate aggregate, TypeList parameters, TypeId result);
+
  private:
   Row add(std::string_view names, std::span<const TypeId> parameters, TypeId result);
 
@@ -80,5 +94,8 @@ void add_date_units(Table& table);
 void add_date_arithmetic(Table& table);
 void add_date_formats(Table& table);
 void add_intervals(Table& table);
+void add_folds(Table& table);
+void add_statistics(Table& table);
+void add_collections(Table& table);
 
 }  // namespace tenon::functions

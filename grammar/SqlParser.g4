@@ -9,7 +9,6 @@ options { tokenVocab = SqlLexer; }
 @members {
 /// Throws error[unsupported] for the construct that the last `tokens` tokens begin.
 virtual void refuse(std::string_view construct, int tokens = 1) = 0;
-virtual void refuse_set_operation() = 0;
 virtual void refuse_statement() = 0;
 }
 
@@ -22,7 +21,7 @@ statement
   | insert
   | SET option
   | query (SETTINGS option (',' option)*)?
-  | WORD {refuse_statement();}
+  | (WORD | DESC) {refuse_statement();}
   ;
 
 create
@@ -89,10 +88,14 @@ insert
 
 // Queries
 
-query : plainQuery | '(' query ')' queryTail ;
+query : plainQuery | '(' query ')' setOperation* queryTail ;
 
 // A query that does not begin with a parenthesis.
-plainQuery : (withClause ('(' query ')' | queryBody) | queryBody) queryTail ;
+plainQuery : (withClause setOperand | queryBody) setOperation* queryTail ;
+
+setOperation : (UNION | EXCEPT | INTERSECT) (ALL | DISTINCT)? (BY NAME)? setOperand ;
+
+setOperand : queryBody | '(' query ')' ;
 
 withClause : WITH RECURSIVE? cte (',' cte)* ;
 
@@ -102,13 +105,31 @@ cte
   ;
 
 queryBody
-  : (selectClause fromClause? | fromClause selectClause?) (WHERE expression)?
+  : (selectClause fromClause? | fromClause selectClause?) (WHERE where=expression)?
+    groupClause? (HAVING having=expression)? windowClause? (QUALIFY qualify=expression)?
   | values
   | TABLE qualifiedName
   | (PIVOT | UNPIVOT | DESCRIBE | SHOW | SUMMARIZE) {refuse_statement();}
   ;
 
-queryTail : (limitClause offsetClause? | offsetClause limitClause?)? refusedClause? ;
+groupClause : GROUP BY (ALL | '*' | groupItem (',' groupItem)* ','?) ;
+
+groupItem : '(' ')' | GROUPING SETS {refuse("GROUPING SETS", 2);} | expression ;
+
+windowClause : WINDOW namedWindow (',' namedWindow)* ;
+
+namedWindow : name AS window ;
+
+queryTail
+  : orderClause? (limitClause offsetClause? | offsetClause limitClause?)?
+    (USING WORD {refuse("USING SAMPLE", 2);})?
+  ;
+
+orderClause : ORDER BY ((ALL | '*') direction | orderItem (',' orderItem)* ','?) ;
+
+orderItem : expression direction ;
+
+direction : (ASC | DESC)? (NULLS (FIRST | LAST))? ;
 
 limitClause
   : LIMIT (ALL | expression (('%' | PERCENT) {refuse("a LIMIT in percent");})?)
@@ -117,18 +138,8 @@ limitClause
 
 offsetClause : OFFSET expression (ROW | ROWS)? ;
 
-refusedClause
-  : GROUP BY {refuse("GROUP BY, like every aggregate,", 2);}
-  | HAVING {refuse("HAVING, like every aggregate,");}
-  | WINDOW {refuse("a WINDOW clause");}
-  | QUALIFY {refuse("QUALIFY, like every window function,");}
-  | ORDER BY {refuse("ORDER BY", 2);}
-  | USING WORD {refuse("USING SAMPLE", 2);}
-  | (UNION | EXCEPT | INTERSECT) {refuse_set_operation();}
-  ;
-
 selectClause
-  : SELECT (ALL | DISTINCT {refuse("SELECT DISTINCT");})? selectItem (',' selectItem)* ','?
+  : SELECT (ALL | DISTINCT (ON '(' expressionList ')')?)? selectItem (',' selectItem)* ','?
   ;
 
 selectItem
@@ -172,11 +183,7 @@ joinType : (joinForm joinKind? | joinKind joinForm?)? JOIN ;
 
 joinForm : ASOF | LATEST ;
 
-joinKind
-  : INNER | LEFT OUTER? | SEMI | ANTI
-  | RIGHT {refuse("RIGHT JOIN");}
-  | FULL {refuse("FULL JOIN");}
-  ;
+joinKind : INNER | (LEFT | RIGHT | FULL) OUTER? | SEMI | ANTI ;
 
 // The alias is not greedy, so that `a LATEST JOIN b` has none.
 source : (name ':')? LATERAL? sourceBody tableAlias?? refusedSourceClause? ;
@@ -187,7 +194,7 @@ sourceBody
   | TABLE '(' qualifiedName ')'
   | word '(' (tableArgument (',' tableArgument)*)? ')' (WITH {refuse("WITH ORDINALITY");})?
   | '(' plainQuery ')'
-  | '(' source join* queryTail ')'
+  | '(' source join* setOperation* queryTail ')'
   ;
 
 tableArgument
@@ -219,12 +226,12 @@ predicate : term operation* ;
 operand : term (infix term)* ;
 
 operation
-  : infix term
+  : infix (term | (ANY | SOME | ALL) '(' (query ')' | listStart {refuse("ANY or ALL of a list");}))
   | NOT? (LIKE | ILIKE | GLOB | SIMILAR TO) term
   | ESCAPE term
   | NOT? BETWEEN (SYMMETRIC {refuse("BETWEEN SYMMETRIC");})? operand AND term
   | NOT? IN
-    ( row | subquery | STRING
+    ( row | STRING | '(' plainQuery ')' | '(' '(' query ')' setOperation+ queryTail ')'
     | qualifiedName ('(' {refuse("IN with the result of a function");})?
     | ('[' | ARRAY) {refuse("making a list");}
     )
@@ -235,6 +242,8 @@ operation
   | OTHER_OPERATOR {refuse("this JSON, list, lambda or pattern operator");}
   | '!' {refuse("the factorial operator");}
   ;
+
+listStart : '[' | ARRAY | STRING | PARAMETER | word ;
 
 infix : '=' | COMPARISON | OPERATOR | '~' | '+' | '-' | '*' | DIVIDE | '%' | POWER ;
 
@@ -250,7 +259,9 @@ primary
   : (NUMBER | STRING | NULL_ | TRUE_ | FALSE_ | DEFAULT)               # literal
   | name                                                               # column
   | (word | LEFT | RIGHT | GLOB) arguments STRING?                     # call
-  | '(' expression (',' {refuse("making a row value");})? ')'          # parenthesised
+  | '(' plainQuery ')'                                                 # subquery
+  | '(' expression ((',' expression)+ | setOperation+ queryTail)? ')'  # parenthesised
+  | EXISTS '(' query ')'                                               # exists
   | word PRECISION? timeZone? STRING                                   # typedLiteral
   | interval                                                           # intervalLiteral
   | '#' NUMBER                                                         # positional
@@ -265,9 +276,7 @@ primary
   ;
 
 refusedPrimary
-  : subquery
-  | (EXISTS | ANY | SOME | ALL) '(' {refuse("a subquery or a list in EXISTS, ANY or ALL", 2);}
-  | ('[' | ARRAY) {refuse("making a list");}
+  : ('[' | ARRAY) {refuse("making a list");}
   | MAP? '{' {refuse("making a struct or a map");}
   | COLUMNS '(' {refuse("COLUMNS(...)", 2);}
   | OVERLAY '(' {refuse("OVERLAY", 2);}
@@ -275,23 +284,27 @@ refusedPrimary
   | PARAMETER {refuse("a parameter");}
   ;
 
-subquery : '(' (SELECT | FROM | WITH | TABLE | VALUES ('(' | LITERAL_ROW))
-           {refuse("a subquery in an expression");} ;
-
 arguments
-  : '(' (DISTINCT {refuse("an aggregate with DISTINCT");})?
-    ((name '.')? '*' | argument (',' argument)* ','?)?
-    (ORDER {refuse("an aggregate with ORDER BY");} | WORD WORD {refuse("a window function");})?
-    ')'
-    ( (FILTER | WITHIN) {refuse("an aggregate");}
-    | OVER {refuse("a window function");}
-    )?
+  : '(' (DISTINCT | ALL)? ((name '.')? '*' | argument (',' argument)* ','?)? inner=orderClause?
+    ((IGNORE | RESPECT) NULLS)? ')'
+    (WITHIN GROUP '(' within=orderClause ')')?
+    (FILTER '(' WHERE? filter=expression ')')?
+    (OVER (window | over=name))?
   ;
+
+window : '(' name?? (PARTITION BY expressionList)? orderClause? frame? ')' ;
+
+frame
+  : (ROWS | RANGE | GROUPS) (BETWEEN frameBound AND frameBound | frameBound)
+    (EXCLUDE (CURRENT ROW | GROUP | TIES | NO OTHERS))?
+  ;
+
+frameBound : CURRENT ROW | (UNBOUNDED | operand) (PRECEDING | FOLLOWING) ;
 
 argument
   : NUMBER (WORD | UNIT)  // A duration, such as `10s`.
   | name NAMED {refuse("a named argument", 2);}
-  | (SELECT | FROM) {refuse("a subquery in an expression");}
+  | (SELECT | FROM) {refuse("a subquery without parentheses of its own");}
   | expression
   ;
 
@@ -334,14 +347,20 @@ nameList : '(' name (',' name)* ','? ')' ;
 qualifiedName : name ('.' label)* ;
 
 // What can name a column without AS.
-bareLabel : WORD | QUOTED | ENFORCED | LATEST | SETTINGS | STREAM | WATERMARK ;
+bareLabel : WORD | QUOTED | ENFORCED | LATEST | SETTINGS | STREAM | WATERMARK | clauseWord ;
+
+// Keywords only within GROUP BY, ORDER BY, OVER and UNION.
+clauseWord
+  : ASC | CURRENT | DESC | FOLLOWING | GROUPING | GROUPS | IGNORE | LAST | NAME | NO | NULLS
+  | OTHERS | PARTITION | PRECEDING | RANGE | RESPECT | SETS | TIES | UNBOUNDED
+  ;
 
 // What can name a function or begin a typed literal.
 word
   : WORD | QUOTED | UNIT | ENFORCED | ESCAPE | EXCLUDE | FILTER | FIRST | IF | INSERT | KEY | LATEST
   | MAP | MATERIALIZED | NEXT | OVER | PERCENT | PRECISION | RECURSIVE | RENAME | REPLACE | ROW
   | ROWS | SCHEMA | SET | SETTINGS | STREAM | STRUCT | TEMP | TEMPORARY | TIME | UNKNOWN | VARYING
-  | WATERMARK | WITHIN | WITHOUT | ZONE
+  | WATERMARK | WITHIN | WITHOUT | ZONE | clauseWord
   ;
 
 // What can name a table or a column.

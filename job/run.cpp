@@ -16,6 +16,7 @@
 #include "job/recording/recorder.h"
 #include "job/reports/monitor.h"
 #include "job/reports/row_reports.h"
+#include "planner/stages.h"
 #include "runtime/scheduler/scheduler.h"
 
 namespace tenon::job {
@@ -149,6 +150,9 @@ class Runner final : runtime::Listener {
     if (checkpointer_) {
       checkpoint();
     }
+    if (!finished && query_.has_sequel()) {
+      warn_of_lost_summary();
+    }
     if (recorder_ && !finished) {
       recorder_->mark_stop();
     }
@@ -161,7 +165,18 @@ class Runner final : runtime::Listener {
       sources_.by_port[0]->commit(*position);
     }
     // A stop is the usual end of a live job, but leaves a bounded one unfinished.
-    return finished || !is_bounded_ ? Outcome::Complete : Outcome::Unfinished;
+    return finished || (!is_bounded_ && query_.stages().waits_for_end.empty())
+               ? Outcome::Complete
+               : Outcome::Unfinished;
+  }
+
+  void warn_of_lost_summary() {
+    if (!engine().can_save() || !checkpointer_) {
+      const bool has_windows = query_.stages().flows && query_.stages().waits_for_end.empty();
+      supervisor_.warn(has_windows ? "stopped without the windows that were still open"
+                                   : "stopped before the input ended, so the result is not whole",
+                       has_windows ? "with --checkpoint, the next run goes on with them" : "");
+    }
   }
 
   /// Saves what a person needs to see what happened. The first failure is the one to report, so

@@ -79,40 +79,6 @@ void add_terms(const ExprPtr& expr, Terms& terms) {
 
 }  // namespace
 
-void add_reads(const ExprPtr& expr, ColumnMap& reads) {
-  if (expr == nullptr) {
-    return;
-  }
-  if (expr->kind == ExprKind::Column) {
-    reads.emplace(expr->column, expr);
-  }
-  for (const ExprPtr& argument : expr->args) {
-    add_reads(argument, reads);
-  }
-}
-
-ColumnMap reads_of(const ExprPtr& expr) {
-  ColumnMap reads;
-  add_reads(expr, reads);
-  return reads;
-}
-
-ExprPtr substitute(const ExprPtr& expr, const ColumnMap& definitions) {
-  if (expr == nullptr || definitions.empty()) {
-    return expr;
-  }
-  if (expr->kind == ExprKind::Column) {
-    const auto found = definitions.find(expr->column);
-    return found == definitions.end() ? expr : found->second;
-  }
-  std::vector<ExprPtr> arguments;
-  arguments.reserve(expr->args.size());
-  for (const ExprPtr& argument : expr->args) {
-    arguments.push_back(substitute(argument, definitions));
-  }
-  return arguments == expr->args ? expr : with_args(*expr, std::move(arguments));
-}
-
 ExprPtr trap_in(const ExprPtr& expr) {
   const Expr* operation = find_trap(*expr);
   return operation == nullptr ? nullptr : ExprPtr(expr, operation);

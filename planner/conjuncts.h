@@ -4,20 +4,11 @@
 #include <map>
 #include <vector>
 
+#include "binder/expr_facts.h"
 #include "planner/plan.h"
 
 /// Taking conditions apart, and asking what they read.
 namespace tenon::plan {
-
-/// Column nodes, or what stands for them, by id.
-using ColumnMap = std::map<ColumnId, ExprPtr>;
-
-/// Adds each column that `expr` reads. `expr` may be null.
-void add_reads(const ExprPtr& expr, ColumnMap& reads);
-ColumnMap reads_of(const ExprPtr& expr);
-
-/// `expr` with each column that has a definition replaced by it.
-ExprPtr substitute(const ExprPtr& expr, const ColumnMap& definitions);
 
 /// The operation of `expr` that can raise, or null.
 ExprPtr trap_in(const ExprPtr& expr);

@@ -138,6 +138,9 @@ void for_each_expr(const Plan& plan, const Step& step, const ExprVisitor& visit)
     for (const Conjunct& residual : join.residuals) {
       visit(residual.expr);
     }
+    for (const bound::OrderKey& key : join.order) {
+      visit(key.value);
+    }
   }
 }
 

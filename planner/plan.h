@@ -146,6 +146,11 @@ struct Join {
   /// Tested on each key hit in this order: those that cannot trap come first.
   std::vector<Conjunct> residuals;
 
+  /// As in bound::Join.
+  bound::Pick pick = bound::Pick::All;
+  std::vector<bound::OrderKey> order;
+  bool is_implied = false;
+
   Shape shape = Shape::Many;
   /// Why there is at most one match, or else empty.
   std::string at_most_one;
@@ -245,6 +250,8 @@ struct Side {
 };
 
 struct Plan {
+  /// What it was lowered from.
+  bound::FromPtr from;
   std::vector<Pipeline> pipelines;
   /// A side comes after those that its own pipeline probes.
   std::vector<Side> sides;

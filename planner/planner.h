@@ -10,6 +10,8 @@ struct PlanOptions {
   bool diagnose_misses = false;
 };
 
-Plan make_plan(const bound::Query& query, const PlanOptions& options = {});
+/// `select` may only scan, join, filter and limit. planner/stages.h takes any query.
+Plan make_plan(const bound::Query& query, const bound::Select& select,
+               const PlanOptions& options = {});
 
 }  // namespace tenon::plan

@@ -65,8 +65,8 @@ DirectCall::DirectCall(const Engine& engine) : engine_(engine.state()) {}
 DirectCall::~DirectCall() = default;
 
 bool DirectCall::run(const Batch& rows, Receiver& receiver) {
-  if (engine_.is_ordered || engine_.has_limits || engine_.options.on_miss || rows.rows == 0 ||
-      rows.rows > engine_.options.thresholds.frame_rows ||
+  if (engine_.is_ordered || engine_.has_limits || engine_.sequel || engine_.options.on_miss ||
+      rows.rows == 0 || rows.rows > engine_.options.thresholds.frame_rows ||
       breaks_rules(engine_.spec.ports[0].rules, rows)) {
     return false;
   }

@@ -57,6 +57,11 @@ std::shared_ptr<Limits> Engine::new_limits() const {
   return std::make_shared<Limits>(limits_of(*state_->current_wiring()->program.code));
 }
 
+std::shared_ptr<Sequel> Engine::new_sequel() const {
+  return state_->spec.new_sequel && !state_->spec.closes_windows ? state_->spec.new_sequel()
+                                                                 : nullptr;
+}
+
 void Engine::set_clock(int64_t now) const {
   if (state_->streams.uses_clock()) {
     const std::scoped_lock guard(state_->lock);
@@ -114,7 +119,7 @@ std::optional<int64_t> Engine::watermark(size_t port) const {
 
 bool Engine::finished() const {
   const std::shared_lock guard(state_->lock);
-  return state_->limits.reached;
+  return state_->sequel ? state_->has_sequel_stopped : state_->limits.reached;
 }
 
 Metrics Engine::metrics() const {
@@ -166,7 +171,7 @@ void Engine::visit_keys(std::string_view join,
 
 bool Engine::can_save() const {
   const std::shared_lock guard(state_->lock);
-  return state_->streams.gate().all_loaded();
+  return state_->streams.gate().all_loaded() && (!state_->sequel || state_->sequel->can_save());
 }
 
 }  // namespace tenon::runtime

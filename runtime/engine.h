@@ -18,6 +18,7 @@
 namespace tenon::runtime {
 
 class Engine;
+class Sequel;
 
 /// How many rows each LIMIT has seen.
 struct Limits;
@@ -65,9 +66,13 @@ class Engine {
   /// Only driving rows ever wait; signals and the rows of other ports are always taken. A Build
   /// port gives no output. A Malformed event is thrown as error[input] or rejected. The Run keeps
   /// the engine alive. Events count toward the engine's own LIMIT, or toward `limits` if given.
-  Run offer(size_t port, Event event, std::shared_ptr<Limits> limits = nullptr) const;
+  /// Its rows go to the engine's own sequel, or to `sequel`, which an End then ends.
+  Run offer(size_t port, Event event, std::shared_ptr<Limits> limits = nullptr,
+            std::shared_ptr<Sequel> sequel = nullptr) const;
   /// Fresh counts for one thread's input of several events. Null if there is no LIMIT.
   std::shared_ptr<Limits> new_limits() const;
+  /// The same for a query that sums up its whole input, and null for any other.
+  std::shared_ptr<Sequel> new_sequel() const;
 
   /// Sets processing time, in microseconds from any start. It never moves back.
   void set_clock(int64_t now) const;
@@ -92,7 +97,7 @@ class Engine {
   void visit_keys(std::string_view join,
                   const std::function<void(std::span<const Value>)>& visit) const;
 
-  /// Whether every side has loaded, which a checkpoint needs.
+  /// Whether every side has loaded, and no summary is half made, as a checkpoint needs.
   bool can_save() const;
   /// Writes the state, with `note` (the caller's positions), or throws error[checkpoint]. Rows that
   /// a Run has not taken are no part of it. No Run may hold output that has not been pulled, which

@@ -17,7 +17,7 @@ Engine::State::State(EngineSpec engine_spec, Options run_options, Program progra
   for (const PortSpec& port : spec.ports) {
     ports.push_back(port.port);
   }
-  has_streams = ports.size() > 1 || ports[0].history_only;
+  has_streams = ports.size() > 1 || ports[0].history_only || spec.closes_windows;
   is_ordered = spec.drops_late_rows || ports[0].history_only ||
                std::ranges::any_of(spec.streams, [&](const StreamSpec& stream) {
                  return stream.awaited || stream.ttl || stream.wait_on_miss ||
@@ -26,6 +26,7 @@ Engine::State::State(EngineSpec engine_spec, Options run_options, Program progra
   has_expiry = std::ranges::any_of(
       spec.streams, [](const StreamSpec& stream) { return stream.expiry.has_value(); });
   has_limits = !limits.seen.empty();
+  sequel = spec.new_sequel ? spec.new_sequel() : nullptr;
   totals.joins.resize(program.tables.tables.size());
   swap_program(std::move(program));
 }

@@ -63,6 +63,9 @@ struct Engine::State {
   StateLock lock;
   Streams streams;
   Limits limits;
+  /// Null if the query has none. It has stopped once a LIMIT has made it done.
+  std::shared_ptr<Sequel> sequel;
+  bool has_sequel_stopped = false;
   /// The side whose watermark or match stopped the last Run, and until when it waits for a match.
   std::optional<size_t> awaited_side;
   std::optional<int64_t> match_deadline;

@@ -57,7 +57,7 @@ class Turn {
 
 struct Run::State {
   State(std::shared_ptr<Engine::State> owner, size_t port_index, Event event,
-        std::shared_ptr<Limits> own);
+        std::shared_ptr<Limits> own, std::shared_ptr<Sequel> own_sequel);
 
   std::optional<Batch> next();
 
@@ -68,6 +68,9 @@ struct Run::State {
   void take_signal();
   /// Returns whether there was any work.
   bool scan_expired_rows();
+  /// Returns whether it gave a batch.
+  bool pull_sequel();
+  bool shares_sequel() const { return sequel != nullptr && sequel == engine->sequel; }
 
   const Event& event() const { return offered->event; }
   bool gives_output() const { return engine->ports[port].gives_output(); }
@@ -91,6 +94,7 @@ struct Run::State {
   std::shared_ptr<Engine::State> engine;
   size_t port;
   std::shared_ptr<Limits> own_limits;
+  std::shared_ptr<Sequel> sequel;
   std::shared_ptr<Passage> offered;
   /// Rows that have expired from a side, which go before any more of the event, and their port.
   std::shared_ptr<Passage> expired;
@@ -111,8 +115,13 @@ struct Run::State {
 };
 
 Run::State::State(std::shared_ptr<Engine::State> owner, size_t port_index, Event event,
-                  std::shared_ptr<Limits> own)
-    : engine(std::move(owner)), port(port_index), own_limits(std::move(own)) {
+                  std::shared_ptr<Limits> own, std::shared_ptr<Sequel> own_sequel)
+    : engine(std::move(owner)),
+      port(port_index),
+      own_limits(std::move(own)),
+      sequel(own_sequel       ? std::move(own_sequel)
+             : gives_output() ? engine->sequel
+                              : nullptr) {
   std::unique_lock guard(engine->totals_lock);
   std::shared_ptr<const Wiring> wiring = engine->wiring;
   rows_before = engine->totals.rows_in;
@@ -127,11 +136,14 @@ std::optional<Batch> Run::State::next() {
   const AccountScope scope(engine->work);
   while (given == ready.size()) {
     ready_memory = {};
+    if (!failure && !limit_reached && engine->has_expiry && scan_expired_rows()) {
+      continue;
+    }
+    if (sequel && pull_sequel()) {
+      continue;
+    }
     if (failure) {
       std::rethrow_exception(failure);
-    }
-    if (!limit_reached && engine->has_expiry && scan_expired_rows()) {
-      continue;
     }
     is_done = is_used_up || limit_reached;
     if (is_done || !step()) {
@@ -155,7 +167,40 @@ bool Run::State::step() {
   return true;
 }
 
+bool Run::State::pull_sequel() {
+  const bool is_shared = shares_sequel();
+  const Turn turn(*engine, is_shared ? Turn::Access::Exclusive : Turn::Access::None,
+                  &offered->crew);
+  // Rows that are due to expire, or are half joined, have output to come.
+  const bool is_settled = !offered->is_ahead && !(failure && engine->has_expiry);
+  const bool has_ended =
+      is_shared ? engine->streams.have_all_rows_come() : event().kind == EventKind::End;
+  if (is_settled && !failure && (has_ended || (limits() != nullptr && limits()->reached))) {
+    sequel->end();
+  } else if (is_settled && is_shared) {
+    sequel->advance(engine->streams.driving_horizon());
+  }
+  std::optional<Batch> batch = sequel->next();
+  if (!batch) {
+    limit_reached = limit_reached || (sequel->is_done() && !has_ended);
+    if (is_shared) {
+      engine->has_sequel_stopped = limit_reached;
+    }
+    return false;
+  }
+  ready = {std::move(*batch)};
+  given = 0;
+  const std::scoped_lock guard(engine->totals_lock);
+  engine->totals.rows_out += ready[0].rows;
+  return true;
+}
+
 void Run::State::take_signal() {
+  // The end of one call's input is not the end of its stream.
+  if (sequel && !shares_sequel()) {
+    is_used_up = true;
+    return;
+  }
   const Turn turn(*engine, Turn::Access::Exclusive);
   engine->streams.take_signal(port, event());
   is_used_up = true;
@@ -192,7 +237,7 @@ bool Run::State::rows_change_streams() const {
 }
 
 Turn::Access Run::State::access_for_rows(bool changes_streams) const {
-  if (changes_streams || limits() == &engine->limits) {
+  if (changes_streams || limits() == &engine->limits || shares_sequel()) {
     return Turn::Access::Exclusive;
   }
   return engine->has_streams ? Turn::Access::Shared : Turn::Access::None;
@@ -229,7 +274,7 @@ bool Run::State::take_rows() {
 /// Says whether rows may pass now. If they never will, the event is used up.
 bool Run::State::admit_rows(bool changes_streams) {
   Streams& streams = engine->streams;
-  if (changes_streams) {
+  if (changes_streams || shares_sequel()) {
     streams.expect_rows(port);
     engine->driving_heard = engine->driving_heard || port == 0;
   }
@@ -270,6 +315,9 @@ Piece Run::State::pull(const std::shared_ptr<Passage>& passage) {
   Piece piece;
   try {
     piece = passage->crew.pull();
+    for (const Batch& batch : sequel ? std::exchange(piece.output, {}) : std::vector<Batch>()) {
+      sequel->take(batch);
+    }
   } catch (...) {
     // Its lanes were cut short, so it cannot go on.
     failure = std::current_exception();
@@ -386,8 +434,10 @@ void Run::State::deliver(Piece piece, const FaultReporter& faults) {
   }
 }
 
-Run Engine::offer(size_t port, Event event, std::shared_ptr<Limits> limits) const {
-  return Run(std::make_unique<Run::State>(state_, port, std::move(event), std::move(limits)));
+Run Engine::offer(size_t port, Event event, std::shared_ptr<Limits> limits,
+                  std::shared_ptr<Sequel> sequel) const {
+  return Run(std::make_unique<Run::State>(state_, port, std::move(event), std::move(limits),
+                                          std::move(sequel)));
 }
 
 Run::Run(std::unique_ptr<State> state) : state_(std::move(state)) {}

@@ -109,6 +109,12 @@ void restore_sides(CheckpointReader& reader, Engine::State& state) {
 }
 
 void check_loaded(const Engine::State& state) {
+  if (state.sequel && !state.sequel->can_save()) {
+    throw Error(ErrorKind::Checkpoint,
+                "no checkpoint can be taken until the query's summary has been read", {},
+                "only a GROUP BY of a time_bucket of the watermarked time keeps its groups in a "
+                "checkpoint");
+  }
   for (size_t index = 0; index < state.spec.streams.size(); ++index) {
     if (state.streams.gate().phase(index) != Phase::Loaded) {
       throw Error(
@@ -162,6 +168,9 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
     writer.text(key_of(port));
     side.save(writer);
   }
+  if (state.sequel) {
+    state.sequel->save(writer);
+  }
   writer.finish();
 }
 
@@ -197,6 +206,9 @@ std::string Engine::restore(const CheckpointSource& source) const {
     visit_port(state.streams.ports[read_place(reader, state.ports, key_of)], read);
   }
   restore_sides(reader, state);
+  if (state.sequel) {
+    state.sequel->restore(reader);
+  }
   reader.finish();
 
   state.streams.resume(now, loaded_at);

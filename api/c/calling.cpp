@@ -33,8 +33,7 @@ struct PreparedCall {
     output.clear();
     runtime::Event event{.kind = runtime::EventKind::Rows, .batch = batch};
     event.origin = numbered_rows(query->port(0).name, 0);
-    Result result(query, 0, std::move(event),
-                  query->over_tables_alone() ? query->engine().new_limits() : nullptr);
+    Result result(query, 0, std::move(event), Result::Extent::WholeInput);
     while (const std::optional<Batch> joined = result.next()) {
       output.take_rows(*joined);
     }
@@ -88,6 +87,7 @@ tenon_status tenon_call_new(tenon_query* query, tenon_call** out) {
     refuse_nested(self.port(0).columns, self.port(0).wanted);
     refuse_nested(self.output(), {});
     refuse_long_waits(self);
+    self.check_takes_rows();
     *out = new tenon_call(query->query);
   });
 }

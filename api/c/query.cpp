@@ -10,6 +10,7 @@
 #include "common/error.h"
 #include "common/names.h"
 #include "driver/input_use.h"
+#include "planner/stages.h"
 
 namespace tenon::host {
 namespace {
@@ -67,8 +68,10 @@ Query::Query(const Script& script)
 }
 
 void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
-  const driver::TableOpener open = [&](size_t index, const std::vector<bool>& wanted) {
-    const SharedTable& rows = supplies[index].rows;
+  // The session may keep it, so it holds only the tables that are read again.
+  const auto readable = std::make_shared<std::vector<Supply>>(supplies);
+  const driver::TableOpener open = [this, readable](size_t index, const std::vector<bool>& wanted) {
+    const SharedTable& rows = (*readable)[index].rows;
     return rows ? rows->open(relation(index).columns, wanted) : nullptr;
   };
   const auto is_awaited = [&](size_t index) { return supplies[index].awaited; };
@@ -83,7 +86,7 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
   }
   for (size_t i = 0; session_ && i < supplies.size(); ++i) {
     if (i != ports_[0].relation && !(is_build_table(i) && session_->is_reread(i))) {
-      supplies[i].rows = nullptr;
+      supplies[i].rows = (*readable)[i].rows = nullptr;
     }
   }
   const std::scoped_lock lock(supplies_mutex_);
@@ -140,7 +143,7 @@ bool Query::gives_output(size_t port, runtime::EventKind kind) const {
   if (ports_[port].kind == Port::Kind::Build) {
     return false;
   }
-  return kind == runtime::EventKind::Rows ||
+  return kind == runtime::EventKind::Rows || plan_.has_sequel() ||
          std::ranges::contains(ports_, Port::Kind::TwoWay, &Port::kind);
 }
 
@@ -173,6 +176,16 @@ std::unique_ptr<runtime::Source> Query::open_driving_rows() const {
         "pass the rows to probe with");
   }
   return plan_.script_rows(port.relation);
+}
+
+void Query::check_takes_rows() const {
+  if (plan_.stages().has_chosen_driver && !relation(ports_[0].relation).is_stream) {
+    throw Error(ErrorKind::Usage,
+                fmt::format("the query reads only tables, of which \"{}\" was chosen to drive it, "
+                            "so it takes no other rows",
+                            printable(ports_[0].name)),
+                {}, "run it as it is, or declare the relation that gets rows as a stream");
+  }
 }
 
 std::string Query::explain(driver::ExplainFormat format) const {

@@ -40,6 +40,8 @@ class Query {
   SharedImporter importer(size_t port, const ArrowSchema& schema) {
     return importers_[port].find(schema);
   }
+  /// Throws error[usage] if the host cannot know which relation its rows would stand for.
+  void check_takes_rows() const;
   /// The rows that the host or the script gave the driving relation.
   std::unique_ptr<runtime::Source> open_driving_rows() const;
 

@@ -27,13 +27,19 @@ std::optional<Event> next_rows(runtime::Source& source) {
 
 }  // namespace
 
-Result::Result(std::shared_ptr<Query> query, size_t port, Events events,
-               std::shared_ptr<runtime::Limits> limits)
+Result::Result(std::shared_ptr<Query> query, size_t port, Events events, Extent extent)
     : query_(std::move(query)),
       stop_token_(query_->stop_token()),
       port_(port),
-      events_(std::move(events)),
-      limits_(std::move(limits)) {}
+      events_(std::move(events)) {
+  if (port == 0 && !std::holds_alternative<std::unique_ptr<runtime::Source>>(events_)) {
+    query_->check_takes_rows();
+  }
+  if (extent == Extent::WholeInput) {
+    sequel_ = query_->engine().new_sequel();
+    limits_ = sequel_ || query_->over_tables_alone() ? query_->engine().new_limits() : nullptr;
+  }
+}
 
 std::optional<Event> Result::next_event() {
   if (auto* rows = std::get_if<ArrowRows>(&events_)) {
@@ -52,10 +58,13 @@ std::optional<Batch> Result::advance() {
     }
     if (!run_) {
       std::optional<Event> event = next_event();
+      if (!event && sequel_ && !std::exchange(has_sent_end_, true)) {
+        event = Event{.kind = EventKind::End};
+      }
       if (!event) {
         break;
       }
-      run_ = query_->engine().offer(port_, std::move(*event), limits_);
+      run_ = query_->engine().offer(port_, std::move(*event), limits_, sequel_);
     }
     query_->tick();
     if (std::optional<Batch> batch = run_->next()) {

@@ -16,8 +16,11 @@ class Result {
   using Events =
       std::variant<std::optional<runtime::Event>, ArrowRows, std::unique_ptr<runtime::Source>>;
 
+  /// What a LIMIT counts, and a summary sums up.
+  enum class Extent : uint8_t { PartOfStream, WholeInput };
+
   Result(std::shared_ptr<Query> query, size_t port, Events events,
-         std::shared_ptr<runtime::Limits> limits = nullptr);
+         Extent extent = Extent::PartOfStream);
 
   const Query& query() const { return *query_; }
   const StopToken& stop_token() const { return stop_token_; }
@@ -43,7 +46,10 @@ class Result {
   StopToken stop_token_;
   size_t port_;
   Events events_;
+  /// Null where the engine's own count.
   std::shared_ptr<runtime::Limits> limits_;
+  std::shared_ptr<runtime::Sequel> sequel_;
+  bool has_sent_end_ = false;
   std::optional<runtime::Run> run_;
   uint64_t taken_before_ = 0;
   int64_t timeout_ = -1;

@@ -62,10 +62,8 @@ ArrowRows stream_rows(Query& query, size_t port, ArrowArrayStream* batches) {
 }
 
 void probe(const std::shared_ptr<Query>& query, Result::Events events, tenon_result** out) {
-  const runtime::Engine& engine = query->engine();
-  auto limits = query->over_tables_alone() ? engine.new_limits() : nullptr;
   required(out, "out");
-  *out = new tenon_result(query, 0, std::move(events), std::move(limits));
+  *out = new tenon_result(query, 0, std::move(events), Result::Extent::WholeInput);
 }
 
 /// Applies the events now, unless they can give output.

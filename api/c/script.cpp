@@ -9,6 +9,8 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "driver/input_use.h"
+#include "planner/stages.h"
 
 namespace tenon::host {
 namespace {
@@ -108,7 +110,17 @@ driver::Query Script::plan() const {
     }
     return declaration->columns;
   };
+  environment.count_rows = [this](const bound::Relation& relation) -> std::optional<uint64_t> {
+    const Declaration* declaration = declaration_of(relation);
+    if (declaration == nullptr) {
+      return relation.rows.size();
+    }
+    return declaration->rows ? std::optional(declaration->rows->rows()) : std::nullopt;
+  };
   driver::Query query(sql, environment);
+  if (const auto& streams = query.stages().whole_streams; !streams.empty()) {
+    throw driver::whole_stream_error(query, streams[0].relation, streams[0].span);
+  }
   for (const bound::Relation& relation : query.bound().relations) {
     check_options(relation, query.bound().settings);
   }

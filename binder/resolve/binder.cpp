@@ -3,6 +3,7 @@
 #include "binder/resolve/catalog.h"
 #include "binder/resolve/query_binder.h"
 #include "binder/resolve/settings.h"
+#include "binder/tree.h"
 #include "frontend/parser.h"
 
 namespace tenon {
@@ -34,6 +35,29 @@ bound::Query bind_once(const ast::Script& script, size_t sql_bytes, const Enviro
   return query;
 }
 
+/// Only a query that has a join, and a use for rows in any order, can gain by the counts.
+void count_rows(const Environment& environment, bound::Query& query) {
+  bool has_join = false;
+  bool may_hide_order = false;
+  std::set<size_t> relations;
+  const auto top =
+      bound::make_from(bound::Subquery{std::make_shared<bound::Select>(query.select)}, {});
+  bound::for_each_node(top, [&](const bound::From& from) {
+    const auto* subquery = std::get_if<bound::Subquery>(&from.node);
+    has_join |= std::holds_alternative<bound::Join>(from.node);
+    may_hide_order |= std::holds_alternative<bound::Group>(from.node) ||
+                      (subquery != nullptr && !subquery->select->order.empty());
+    if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
+      relations.insert(scan->relation);
+    }
+  });
+  for (const size_t index :
+       environment.count_rows && has_join && may_hide_order ? relations : std::set<size_t>()) {
+    bound::Relation& relation = query.relations[index];
+    relation.row_count = relation.is_stream ? std::nullopt : environment.count_rows(relation);
+  }
+}
+
 }  // namespace
 
 bound::Query bind_script(std::string_view sql, const Environment& environment) {
@@ -42,6 +66,7 @@ bound::Query bind_script(std::string_view sql, const Environment& environment) {
   while (true) {
     bound::Query query = bind_once(script, sql.size(), environment, inferred);
     if (!inferred.settle(query.select)) {
+      count_rows(environment, query);
       return query;
     }
   }

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "binder/resolve/intervals.h"
+#include "binder/resolve/name_writer.h"
 #include "binder/resolve/type_names.h"
 #include "binder/typing.h"
 #include "common/keywords.h"
@@ -16,7 +17,6 @@ namespace tenon::resolve {
 namespace {
 
 using Kind = ast::ExprKind;
-using WrittenArgs = std::span<const ast::ExprPtr>;
 
 [[gnu::noinline]] std::string number_text(const ast::Expr& number) {
   const ExprPtr literal = make_number_literal(number.text, number.span);
@@ -52,167 +52,140 @@ using WrittenArgs = std::span<const ast::ExprPtr>;
   }
 }
 
-class NameWriter {
- public:
-  std::string name_of(const ast::Expr& expr) {
-    write(expr);
-    return std::move(text_);
-  }
-
- private:
-  void put(std::string_view text) { text_ += text; }
-  void put(const ast::ExprPtr& expr) { write(*expr); }
-
-  template <typename... Parts>
-  void put_all(const Parts&... parts) {
-    (put(parts), ...);
-  }
-
-  void put_list(WrittenArgs args, std::string_view separator) {
-    for (const auto& arg : args) {
-      put_all(&arg == args.data() ? std::string_view() : separator, arg);
-    }
-  }
-
-  [[gnu::noinline]] void put_name(std::string_view name) { put(optionally_quoted(name)); }
-
-  void put_path(const std::vector<std::string>& path) {
-    for (const auto& part : path) {
-      put(&part == path.data() ? "" : ".");
-      put_name(part);
-    }
-  }
-
-  void write(const ast::Expr& expr) {
-    // CASE repeats its subject, so a name can be exponentially longer than its SQL.
-    if (text_.size() > limits::kSqlBytes) {
-      throw Error(ErrorKind::Limit, "the name of this column is too long", expr.span,
-                  "give it one with AS");
-    }
-    const WrittenArgs args = expr.args;
-    switch (expr.kind) {
-      case Kind::Field:
-        put_all("(", args[0], ").");
-        return put_name(expr.text);
-      case Kind::Subscript:
-        return put_all(args[0], "[", args[1], "]");
-      case Kind::Operator:
-      case Kind::Compare:
-        return args.size() == 1 ? put_all(expr.text, "(", args[0], ")")
-                                : put_all("(", args[0], " ", expr.text, " ", args[1], ")");
-      case Kind::Call:
-        return write_call(expr);
-      case Kind::Interval:
-        return write_interval(expr);
-      case Kind::Duration:
-        return put_all(args[0], expr.text);
-      case Kind::Case:
-      case Kind::SimpleCase:
-        return write_case(args, expr.kind == Kind::SimpleCase);
-      case Kind::Cast:
-      case Kind::TryCast:
-        put_all(expr.kind == Kind::Cast ? "CAST(" : "TRY_CAST(", args[0], " AS ");
-        return put_all(type_text(*expr.type), ")");
-      default:
-        return args.empty() ? write_leaf(expr) : write_predicate(expr);
-    }
-  }
-
-  [[gnu::noinline]] void write_leaf(const ast::Expr& expr) {
-    switch (expr.kind) {
-      case Kind::Boolean:
-        return put(expr.text == "true" ? "CAST('t' AS BOOLEAN)" : "CAST('f' AS BOOLEAN)");
-      case Kind::Number:
-        return put(number_text(expr));
-      case Kind::String:
-        return put(in_quotes(expr.text, '\''));
-      case Kind::Column:
-        return put_path(expr.path);
-      case Kind::Positional:
-        return put_all("#", expr.text);
-      default:
-        return put("NULL");
-    }
-  }
-
-  void write_predicate(const ast::Expr& expr) {
-    const WrittenArgs args = expr.args;
-    put("(");
-    switch (expr.kind) {
-      case Kind::And:
-      case Kind::Or:
-        put_list(args, expr.kind == Kind::And ? " AND " : " OR ");
-        break;
-      case Kind::Not:
-        put_all("NOT ", args[0]);
-        break;
-      case Kind::IsNull:
-      case Kind::IsNotNull:
-        put_all(args[0], expr.kind == Kind::IsNull ? " IS NULL" : " IS NOT NULL");
-        break;
-      case Kind::Is:
-      case Kind::IsNot:
-        put_all("CAST(", args[0], " AS BOOLEAN) IS ", expr.kind == Kind::Is ? "NOT " : "",
-                "DISTINCT FROM ", expr.text);
-        break;
-      case Kind::Between:
-        put_all(args[0], " BETWEEN ", args[1], " AND ", args[2]);
-        break;
-      default:
-        put_all(args[0], expr.kind == Kind::In ? " IN (" : " NOT IN (");
-        put_list(args.subspan(1), ", ");
-        put(")");
-    }
-    put(")");
-  }
-
-  void write_call(const ast::Expr& call) {
-    const WrittenArgs args = call.args;
-    const std::string_view name = call.path.empty() ? call.text : std::string_view();
-    if (name == "if" && args.size() == 3) {
-      return write_case(args, false);
-    }
-    if (name == "date" && args.size() == 1) {
-      return put_all("CAST(", args[0], " AS DATE)");
-    }
-    if (name == "coalesce" || name == "ifnull" || name == "try") {
-      put(name == "try" ? "TRY" : "COALESCE");
-    } else {
-      put_path(call.path);
-      put(call.path.empty() ? "" : ".");
-      put_name(call.text);
-    }
-    put("(");
-    put_list(args, ", ");
-    put(")");
-  }
-
-  void write_interval(const ast::Expr& interval) {
-    const auto [function, amount] = conversion_of(interval.text);
-    if (amount == TypeId::Double) {
-      return put_all(function, "(CAST(", interval.args[0], " AS DOUBLE))");
-    }
-    put_all(function, "(CAST(trunc(CAST(", interval.args[0], " AS DOUBLE)) AS ",
-            amount == TypeId::BigInt ? "BIGINT" : "INTEGER", "))");
-  }
-
-  void write_case(WrittenArgs args, bool has_subject) {
-    put("CASE ");
-    for (size_t i = has_subject ? 1 : 0; i + 1 < args.size(); i += 2) {
-      put(" WHEN (");
-      has_subject ? put_all("(", args[0], " = ", args[i], ")") : put(args[i]);
-      put_all(") THEN (", args[i + 1], ")");
-    }
-    put_all(" ELSE ", args.back(), " END");
-  }
-
-  std::string text_;
-};
-
 }  // namespace
 
-std::string default_column_name(const ast::Expr& expr) {
-  return NameWriter().name_of(expr);
+void NameWriter::write(const ast::Expr& expr) {
+  // CASE repeats its subject, so a name can be exponentially longer than its SQL.
+  if (text_.size() > limits::kSqlBytes) {
+    throw Error(ErrorKind::Limit, "the name of this column is too long", expr.span,
+                "give it one with AS");
+  }
+  const WrittenArgs args = expr.args;
+  switch (expr.kind) {
+    case Kind::Field:
+      put_all("(", args[0], ").");
+      return put_name(expr.text);
+    case Kind::Subscript:
+      return put_all(args[0], "[", args[1], "]");
+    case Kind::Operator:
+    case Kind::Compare:
+      return args.size() == 1 ? put_all(expr.text, "(", args[0], ")")
+                              : put_all("(", args[0], " ", expr.text, " ", args[1], ")");
+    case Kind::Call:
+      return write_call(expr);
+    case Kind::Subquery:
+    case Kind::Exists:
+    case Kind::Any:
+      return write_subquery(expr);
+    case Kind::Interval:
+      return write_interval(expr);
+    case Kind::Duration:
+      return put_all(args[0], expr.text);
+    case Kind::Case:
+    case Kind::SimpleCase:
+      return write_case(args, expr.kind == Kind::SimpleCase);
+    case Kind::Cast:
+    case Kind::TryCast:
+      put_all(expr.kind == Kind::Cast ? "CAST(" : "TRY_CAST(", args[0], " AS ");
+      return put_all(type_text(*expr.type), ")");
+    default:
+      return args.empty() ? write_leaf(expr) : write_predicate(expr);
+  }
+}
+
+[[gnu::noinline]] void NameWriter::write_leaf(const ast::Expr& expr) {
+  switch (expr.kind) {
+    case Kind::Boolean:
+      return put(expr.text == "true" ? "CAST('t' AS BOOLEAN)" : "CAST('f' AS BOOLEAN)");
+    case Kind::Number:
+      return put(number_text(expr));
+    case Kind::String:
+      return put(in_quotes(expr.text, '\''));
+    case Kind::Column:
+      return put_path(expr.path);
+    case Kind::Positional:
+      return put_all("#", expr.text);
+    default:
+      return put("NULL");
+  }
+}
+
+void NameWriter::write_predicate(const ast::Expr& expr) {
+  const WrittenArgs args = expr.args;
+  put("(");
+  switch (expr.kind) {
+    case Kind::And:
+    case Kind::Or:
+      put_list(args, expr.kind == Kind::And ? " AND " : " OR ");
+      break;
+    case Kind::Not:
+      put_all("NOT ", args[0]);
+      break;
+    case Kind::IsNull:
+    case Kind::IsNotNull:
+      put_all(args[0], expr.kind == Kind::IsNull ? " IS NULL" : " IS NOT NULL");
+      break;
+    case Kind::Is:
+    case Kind::IsNot:
+      put_all("CAST(", args[0], " AS BOOLEAN) IS ", expr.kind == Kind::Is ? "NOT " : "",
+              "DISTINCT FROM ", expr.text);
+      break;
+    case Kind::Between:
+      put_all(args[0], " BETWEEN ", args[1], " AND ", args[2]);
+      break;
+    default:
+      put_all(args[0], expr.kind == Kind::In ? " IN (" : " NOT IN (");
+      put_list(args.subspan(1), ", ");
+      put(")");
+  }
+  put(")");
+}
+
+void NameWriter::write_call(const ast::Expr& call) {
+  const WrittenArgs args = call.args;
+  const std::string_view name = call.path.empty() ? call.text : std::string_view();
+  if (name == "if" && args.size() == 3) {
+    return write_case(args, false);
+  }
+  if (name == "date" && args.size() == 1) {
+    return put_all("CAST(", args[0], " AS DATE)");
+  }
+  if (call.clauses || (name == "count" && args.empty())) {
+    return write_summary_call(call);
+  }
+  if (name == "coalesce" || name == "ifnull" || name == "try") {
+    put(name == "try" ? "TRY" : "COALESCE");
+  } else {
+    put_path(call.path);
+    put(call.path.empty() ? "" : ".");
+    put_name(call.text);
+  }
+  put("(");
+  put_list(args, ", ");
+  put(")");
+}
+
+void NameWriter::write_interval(const ast::Expr& interval) {
+  const auto [function, amount] = conversion_of(interval.text);
+  if (amount == TypeId::Double) {
+    return put_all(function, "(CAST(", interval.args[0], " AS DOUBLE))");
+  }
+  put_all(function, "(CAST(trunc(CAST(", interval.args[0], " AS DOUBLE)) AS ",
+          amount == TypeId::BigInt ? "BIGINT" : "INTEGER", "))");
+}
+
+void NameWriter::write_case(WrittenArgs args, bool has_subject) {
+  put("CASE ");
+  for (size_t i = has_subject ? 1 : 0; i + 1 < args.size(); i += 2) {
+    put(" WHEN (");
+    has_subject ? put_all("(", args[0], " = ", args[i], ")") : put(args[i]);
+    put_all(") THEN (", args[i + 1], ")");
+  }
+  put_all(" ELSE ", args.back(), " END");
+}
+
+std::string default_column_name(const ast::Expr& expr, std::span<const ast::NamedWindow> windows) {
+  return NameWriter(windows).name_of(expr);
 }
 
 }  // namespace tenon::resolve

@@ -5,6 +5,8 @@
 
 #include "binder/resolve/errors.h"
 #include "binder/resolve/intervals.h"
+#include "binder/resolve/subqueries.h"
+#include "binder/resolve/summary_calls.h"
 #include "binder/resolve/type_names.h"
 #include "binder/typing.h"
 #include "common/names.h"
@@ -15,13 +17,6 @@ namespace {
 
 using Args = std::vector<ExprPtr>;
 using Kind = ast::ExprKind;
-
-CompareOp compare_op(std::string_view name) {
-  // In the order of CompareOp.
-  static constexpr std::array<std::string_view, 8> kNames = {
-      "=", "!=", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM", "IS DISTINCT FROM"};
-  return static_cast<CompareOp>(std::ranges::find(kNames, name) - kNames.begin());
-}
 
 /// Null if `amount unit` is no interval.
 ExprPtr interval_constant(std::string_view amount, std::string_view unit, Span span) {
@@ -139,6 +134,17 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
   return expr.kind == Kind::NotIn ? make_not(std::move(in), span) : in;
 }
 
+/// A subquery, or the call of an aggregate or a window function, as the column that will hold it.
+[[gnu::noinline]] ExprPtr bind_collected(const ast::Expr& expr, const Names& names) {
+  if (expr.query && names.subqueries == nullptr) {
+    refuse("a subquery in this place", expr.span);
+  }
+  if (!expr.query && names.calls == nullptr) {
+    fail(expr.span, "an aggregate or a window function cannot stand in this place");
+  }
+  return expr.query ? names.subqueries->bind(expr, names) : names.calls->bind(expr, names);
+}
+
 /// Not inlined, so that its frame is no part of the recursion.
 [[gnu::noinline]] ExprPtr bind_node(const ast::Expr& expr, Args& args, const Names& names) {
   const Span span = expr.span;
@@ -156,6 +162,8 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
     case Kind::List:
     case Kind::Struct:
       refuse("a list or a struct in this place", span);
+    case Kind::Row:
+      refuse("making a row value", span);
     case Kind::Duration:
       return bind_duration(expr);
     case Kind::Interval:
@@ -189,8 +197,18 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
 
 }  // namespace
 
+CompareOp compare_op(std::string_view name) {
+  // In the order of CompareOp.
+  static constexpr std::array<std::string_view, 8> kNames = {
+      "=", "!=", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM", "IS DISTINCT FROM"};
+  return static_cast<CompareOp>(std::ranges::find(kNames, name) - kNames.begin());
+}
+
 ExprPtr bind_expression(const ast::Expr& expr, const Names& names, Budget& budget) {
   budget.spend(1, expr.span);
+  if (expr.query || is_summary_call(expr)) {
+    return bind_collected(expr, names);
+  }
   const uint64_t used_before = budget.memory().used();
   Args args;
   args.reserve(expr.args.size());

@@ -10,9 +10,9 @@
 namespace tenon::resolve {
 namespace {
 
-using FromPtr = std::shared_ptr<const bound::From>;
+using bound::FromPtr;
 
-FromPtr make_from(bound::Join join) {
+FromPtr from_join(bound::Join join) {
   const Span span = {join.left->span.begin, join.right->span.end};
   return std::make_shared<bound::From>(bound::From{.node = std::move(join), .span = span});
 }
@@ -21,6 +21,10 @@ bound::JoinKind kind_of(const ast::Join& join) {
   switch (join.kind) {
     case ast::JoinKind::Left:
       return bound::JoinKind::Left;
+    case ast::JoinKind::Right:
+      return bound::JoinKind::Right;
+    case ast::JoinKind::Full:
+      return bound::JoinKind::Full;
     case ast::JoinKind::Semi:
       return bound::JoinKind::Semi;
     case ast::JoinKind::Anti:
@@ -87,6 +91,12 @@ ExprPtr bind_using(const ast::Join& join, Scope& scope, const Scope& right) {
     const Span span = names[i].span;
     scope.check_distinct(first, span);
     scope.merge(first, keeps_right(join) ? second : ColumnRef());
+    if (join.kind == ast::JoinKind::Right) {
+      scope.redefine_merged(second.name(), second.value(span));
+    } else if (join.kind == ast::JoinKind::Full) {
+      scope.redefine_merged(first.name(),
+                            make_call("coalesce", {first.value(span), second.value(span)}, span));
+    }
     const bool is_time = join.form == ast::JoinForm::Asof && i + 1 == names.size();
     conjuncts.push_back(make_compare(is_time ? CompareOp::GreaterEqual : CompareOp::Equal,
                                      first.value(span), second.value(span), span));
@@ -97,18 +107,24 @@ ExprPtr bind_using(const ast::Join& join, Scope& scope, const Scope& right) {
 FromPtr with_first(const FromPtr& first, const FromPtr& chain) {
   const auto* join = std::get_if<bound::Join>(&chain->node);
   if (join == nullptr) {
-    return make_from({.left = first, .right = chain});
+    return from_join({.left = first, .right = chain});
+  }
+  if (join->kind == bound::JoinKind::Right || join->kind == bound::JoinKind::Full) {
+    refuse("a RIGHT or FULL JOIN that reads a table before a comma", chain->span);
   }
   bound::Join copy = *join;
   copy.left = with_first(first, join->left);
-  return make_from(std::move(copy));
+  return from_join(std::move(copy));
 }
 
 }  // namespace
 
 void bind_join(const ast::Join& join, BoundSource& left, const BoundSource& right,
-               const OuterScope* outer, Budget& budget) {
+               const OuterScope* outer, Subqueries subqueries, Budget& budget) {
   bound::Join result{kind_of(join), form_of(join), left.from, right.from};
+  if (result.form != bound::JoinForm::Plain && result.kind >= bound::JoinKind::Right) {
+    refuse("an ASOF or LATEST join that is RIGHT or FULL", join.span);
+  }
   if (join.natural || !join.using_columns.empty()) {
     result.on = bind_using(join, left.scope, right.scope);
   } else {
@@ -117,10 +133,12 @@ void bind_join(const ast::Join& join, BoundSource& left, const BoundSource& righ
     Scope& both = keeps_right(join) ? left.scope : copy;
     both.append(right.scope);
     if (join.on) {
-      result.on = make_condition(bind_expression(*join.on, {&both, nullptr, outer}, budget));
+      result.on =
+          make_condition(bind_expression(*join.on, {&both, nullptr, outer, &subqueries}, budget));
+      subqueries.attach_to_sides(result);
     }
   }
-  left.from = make_from(std::move(result));
+  left.from = from_join(std::move(result));
 }
 
 void splice_in_front(BoundSource& left, const BoundSource& right) {

@@ -2,7 +2,8 @@
 
 #include "binder/resolve/constants.h"
 #include "binder/resolve/errors.h"
-#include "binder/resolve/select_list.h"
+#include "binder/resolve/select_clauses.h"
+#include "binder/resolve/set_operations.h"
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
@@ -45,18 +46,77 @@ std::shared_ptr<bound::Select> QueryBinder::select(const ast::Query& query, cons
   }
   budget_.spend(query.ctes.size(), query.span);
   const auto by_name = index_ctes(query);
-  const CteScope own{&query.ctes, &by_name, query.ctes.size(), ctes};
-  const OuterScope sealed{.next = outer};
-  size_t unnamed = 0;
-  const BoundSourcePtr from =
-      query.from ? source(*query.from, {&own, &sealed, &unnamed}) : one_row(query.span);
-
+  const CteScope own{&query.ctes, &by_name, query.ctes.size(), ctes, outer};
   auto result = std::make_shared<bound::Select>();
-  result->from = from->from;
-  bind_select_list(query, from->scope, &sealed, budget_, *result);
+  if (query.set) {
+    *result = set_operation(query, &own, outer);
+  } else {
+    const ColumnId first_own = next_column_;
+    size_t unnamed = 0;
+    const BoundSourcePtr from =
+        query.from ? source(*query.from, {&own, outer, &unnamed}) : one_row(query.span);
+    *result = bind_clauses(query, *from, outer, nesting_under(&own), first_own);
+  }
   bind_limits(query, budget_, *result);
   --depth_;
   return result;
+}
+
+[[gnu::noinline]] bound::Select QueryBinder::set_operation(const ast::Query& query,
+                                                           const CteScope* ctes,
+                                                           const OuterScope* outer) {
+  branches_ += query.set->operands.size();
+  if (branches_ > limits::kStages) {
+    frontend::fail_stages(query.span);
+  }
+  std::vector<bound::Select> operands;
+  for (const ast::QueryPtr& operand : query.set->operands) {
+    operands.push_back(std::move(*select(*operand, ctes, outer)));
+  }
+  return bind_set_operation(query, std::move(operands), bound::NewColumns(next_column_));
+}
+
+/// A query reads one relation more than it has joins, with each use of a CTE counted.
+void QueryBinder::count_joins(size_t joins, Span span) {
+  joins_ += joins;
+  if (joins_ >= limits::kRelations) {
+    frontend::fail_relations(span);
+  }
+}
+
+Nesting QueryBinder::nesting_under(const CteScope* ctes) {
+  const auto bind_query = [this, ctes](const ast::Query& query, const OuterScope* outer,
+                                       size_t copies) {
+    const size_t before = joins_;
+    count_joins(1, query.span);
+    std::shared_ptr<bound::Select> result = select(query, ctes, outer);
+    count_joins((copies - 1) * (joins_ - before), query.span);
+    return result;
+  };
+  return {bind_query, [this](bound::Subquery& subquery) { return add_columns(subquery); },
+          bound::NewColumns(next_column_), budget_};
+}
+
+std::vector<ExprPtr> QueryBinder::add_columns(bound::Subquery& subquery) {
+  std::vector<ExprPtr> columns;
+  for (const auto& [name, value] : subquery.select->outputs) {
+    subquery.columns.push_back(next_column_++);
+    columns.push_back(make_column(subquery.columns.back(), value->type, "subquery." + name,
+                                  value->span, value->untyped));
+  }
+  catalog_.inferred().note(subquery);
+  return columns;
+}
+
+std::shared_ptr<bound::Select> QueryBinder::shared(const ast::Cte& cte,
+                                                   std::shared_ptr<bound::Select> select) {
+  const bool summarises = !select->order.empty() ||
+                          std::holds_alternative<bound::Group>(select->from->node) ||
+                          std::holds_alternative<bound::Over>(select->from->node);
+  if (!summarises || !bound::outer_reads(bound::make_from(bound::Subquery{select}, {})).empty()) {
+    return select;
+  }
+  return shared_ctes_.try_emplace(&cte, std::move(select)).first->second;
 }
 
 BoundSourcePtr QueryBinder::source(const ast::Source& source, const Place& place) {
@@ -71,11 +131,8 @@ BoundSourcePtr QueryBinder::source(const ast::Source& source, const Place& place
 }
 
 BoundSourcePtr QueryBinder::chain(const ast::JoinChain& chain, const Place& place) {
-  // A query reads one relation more than it has joins, with each use of a CTE counted.
-  joins_ += chain.joins.size();
-  if (joins_ >= limits::kRelations) {
-    frontend::fail_relations(chain.joins.back().span);
-  }
+  count_joins(chain.joins.size(), chain.joins.back().span);
+  const Nesting nesting = nesting_under(place.ctes);
   BoundSourcePtr left = source(*chain.first, place);
   for (const ast::Join& join : chain.joins) {
     bool reads_left = false;
@@ -85,7 +142,7 @@ BoundSourcePtr QueryBinder::chain(const ast::JoinChain& chain, const Place& plac
     if (reads_left) {
       splice_in_front(*left, *right);
     } else {
-      bind_join(join, *left, *right, place.outer, budget_);
+      bind_join(join, *left, *right, place.outer, Subqueries(nesting), budget_);
     }
   }
   return left;
@@ -98,6 +155,9 @@ BoundSourcePtr QueryBinder::cte(const ast::Source& source, const Place& place) {
   }
   const std::string name = lower_ascii(table->path.parts[0]);
   for (const CteScope* scope = place.ctes; scope != nullptr; scope = scope->parent) {
+    if (scope->recurring != nullptr && same_name(scope->recurring->name.text, name)) {
+      refuse("a recursive CTE", source.span);
+    }
     const auto found = scope->by_name->find(name);
     if (found == scope->by_name->end() || found->second >= scope->visible) {
       continue;
@@ -106,8 +166,9 @@ BoundSourcePtr QueryBinder::cte(const ast::Source& source, const Place& place) {
       refuse("table(...) of a CTE", source.span, "write table(...) around the stream inside it");
     }
     const ast::Cte& cte = (*scope->ctes)[found->second];
-    const CteScope earlier{scope->ctes, scope->by_name, found->second, scope->parent};
-    return subquery(select(*cte.query, &earlier, place.outer), source, &cte, place);
+    const CteScope earlier{scope->ctes,   scope->by_name, found->second,
+                           scope->parent, scope->outer,   cte.may_recur ? &cte : nullptr};
+    return subquery(shared(cte, select(*cte.query, &earlier, scope->outer)), source, &cte, place);
   }
   return nullptr;
 }

@@ -25,6 +25,10 @@ class QueryBinder {
     const std::unordered_map<std::string, size_t>* by_name = nullptr;
     size_t visible = 0;
     const CteScope* parent = nullptr;
+    /// What stands around the WITH.
+    const OuterScope* outer = nullptr;
+    /// The one that is being bound, if it could name itself.
+    const ast::Cte* recurring = nullptr;
   };
 
   /// Where in the query a part of FROM stands.
@@ -38,6 +42,13 @@ class QueryBinder {
   // query_binder.cpp
   std::shared_ptr<bound::Select> select(const ast::Query& query, const CteScope* ctes,
                                         const OuterScope* outer);
+  bound::Select set_operation(const ast::Query& query, const CteScope* ctes,
+                              const OuterScope* outer);
+  Nesting nesting_under(const CteScope* ctes);
+  std::vector<ExprPtr> add_columns(bound::Subquery& subquery);
+  void count_joins(size_t joins, Span span);
+  /// The select that an earlier use of the CTE was given, if the two can share their work.
+  std::shared_ptr<bound::Select> shared(const ast::Cte& cte, std::shared_ptr<bound::Select> select);
   BoundSourcePtr source(const ast::Source& source, const Place& place);
   BoundSourcePtr chain(const ast::JoinChain& chain, const Place& place);
   /// Null if `source` names no CTE.
@@ -65,7 +76,9 @@ class QueryBinder {
   Budget& budget_;
   ColumnId next_column_ = 0;
   bool has_driver_ = false;
+  std::map<const ast::Cte*, std::shared_ptr<bound::Select>> shared_ctes_;
   size_t joins_ = 0;
+  size_t branches_ = 0;
   size_t depth_ = 0;
 };
 

@@ -51,17 +51,30 @@ Found find_in(const SelectAliases& aliases, Path path, Span span) {
 
 Found find_in(const OuterScope* outer, Path path, Span span) {
   for (bool readable = true; outer != nullptr; outer = outer->next) {
-    readable = readable && outer->was_read != nullptr;
-    if (Found found = outer->scope != nullptr ? find_in(*outer->scope, path, span) : std::nullopt) {
-      if (!readable) {
-        refuse("a correlated (LATERAL) subquery or join", span,
-               "move this condition to the ON of the outer join");
-      }
-      *outer->was_read = true;
-      return found;
+    readable = readable && !outer->is_sealed;
+    Found found = outer->scope != nullptr ? find_in(*outer->scope, path, span) : std::nullopt;
+    if (!found && outer->aliases != nullptr) {
+      found = find_in(*outer->aliases, path, span);
     }
+    if (!found) {
+      continue;
+    }
+    if (!readable) {
+      refuse("a column of an outer query in VALUES", span, "write SELECT in place of VALUES");
+    }
+    if (outer->was_read != nullptr) {
+      *outer->was_read = true;
+    }
+    return found;
   }
   return std::nullopt;
+}
+
+bool gives_way_to_alias(const bound::Output& column, const Names& names) {
+  return names.keys != nullptr &&
+         std::ranges::none_of(*names.keys, [&](const bound::Group::Key& key) {
+           return same_expr(*key.value, *column.value);
+         });
 }
 
 /// Refuses the names that are no column, but mean something to DuckDB.
@@ -132,8 +145,8 @@ bound::Output resolve_reference(const ast::Expr& reference, const Names& names) 
 
 bound::Output resolve_path(Path path, Span span, const Names& names) {
   Found found = names.scope != nullptr ? find_in(*names.scope, path, span) : std::nullopt;
-  if (!found && names.aliases != nullptr) {
-    found = find_in(*names.aliases, path, span);
+  if (names.aliases != nullptr && (!found || gives_way_to_alias(*found, names))) {
+    found = find_in(*names.aliases, path, span).or_else([&] { return found; });
   }
   if (!found) {
     found = find_in(names.outer, path, span);

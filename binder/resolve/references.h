@@ -10,6 +10,9 @@
 
 namespace tenon::resolve {
 
+class Subqueries;
+class SummaryCalls;
+
 /// The aliases of a select list, which its later items and its WHERE can name.
 struct SelectAliases {
   /// By the name in lower case. Of two items with one alias, the last counts.
@@ -24,6 +27,11 @@ struct Names {
   const Scope* scope = nullptr;
   const SelectAliases* aliases = nullptr;
   const OuterScope* outer = nullptr;
+  /// Where subqueries, and the calls of aggregates and window functions, are collected.
+  Subqueries* subqueries = nullptr;
+  SummaryCalls* calls = nullptr;
+  /// In HAVING: an alias comes before a column that is not among these.
+  const std::vector<bound::Group::Key>* keys = nullptr;
 };
 
 /// The value of a Column or a Positional node, and the name that it has as an output.

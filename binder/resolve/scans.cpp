@@ -29,7 +29,7 @@ bound::Rows bind_rows(const ast::Values& values, const OuterScope* outer, Budget
   if (width > limits::kColumns) {
     frontend::fail_columns(values.rows.front().span);
   }
-  const OuterScope sealed{.next = outer};
+  const OuterScope sealed{.next = outer, .is_sealed = true};
   bound::Rows rows;
   rows.reserve(values.rows.size());
   for (const ast::Row& row : values.rows) {

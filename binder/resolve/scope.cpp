@@ -53,6 +53,9 @@ Binding::Binding(std::string schema, std::string alias, Schema columns, ColumnId
   }
 }
 
+Binding::Binding(std::string name, ExprPtr value)
+    : columns_{{std::move(name), value->type}}, first_(0), computed_(std::move(value)) {}
+
 bool Binding::answers_to(std::span<const std::string> qualifier) const {
   if (!same_name(qualifier.back(), alias_)) {
     return false;
@@ -73,6 +76,9 @@ std::optional<size_t> Binding::find(std::string_view name) const {
 }
 
 ExprPtr Binding::value(size_t column, Span span) const {
+  if (computed_ != nullptr) {
+    return computed_;
+  }
   const Field& field = columns_[column];
   // A subquery's bare NULL can still take any type.
   if (field.type.id == TypeId::Null) {
@@ -157,6 +163,7 @@ ColumnRef Scope::merged_into(ColumnRef column) const {
 
 void Scope::append(const Scope& right) {
   bindings_.insert(bindings_.end(), right.bindings_.begin(), right.bindings_.end());
+  computed_.insert(computed_.end(), right.computed_.begin(), right.computed_.end());
   for (const auto& [name, sets] : right.merged_) {
     std::ranges::copy(sets, std::back_inserter(merged_[name]));
   }
@@ -174,6 +181,12 @@ void Scope::merge(ColumnRef left, ColumnRef right) {
   } else if (right) {
     sets.front().push_back(right);
   }
+}
+
+void Scope::redefine_merged(const std::string& name, ExprPtr value) {
+  MergedSet& set = merged_.at(lower_ascii(name)).front();
+  set.insert(set.begin(),
+             {computed_.emplace_back(std::make_shared<Binding>(name, std::move(value))).get()});
 }
 
 std::vector<std::string> Scope::column_names() const {

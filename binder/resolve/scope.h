@@ -23,6 +23,9 @@ class Binding {
   /// Repeated names are made distinct.
   Binding(std::string schema, std::string alias, Schema columns, ColumnId first);
 
+  /// One column that stands for `value`.
+  Binding(std::string name, ExprPtr value);
+
   const std::string& schema() const { return schema_; }
   const std::string& alias() const { return alias_; }
   const Schema& columns() const { return columns_; }
@@ -41,6 +44,7 @@ class Binding {
   ColumnId first_;
   std::unordered_map<std::string, size_t> by_name_;
   std::set<size_t> untyped_;
+  ExprPtr computed_;
 };
 
 struct ColumnRef {
@@ -79,6 +83,8 @@ class Scope {
   /// Makes one column of two that `find` gave, with the value of the left. `right` is nothing
   /// where the join hides it.
   void merge(ColumnRef left, ColumnRef right);
+  /// Gives the column that `merge` has just made another value, for a RIGHT or a FULL join.
+  void redefine_merged(const std::string& name, ExprPtr value);
 
   std::vector<std::string> column_names() const;
   std::vector<std::string> relation_names() const;
@@ -88,18 +94,24 @@ class Scope {
   using MergedSet = std::vector<ColumnRef>;
 
   std::vector<std::shared_ptr<const Binding>> bindings_;
+  /// Those that `redefine_merged` made.
+  std::vector<std::shared_ptr<const Binding>> computed_;
   /// By the name in lower case.
   std::unordered_map<std::string, std::vector<MergedSet>> merged_;
 };
 
-/// The relations to the left of the part of FROM that is being bound, from the nearest outward.
+struct SelectAliases;
+
+/// The relations around the part of a query that is being bound, from the nearest outward.
 struct OuterScope {
   /// May be null.
   const Scope* scope = nullptr;
   const OuterScope* next = nullptr;
-  /// Set when a column of `scope` is read. If null, reading this scope or a farther one would make
-  /// a correlated join, which is refused.
+  /// If it is not null, it is set when a column of `scope` is read.
   bool* was_read = nullptr;
+  /// Reading this scope or a farther one is refused.
+  bool is_sealed = false;
+  const SelectAliases* aliases = nullptr;
 };
 
 }  // namespace tenon::resolve

@@ -7,6 +7,7 @@
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
+#include "common/text/numbers.h"
 
 namespace tenon::resolve {
 namespace {
@@ -34,7 +35,8 @@ std::vector<ListItem> expand_stars(const ast::Query& query, const Scope& scope, 
   return items;
 }
 
-bound::Output bind_item(const ListItem& item, const Names& names, Budget& budget) {
+bound::Output bind_item(const ListItem& item, const ast::Query& query, const Names& names,
+                        Budget& budget) {
   if (item.written == nullptr) {
     return item.column;
   }
@@ -45,31 +47,69 @@ bound::Output bind_item(const ListItem& item, const Names& names, Budget& budget
     return column;
   }
   ExprPtr value = bind_expression(expr, names, budget);
-  return {item.alias ? std::string() : default_column_name(expr), std::move(value)};
+  return {item.alias ? std::string() : default_column_name(expr, query.windows), std::move(value)};
 }
 
 }  // namespace
 
-void bind_select_list(const ast::Query& query, const Scope& scope, const OuterScope* outer,
-                      Budget& budget, bound::Select& select) {
-  const std::vector<ListItem> items = expand_stars(query, scope, budget);
-  budget.spend(items.size(), query.span);
-  SelectAliases aliases;
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (items[i].alias) {
-      aliases.items[lower_ascii(*items[i].alias)] = i;
+SelectList::SelectList(const ast::Query& query, Names names, Budget& budget)
+    : items_(expand_stars(query, *names.scope, budget)) {
+  budget.spend(items_.size(), query.span);
+  for (size_t i = 0; i < items_.size(); ++i) {
+    if (items_[i].alias) {
+      aliases_.items[lower_ascii(*items_[i].alias)] = i;
     }
   }
-  const Names names{&scope, &aliases, outer};
-  for (const ListItem& item : items) {
-    bound::Output& output = select.outputs.emplace_back(bind_item(item, names, budget));
+  names.aliases = &aliases_;
+  for (const ListItem& item : items_) {
+    bound::Output& output = outputs.emplace_back(bind_item(item, query, names, budget));
     if (item.alias) {
       output.name = *item.alias;
     }
-    aliases.values.push_back(output.value);
+    aliases_.values.push_back(output.value);
   }
-  if (query.where) {
-    select.where = make_condition(bind_expression(*query.where, names, budget));
+}
+
+std::optional<size_t> SelectList::find_by_position(const ast::Expr& expr,
+                                                   std::string_view clause) const {
+  return position_of(expr, outputs.size(), clause);
+}
+
+std::optional<size_t> SelectList::find_by_name(const ast::Expr& expr) const {
+  if (expr.kind != ast::ExprKind::Column || expr.path.size() != 1) {
+    return std::nullopt;
+  }
+  if (const auto alias = aliases_.items.find(lower_ascii(expr.path[0]));
+      alias != aliases_.items.end()) {
+    return alias->second;
+  }
+  const auto has_name = [&](const bound::Output& output) {
+    return same_name(output.name, expr.path[0]);
+  };
+  if (std::ranges::count_if(outputs, has_name) != 1) {
+    return std::nullopt;
+  }
+  return std::ranges::find_if(outputs, has_name) - outputs.begin();
+}
+
+std::optional<size_t> position_of(const ast::Expr& expr, size_t count, std::string_view clause) {
+  const bool is_number = expr.kind == ast::ExprKind::Number ||
+                         (expr.kind == ast::ExprKind::Positional && clause != "GROUP BY");
+  if (!is_number || expr.text.find_first_of(".eE") != std::string::npos) {
+    return std::nullopt;
+  }
+  const std::optional<int32_t> position = parse_integer<int32_t>(expr.text);
+  if (!position || *position < 1 || std::cmp_greater(*position, count)) {
+    fail(expr.span, "{} {} names no column: the select list has {}", clause, expr.text, count);
+  }
+  return *position - 1;
+}
+
+void refuse_literal_order(const ast::Expr& expr) {
+  if (expr.kind == ast::ExprKind::Number || expr.kind == ast::ExprKind::String ||
+      expr.kind == ast::ExprKind::Null) {
+    fail_with_hint(expr.span, "write a column's name in double quotes, or none",
+                   "ordering by this literal has no effect");
   }
 }
 

@@ -1,16 +1,33 @@
 #pragma once
 
-#include <vector>
-
-#include "binder/bound_query.h"
-#include "binder/resolve/budget.h"
-#include "binder/resolve/scope.h"
-#include "frontend/ast.h"
+#include "binder/resolve/references.h"
+#include "binder/resolve/stars.h"
 
 namespace tenon::resolve {
 
-/// Sets the outputs and the WHERE of `select`. An output may still be a literal or a bare NULL.
-void bind_select_list(const ast::Query& query, const Scope& scope, const OuterScope* outer,
-                      Budget& budget, bound::Select& select);
+/// The items of a select list, and what later clauses can call them.
+class SelectList {
+ public:
+  /// `names` lacks only the aliases. An output may still be a literal or a bare NULL.
+  SelectList(const ast::Query& query, Names names, Budget& budget);
+
+  const SelectAliases& aliases() const { return aliases_; }
+
+  /// The item that `expr` names by its position, if it is a whole number. `clause` is for errors.
+  std::optional<size_t> find_by_position(const ast::Expr& expr, std::string_view clause) const;
+  /// The item that ORDER BY or DISTINCT ON means by a bare name, before any column of FROM.
+  std::optional<size_t> find_by_name(const ast::Expr& expr) const;
+
+  std::vector<bound::Output> outputs;
+
+ private:
+  std::vector<ListItem> items_;
+  SelectAliases aliases_;
+};
+
+/// As SelectList::find_by_position, among `count` items.
+std::optional<size_t> position_of(const ast::Expr& expr, size_t count, std::string_view clause);
+/// Throws for a literal that is no position, as it would order nothing.
+void refuse_literal_order(const ast::Expr& expr);
 
 }  // namespace tenon::resolve

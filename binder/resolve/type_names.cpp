@@ -18,12 +18,13 @@ struct Spellings {
   std::string_view names;
 };
 
-constexpr std::array<Spellings, 19> kTypes = {{
+constexpr std::array<Spellings, 20> kTypes = {{
     {TypeId::Boolean, "boolean|bool|logical|"},
     {TypeId::TinyInt, "tinyint|int1|"},
     {TypeId::SmallInt, "smallint|int2|int16|short|"},
     {TypeId::Integer, "integer|int|int4|int32|integral|signed|"},
     {TypeId::BigInt, "bigint|int8|int64|long|oid|"},
+    {TypeId::HugeInt, "hugeint|int128|"},
     {TypeId::UTinyInt, "utinyint|uint8|"},
     {TypeId::USmallInt, "usmallint|uint16|"},
     {TypeId::UInteger, "uinteger|uint32|"},
@@ -42,7 +43,7 @@ constexpr std::array<Spellings, 19> kTypes = {{
 }};
 
 constexpr std::string_view kRefusedTypes =
-    "hugeint|int128|uhugeint|uint128|bignum|varint|bit|bit varying|bitstring|time|timetz|time_ns|"
+    "uhugeint|uint128|bignum|varint|bit|bit varying|bitstring|time|timetz|time_ns|"
     "time with time zone|time without time zone|timestamp_s|timestamp_ms|timestamp_ns|json|variant|"
     "geometry|enum|";
 

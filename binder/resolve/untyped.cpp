@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "binder/tree.h"
 #include "common/nested_type.h"
 
 namespace tenon::resolve {
@@ -27,22 +28,21 @@ Type wide_enough(const Type& met) {
 
 /// What a select does with its untyped columns.
 struct InferredColumns::Uses {
-  void add(const bound::Select& select) {
-    add(*select.from);
-    add(select.where);
-    for (const bound::Output& output : select.outputs) {
-      add(output.value);
-    }
-  }
-
-  void add(const bound::From& from) {
-    if (const auto* join = std::get_if<bound::Join>(&from.node)) {
-      add(*join->left);
-      add(*join->right);
-      add(join->on);
-    } else if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
-      add(*subquery->select);
-    }
+  void add(const bound::FromPtr& from) {
+    // Only a select list can pass a column on without looking at it.
+    const auto* subquery = std::get_if<bound::Subquery>(&from->node);
+    const bool only_passes = subquery != nullptr && subquery->select->order.empty();
+    const auto add_input = [&](const bound::FromPtr& input) {
+      add(input);
+      return input;
+    };
+    bound::map_parts(from, add_input, [&](const ExprPtr& expr) {
+      if (expr->untyped && !only_passes) {
+        computed_on.insert(expr->column);
+      }
+      add(expr);
+      return expr;
+    });
   }
 
   void add(const ExprPtr& expr) {
@@ -101,7 +101,7 @@ bool InferredColumns::settle(const bound::Select& select) {
     return false;
   }
   Uses uses;
-  uses.add(select);
+  uses.add(bound::make_from(bound::Subquery{std::make_shared<bound::Select>(select)}, {}));
   for (const auto& [column, type] : uses.needed) {
     if (Type& own = type_at(untyped.at(column)); has_no_type(own)) {
       own = wide_enough(type);

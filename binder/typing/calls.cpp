@@ -65,13 +65,19 @@ std::string list_overloads(std::span<const Function* const> overloads) {
   return fmt::format("it takes {}", fmt::join(forms, " or "));
 }
 
+/// Such an aggregate never looks into its first argument.
+bool only_keeps_first(const Function& function) {
+  const Fold fold = function.aggregate ? function.aggregate->fold : Fold::Native;
+  return fold == Fold::Count || (fold >= Fold::First && fold <= Fold::OfGreatest);
+}
+
 const Function& choose_overload(std::string_view name, const Args& args, Span span) {
   const std::span<const Function* const> overloads = overloads_of(name);
   if (overloads.empty()) {
     typing::refuse_function(name, span);
   }
-  for (const ExprPtr& arg : args) {
-    typing::refuse_nested(*arg, fmt::format("calling {} on", name), span);
+  for (size_t i = only_keeps_first(*overloads[0]) ? 1 : 0; i < args.size(); ++i) {
+    typing::refuse_nested(*args[i], fmt::format("calling {} on", name), span);
   }
   std::vector<const Function*> best;
   int least = 0;
@@ -263,6 +269,32 @@ constexpr std::array kMacros = {
 };
 
 }  // namespace
+
+bool is_aggregate(std::string_view name) {
+  const std::span<const Function* const> overloads = overloads_of(name);
+  return !overloads.empty() && overloads[0]->aggregate;
+}
+
+ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span span) {
+  typing::refuse_missing_aggregate(*overloads_of(name)[0], args, span);
+  for (ExprPtr& arg : args) {
+    arg = arg->literal && &arg == args.data() ? make_result(arg) : arg;
+  }
+  const Function& function = choose_overload(name, args, span);
+  Expr node{.kind = ExprKind::Call, .span = span, .function = &function};
+  node.type = resolve_types(function, args, span);
+  if (node.type.id == TypeId::Null) {
+    node.type = TypeId::Integer;
+  }
+  for (const ExprPtr& arg : std::span(args).subspan(function.aggregate->row_arguments)) {
+    if (arg->kind != ExprKind::Constant) {
+      throw Error(ErrorKind::Binder, fmt::format("this argument of {} must be a constant", name),
+                  arg->span);
+    }
+  }
+  std::ranges::transform(args, std::back_inserter(node.args), make_result);
+  return typing::finish(std::move(node));
+}
 
 ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span) {
   const auto* macro = std::ranges::find(kMacros, name, &Macro::name);

@@ -107,6 +107,20 @@ void refuse_missing_overload(std::string_view name, std::span<const ExprPtr> arg
   }
 }
 
+void refuse_missing_aggregate(const Function& first, std::span<const ExprPtr> args, Span span) {
+  const std::string_view name = first.name();
+  const bool has_count = args.size() == first.parameters.size() + 1 &&
+                         (name.ends_with("min") || name.ends_with("max"));
+  const bool is_of_times = name == "mad" && args.size() == 1 &&
+                           (args[0]->type.is_timestamp() || args[0]->type.id == TypeId::Date);
+  if (has_count || is_of_times) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{} {} is not supported", name,
+                            has_count ? "that gives a list" : "of dates or timestamps"),
+                span);
+  }
+}
+
 ExprPtr with_corner_cases(ExprPtr call) {
   const Span span = call->span;
   const auto zero = [&] { return make_constant(Value(call->type, Datum{}), span); };

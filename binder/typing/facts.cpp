@@ -2,6 +2,7 @@
 
 #include "binder/call_site.h"
 #include "binder/expr_facts.h"
+#include "binder/typing.h"
 #include "functions/casts.h"
 
 namespace tenon {
@@ -15,6 +16,40 @@ namespace {
 }
 
 }  // namespace
+
+void add_reads(const ExprPtr& expr, ColumnMap& reads) {
+  if (expr == nullptr) {
+    return;
+  }
+  if (expr->kind == ExprKind::Column) {
+    reads.emplace(expr->column, expr);
+  }
+  for (const ExprPtr& argument : expr->args) {
+    add_reads(argument, reads);
+  }
+}
+
+ColumnMap reads_of(const ExprPtr& expr) {
+  ColumnMap reads;
+  add_reads(expr, reads);
+  return reads;
+}
+
+ExprPtr substitute(const ExprPtr& expr, const ColumnMap& definitions) {
+  if (expr == nullptr || definitions.empty()) {
+    return expr;
+  }
+  if (expr->kind == ExprKind::Column) {
+    const auto found = definitions.find(expr->column);
+    return found == definitions.end() ? expr : found->second;
+  }
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(expr->args.size());
+  for (const ExprPtr& argument : expr->args) {
+    arguments.push_back(substitute(argument, definitions));
+  }
+  return arguments == expr->args ? expr : with_args(*expr, std::move(arguments));
+}
 
 const Expr* find_trap(const Expr& expr) {
   if (expr.kind == ExprKind::Try) {

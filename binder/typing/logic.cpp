@@ -160,6 +160,38 @@ Type typing::type_of_all(std::span<const ExprPtr> values, std::string_view place
   return common.type;
 }
 
+Type type_of_union(std::span<const ExprPtr> values) {
+  Candidate common = Type();
+  for (const ExprPtr& value : values) {
+    const Candidate next = value->untyped ? Candidate(*value) : Candidate(value->type);
+    if (const std::optional<Type> wider = typing::wider_type(common, next)) {
+      const bool stays_open = next.untyped && (common.untyped || common.type.id == TypeId::Null);
+      common = stays_open ? next : Candidate(*wider);
+    } else if (common.type.id == TypeId::Varchar || next.type.id == TypeId::Varchar) {
+      common = Type(TypeId::Varchar);
+    } else {
+      common = *typing::comparison_type(common, next, Comparison::Equality);
+    }
+  }
+  return common.type;
+}
+
+ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span) {
+  if (!typing::wider_type(Candidate(*value), Candidate(*member))) {
+    typing::refuse_nested(*value, "comparing", span);
+    throw Error(ErrorKind::Binder,
+                fmt::format("cannot compare {} with a subquery of {}", value->type.name(),
+                            member->type.name()),
+                span, "cast one side to the type of the other");
+  }
+  return make_compare(op, std::move(value), std::move(member), span);
+}
+
+ExprPtr make_key(ExprPtr value, std::string_view action) {
+  typing::refuse_nested(*value, action, value->span);
+  return make_result(std::move(value));
+}
+
 Type common_type(std::span<const ExprPtr> cells, Span span) {
   // Starting from NULL makes the first literal keep its own type.
   std::vector<ExprPtr> values{make_null()};

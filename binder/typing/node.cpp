@@ -251,10 +251,6 @@ ExprPtr make_condition(ExprPtr operand) {
 }
 
 ExprPtr make_result(ExprPtr operand) {
-  if (operand->type.id == TypeId::HugeInt) {
-    throw Error(ErrorKind::Unsupported, "a result of type HUGEINT is not supported", operand->span,
-                "cast it to BIGINT, UBIGINT, DOUBLE or DECIMAL(38,0)");
-  }
   if (operand->type.id == TypeId::Null) {
     return make_null(TypeId::Integer, operand->span);
   }

@@ -29,6 +29,8 @@ ExprPtr make_coalesce(std::vector<ExprPtr> args, Span span);
 /// Throws for a call that meets an overload which DuckDB has and the function table lacks.
 void refuse_missing_overload(std::string_view name, std::span<const ExprPtr> args, Span span);
 
+/// The same for a call of the aggregate of which `first` is the first overload.
+void refuse_missing_aggregate(const Function& first, std::span<const ExprPtr> args, Span span);
 /// A Call, or the expression around it that gives DuckDB's answer where the call alone would not.
 ExprPtr with_corner_cases(ExprPtr call);
 

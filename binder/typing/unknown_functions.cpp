@@ -11,17 +11,10 @@ namespace tenon::typing {
 namespace {
 
 // Each name has a space on both sides.
-constexpr std::string_view kAggregatesAndWindows =
-    " any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_max_null "
-    "arg_max_nulls_last arg_min arg_min_null arg_min_nulls_last argmax argmin array_agg avg "
-    "bit_and bit_or bit_xor bitstring_agg bool_and bool_or corr count count_if count_star countif "
-    "covar_pop covar_samp cume_dist dense_rank entropy favg fill first first_value fsum geomean "
-    "geometric_mean group_concat histogram histogram_exact kahan_sum kurtosis kurtosis_pop lag "
-    "last last_value lead list listagg mad max max_by mean median min min_by mode nth_value ntile "
-    "percent_rank product quantile quantile_cont quantile_disc rank rank_dense regr_avgx "
-    "regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy "
-    "reservoir_quantile row_number sem skewness stddev stddev_pop stddev_samp string_agg sum "
-    "sum_no_overflow sumkahan var_pop var_samp variance wavg weighted_avg ";
+constexpr std::string_view kOtherAggregates =
+    " approx_count_distinct approx_quantile approx_top_k arg_max_nulls_last arg_min_nulls_last "
+    "array_agg bitstring_agg fill histogram histogram_exact list reservoir_quantile "
+    "sum_no_overflow ";
 
 constexpr std::string_view kOtherFunctions =
     " !__postfix && ->> <-> <=> <@ @> age aggregate ago alias apply array_aggr array_aggregate "
@@ -93,10 +86,11 @@ constexpr std::string_view kOtherFunctions =
 
 void refuse_function(std::string_view name, Span span) {
   const std::string word = name.contains(' ') ? "  " : fmt::format(" {} ", name);
-  if (kAggregatesAndWindows.contains(word)) {
+  if (kOtherAggregates.contains(word)) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("the aggregate or window function {} is not supported", name), span,
-                "tenon joins and filters rows; aggregate its output downstream");
+                name.starts_with("approx") ? "count(DISTINCT x) and quantile_disc are exact"
+                                           : "docs/sql.md lists the aggregates");
   }
   if (kOtherFunctions.contains(word)) {
     throw Error(ErrorKind::Unsupported, fmt::format("the function {} is not supported", name), span,

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/operators/probe_writer.h"
+#include "codegen/operators/values.h"
 #include "runtime/abi/frame.h"
 
 namespace tenon::codegen {
@@ -30,6 +32,7 @@ class EmitWriter {
             kernel.argument(Kind::I32, offsetof(Call, position)).resize(Kind::I64))),
         row_(builder_.variable(kernel.argument(Kind::I32, offsetof(Call, row)))),
         fan_out_(builder_.variable(kernel.argument(Kind::I64, offsetof(Call, fan_out)))),
+        best_(builder_.variable(kernel.argument(Kind::I32, offsetof(Call, best_row)))),
         produced_(counter()),
         matched_(counter()),
         unmatched_(counter()),
@@ -56,7 +59,8 @@ class EmitWriter {
     builder_.place(walk);
     kernel_.enter_tuple(tuple_.get());
     pause_if(produced_.get() == capacity());
-    if (shape_.access.spread == Spread::Adjacent && join_.residuals.empty()) {
+    if (shape_.access.spread == Spread::Adjacent && join_.residuals.empty() &&
+        join_.pick == bound::Pick::All) {
       produce_run();
     } else {
       visit_row(tuple_done);
@@ -147,14 +151,14 @@ class EmitWriter {
   }
 
   void visit_row(Label tuple_done) {
-    if (!join_.residuals.empty()) {
+    if (!join_.residuals.empty() || !join_.order.empty()) {
       pairs_.set(pairs_.get() + 1);
       pause_if(pairs_.get() == kPairsForACall);
     }
     const auto has_strings = [](const plan::Conjunct& each) {
       return computes_strings(*each.expr);
     };
-    if (std::ranges::any_of(join_.residuals, has_strings)) {
+    if (std::ranges::any_of(join_.residuals, has_strings) || !join_.order.empty()) {
       pause_if(kernel_.has_many_strings());
     }
     const Val number = row_.get();
@@ -165,6 +169,11 @@ class EmitWriter {
 
     if (join_.kind == JoinKind::Semi || join_.kind == JoinKind::Anti) {
       builder_.jump_if(passes, tuple_done);
+    } else if (stops_at_first_match(join_)) {
+      produce(number, passes);
+      builder_.jump_if(passes, tuple_done);
+    } else if (!join_.order.empty()) {
+      builder_.when(passes, [&] { keep_if_best(number); });
     } else {
       if (shape_.max_fan_out) {
         builder_.when(
@@ -176,9 +185,35 @@ class EmitWriter {
     row_.set(row_after(number, row));
   }
 
+  SqlValue order_value(const bound::OrderKey& key, Val number) {
+    kernel_.enter_row(join_.side, kernel_.row_address(join_.side, number));
+    return kernel_.evaluate(*key.value);
+  }
+
+  /// Of rows that tie, the first stays. However many pass, they count as one match.
+  void keep_if_best(Val number) {
+    const Val best = builder_.select(fan_out_.get() == 1, number, best_.get());
+    Val is_better = builder_.boolean(false);
+    for (const bound::OrderKey& key : std::views::reverse(join_.order)) {
+      const SqlValue own = order_value(key, number);
+      const SqlValue other = order_value(key, best);
+      const Type& type = key.value->type;
+      const CompareOp op = key.direction.descending ? CompareOp::Greater : CompareOp::Less;
+      const Val by_nulls = key.direction.nulls_first ? other.valid : own.valid;
+      const Val is_before = builder_.select(
+          own.valid & other.valid, emit_comparison(builder_, op, type, own, other), by_nulls);
+      is_better = builder_.select(same_value(type, own, other), is_better, is_before);
+    }
+    best_.set(builder_.select(is_better, number, best));
+    fan_out_.set(1);
+  }
+
   void finish_tuple() {
     const Val fan_out = fan_out_.get();
     const Val missed = fan_out == 0;
+    if (!join_.order.empty()) {
+      produce(best_.get(), !missed);
+    }
     if (join_.kind != JoinKind::Inner) {
       produce(builder_.i32(0), join_.kind == JoinKind::Semi ? !missed : missed);
     }
@@ -194,6 +229,7 @@ class EmitWriter {
     kernel_.set_result(offsetof(Call, produced), produced_.get().resize(Kind::I32));
     kernel_.set_result(offsetof(Call, row), row_.get());
     kernel_.set_result(offsetof(Call, fan_out), fan_out_.get());
+    kernel_.set_result(offsetof(Call, best_row), best_.get());
     kernel_.set_result(offsetof(Call, matched), matched_.get());
     kernel_.set_result(offsetof(Call, unmatched), unmatched_.get());
     kernel_.set_result(offsetof(Call, max_fan_out), widest_.get());
@@ -208,6 +244,7 @@ class EmitWriter {
   Var tuple_;
   Var row_;
   Var fan_out_;
+  Var best_;
   Var produced_;
   Var matched_;
   Var unmatched_;

@@ -116,11 +116,15 @@ class FindWriter {
 
 }  // namespace
 
+bool stops_at_first_match(const plan::Join& join) {
+  return join.kind == plan::JoinKind::Semi || join.kind == plan::JoinKind::Anti ||
+         join.pick == bound::Pick::Any || (join.pick == bound::Pick::First && join.order.empty());
+}
+
 bool needs_emit(const plan::Join& join, runtime::Access access) {
   const bool has_spans = access.spread == Spread::Adjacent || access.spread == Spread::Linked ||
                          access.spread == Spread::OverlappingRanges;
-  const bool only_asks = join.kind == plan::JoinKind::Semi || join.kind == plan::JoinKind::Anti;
-  return has_spans && !(only_asks && join.residuals.empty());
+  return has_spans && !(stops_at_first_match(join) && join.residuals.empty());
 }
 
 void write_find(KernelWriter& kernel, const ProbeShape& shape) {

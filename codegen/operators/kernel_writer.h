@@ -70,7 +70,7 @@ class TupleScope {
 
  private:
   std::map<ColumnId, Place> places_;
-  const plan::ColumnMap& definitions_;
+  const ColumnMap& definitions_;
 };
 
 /// Writes one runtime::Kernel, as loops over the tuples of a frame.

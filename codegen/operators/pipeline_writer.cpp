@@ -195,12 +195,14 @@ void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const
 }
 
 void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& code) const {
-  const ProbeShape shape{join, facts[join.side].access, max_fan_out,
+  code.is_scalar_subquery = join.pick == bound::Pick::Only;
+  const bool is_written = join.pick == bound::Pick::All && !join.is_implied;
+  code.max_fan_out = code.is_scalar_subquery ? 1 : is_written ? max_fan_out : std::nullopt;
+  const ProbeShape shape{join, facts[join.side].access, code.max_fan_out,
                          facts[join.side].outgrows_cache};
   code.side = join.side;
   code.alias = scope.plan.sides[join.side].alias;
   code.kind = runtime_kind(join.kind);
-  code.max_fan_out = max_fan_out;
   code.marks_stored_row = join.marks == plan::Join::Marks::StoredRow;
   code.marks_source_row = join.marks == plan::Join::Marks::SourceRow;
   for (const plan::Comparison& key : join.keys) {

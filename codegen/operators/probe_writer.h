@@ -18,6 +18,7 @@ struct ProbeShape {
   bool shows_keys() const { return join.diagnosed || max_fan_out; }
 };
 
+bool stops_at_first_match(const plan::Join& join);
 bool needs_emit(const plan::Join& join, runtime::Access access);
 
 void write_find(KernelWriter& kernel, const ProbeShape& shape);

@@ -54,12 +54,12 @@ bool is_small_integer(const Type& type) {
 }
 
 std::vector<size_t> deciding_columns(const plan::Pipeline& pipeline, const plan::Side& side) {
-  plan::ColumnMap reads;
+  ColumnMap reads;
   for (const plan::Step& step : pipeline.steps) {
-    plan::add_reads(std::get<plan::Filter>(step).conjunct.expr, reads);
+    add_reads(std::get<plan::Filter>(step).conjunct.expr, reads);
   }
   for (const plan::Index::Key& key : side.index.keys) {
-    plan::add_reads(key.value, reads);
+    add_reads(key.value, reads);
   }
   std::vector<size_t> columns;
   for (size_t column = 0; column < pipeline.source.columns.size(); ++column) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,7 +45,7 @@ class AstBuilder {
   ast::QueryPtr plain_query(P::PlainQueryContext* rule);
   ast::QueryPtr query_body(P::QueryBodyContext* rule);
   void add_ctes(P::WithClauseContext* rule, ast::Query& query);
-  void add_limits(P::QueryTailContext* rule, ast::Query& query);
+  void add_tail(P::QueryTailContext* rule, ast::Query& query);
   void add_item(P::SelectItemContext* rule, ast::Query& query);
   std::unique_ptr<ast::Star> star(P::StarContext* rule);
   ast::SourcePtr values_source(P::ValuesContext* rule);
@@ -58,6 +59,20 @@ class AstBuilder {
   ast::SourcePtr named_source(P::SourceBodyContext* rule);
   void set_alias(P::TableAliasContext* rule, ast::Source& source);
 
+  // summaries.cpp
+  ast::QueryPtr combined(ast::QueryPtr first, const std::vector<P::SetOperationContext*>& rules);
+  ast::QueryPtr set_operand(P::SetOperandContext* rule);
+  void add_summary_clauses(P::QueryBodyContext* rule, ast::Query& query);
+  ast::Order order(P::OrderClauseContext* rule);
+  ast::Window window(P::WindowContext* rule);
+  FrameEdge frame_edge(P::FrameBoundContext* rule, ast::ExprPtr& distance);
+  void add_call_clauses(P::ArgumentsContext* rule, ast::Expr& call);
+  ast::ExprPtr with_query(ast::ExprKind kind, Span span,
+                          const std::function<ast::QueryPtr()>& build, ast::ExprList args = {});
+  ast::ExprPtr parenthesised(P::ParenthesisedContext* rule);
+  /// Makes `node` as deep as all that `build` makes, which its arguments do not show.
+  void count_depth(ast::Expr& node, const std::function<void()>& build);
+
   // operators.cpp
   ast::ExprPtr expression(P::ExpressionContext* rule);
   ast::ExprPtr conjunction(P::ConjunctionContext* rule);
@@ -65,6 +80,8 @@ class AstBuilder {
   ast::ExprPtr operand(P::OperandContext* rule);
   void push_term(P::TermContext* rule, OperatorStack& stack);
   void push_operation(P::OperationContext* rule, OperatorStack& stack);
+  void apply_any(P::OperationContext* rule, OperatorStack& stack);
+  ast::ExprPtr in_subquery(P::OperationContext* rule, ast::ExprPtr value, Span span);
   void apply_in(P::OperationContext* rule, OperatorStack& stack);
 
   // primaries.cpp
@@ -90,6 +107,8 @@ class AstBuilder {
   }
 
   std::string_view sql_;
+  /// Of the expressions that were made since `count_depth` last began.
+  uint32_t deepest_ = 0;
 };
 
 }  // namespace tenon::frontend

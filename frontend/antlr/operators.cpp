@@ -79,6 +79,18 @@ void add_flattened(ExprKind kind, ast::ExprPtr arg, ast::ExprList& args) {
   }
 }
 
+/// `x IN ((SELECT ...))` is no list of one value.
+ast::ExprPtr make_in_node(Span span, ast::ExprList args) {
+  ast::ExprPtr node = make_node(ExprKind::In, span, {}, std::move(args));
+  if (node->args.size() == 2 && node->args[1]->kind == ExprKind::Subquery) {
+    node->kind = ExprKind::Any;
+    node->text = "=";
+    node->query = std::move(node->args[1]->query);
+    node->args.pop_back();
+  }
+  return node;
+}
+
 }  // namespace
 
 ast::ExprPtr AstBuilder::expression(P::ExpressionContext* rule) {
@@ -109,7 +121,9 @@ ast::ExprPtr AstBuilder::predicate(P::PredicateContext* rule) {
   for (auto* operation : rule->operation()) {
     push_operation(operation, stack);
   }
-  return stack.finish();
+  ast::ExprPtr node = stack.finish();
+  deepest_ = std::max(deepest_, node->depth);
+  return node;
 }
 
 ast::ExprPtr AstBuilder::operand(P::OperandContext* rule) {
@@ -135,7 +149,9 @@ void AstBuilder::push_term(P::TermContext* rule, OperatorStack& stack) {
 void AstBuilder::push_operation(P::OperationContext* rule, OperatorStack& stack) {
   auto* right = rule->term();
   if (right == nullptr) {
-    rule->IN() ? apply_in(rule, stack) : apply_test(rule, stack);
+    rule->infix() ? apply_any(rule, stack)
+    : rule->IN()  ? apply_in(rule, stack)
+                  : apply_test(rule, stack);
     return;
   }
   if (rule->infix()) {
@@ -151,14 +167,48 @@ void AstBuilder::push_operation(P::OperationContext* rule, OperatorStack& stack)
   push_term(right, stack);
 }
 
+void AstBuilder::apply_any(P::OperationContext* rule, OperatorStack& stack) {
+  const Operator op = infix_operator(rule->start, sql_);
+  if (op.precedence != Precedence::Comparison) {
+    refuse("ANY or ALL with an operator that is no comparison", op.span);
+  }
+  ast::ExprPtr value = stack.take_operand(Precedence::Comparison);
+  const Span span = {value->span.begin, span_of(rule).end};
+  const std::string_view written = text(rule->start);
+  ast::ExprPtr node = with_query(
+      ExprKind::Any, span, [&] { return query(rule->query()); }, list_of(std::move(value)));
+  node->text = written == "==" ? "=" : written == "<>" ? "!=" : written;
+  if (rule->ALL()) {
+    node->text = opposite_comparison(node->text);
+    node = make_negation(std::move(node), span);
+  }
+  stack.push_operand(std::move(node));
+}
+
+ast::ExprPtr AstBuilder::in_subquery(P::OperationContext* rule, ast::ExprPtr value, Span span) {
+  const auto build = [&] {
+    if (rule->plainQuery()) {
+      return plain_query(rule->plainQuery());
+    }
+    ast::QueryPtr result = combined(query(rule->query()), rule->setOperation());
+    add_tail(rule->queryTail(), *result);
+    return result;
+  };
+  ast::ExprPtr node = with_query(ExprKind::Any, span, build, list_of(std::move(value)));
+  node->text = "=";
+  return node;
+}
+
 void AstBuilder::apply_in(P::OperationContext* rule, OperatorStack& stack) {
   ast::ExprPtr value = stack.take_operand(Precedence::Pattern);
   const Span span = {value->span.begin, span_of(rule).end};
   ast::ExprPtr node;
-  if (rule->row()) {
+  if (rule->plainQuery() || rule->query()) {
+    node = in_subquery(rule, std::move(value), span);
+  } else if (rule->row()) {
     ast::ExprList args = row(rule->row());
     args.insert(args.begin(), std::move(value));
-    node = make_node(ExprKind::In, span, {}, std::move(args));
+    node = make_in_node(span, std::move(args));
   } else {
     // Without parentheses, IN looks into a string.
     ast::ExprPtr whole = rule->STRING()

@@ -81,9 +81,14 @@ ast::ExprPtr AstBuilder::primary(P::PrimaryContext* rule) {
     return literal_of(rule->start, sql_);
   }
   if (auto* node = as<P::ParenthesisedContext>(rule)) {
-    ast::ExprPtr inner = expression(node->expression());
-    inner->span = span_of(rule);
-    return inner;
+    return parenthesised(node);
+  }
+  if (auto* node = as<P::SubqueryContext>(rule)) {
+    return with_query(ExprKind::Subquery, span_of(rule),
+                      [&] { return plain_query(node->plainQuery()); });
+  }
+  if (auto* node = as<P::ExistsContext>(rule)) {
+    return with_query(ExprKind::Exists, span_of(rule), [&] { return query(node->query()); });
   }
   if (auto* node = as<P::CallContext>(rule)) {
     return build(node);
@@ -119,8 +124,8 @@ ast::ExprPtr AstBuilder::call(const antlr4::Token* function, P::ArgumentsContext
                               ast::ExprList args) {
   const Span span = {span_of(function).begin, span_of(rule).end};
   const std::string lower = lower_ascii(name(function).text);
-  if (rule->STAR()) {
-    refuse(lower == "count" ? "the aggregate count(*)" : "* as an argument", span);
+  if (rule->STAR() && lower != "count") {
+    refuse("* as an argument", span);
   }
   for (auto* argument : rule->argument()) {
     if (argument->expression()) {
@@ -132,7 +137,9 @@ ast::ExprPtr AstBuilder::call(const antlr4::Token* function, P::ArgumentsContext
       throw Error(ErrorKind::Syntax, "expected , or ) after this number", span_of(argument));
     }
   }
-  return make_node(ExprKind::Call, span, lower, std::move(args));
+  ast::ExprPtr node = make_node(ExprKind::Call, span, lower, std::move(args));
+  add_call_clauses(rule, *node);
+  return node;
 }
 
 ast::ExprPtr AstBuilder::interval(P::IntervalContext* rule) {

@@ -31,7 +31,7 @@ ast::QueryPtr select_all_from(ast::QueryPtr query) {
   return select_all_from(make_source(std::move(query), span));
 }
 
-bool has_limits(P::QueryTailContext* rule) {
+bool has_tail(P::QueryTailContext* rule) {
   return !rule->children.empty();
 }
 
@@ -44,10 +44,12 @@ void set_join_type(P::JoinTypeContext* rule, ast::Join& join) {
     join.form = form->ASOF() ? ast::JoinForm::Asof : ast::JoinForm::Latest;
   }
   if (auto* kind = rule->joinKind()) {
-    join.kind = kind->LEFT()   ? ast::JoinKind::Left
-                : kind->SEMI() ? ast::JoinKind::Semi
-                : kind->ANTI() ? ast::JoinKind::Anti
-                               : ast::JoinKind::Inner;
+    join.kind = kind->LEFT()    ? ast::JoinKind::Left
+                : kind->RIGHT() ? ast::JoinKind::Right
+                : kind->FULL()  ? ast::JoinKind::Full
+                : kind->SEMI()  ? ast::JoinKind::Semi
+                : kind->ANTI()  ? ast::JoinKind::Anti
+                                : ast::JoinKind::Inner;
   }
 }
 
@@ -88,20 +90,22 @@ ast::QueryPtr AstBuilder::query(P::QueryContext* rule) {
   if (auto* plain = rule->plainQuery()) {
     return plain_query(plain);
   }
-  ast::QueryPtr result = query(rule->query());
-  add_limits(rule->queryTail(), *result);
+  ast::QueryPtr result = combined(query(rule->query()), rule->setOperation());
+  add_tail(rule->queryTail(), *result);
   return result;
 }
 
 ast::QueryPtr AstBuilder::plain_query(P::PlainQueryContext* rule) {
-  ast::QueryPtr result = rule->query() ? query(rule->query()) : query_body(rule->queryBody());
+  ast::QueryPtr result =
+      rule->setOperand() ? set_operand(rule->setOperand()) : query_body(rule->queryBody());
+  result = combined(std::move(result), rule->setOperation());
   if (auto* with = rule->withClause()) {
     if (!result->ctes.empty()) {
       result = select_all_from(std::move(result));
     }
     add_ctes(with, *result);
   }
-  add_limits(rule->queryTail(), *result);
+  add_tail(rule->queryTail(), *result);
   result->span = span_of(rule);
   return result;
 }
@@ -122,8 +126,10 @@ ast::QueryPtr AstBuilder::query_body(P::QueryBodyContext* rule) {
     }
   }
   if (rule->WHERE()) {
-    result->where = expression(rule->expression());
+    result->where = expression(rule->where);
   }
+  add_summary_clauses(rule, *result);
+  result->span = span_of(rule);
   return result;
 }
 
@@ -137,16 +143,23 @@ void AstBuilder::add_ctes(P::WithClauseContext* rule, ast::Query& result) {
     }
     cte.columns = names(entry->nameList());
     cte.query = query(entry->query());
+    cte.may_recur = rule->RECURSIVE() != nullptr && cte.query->set;
   }
 }
 
-void AstBuilder::add_limits(P::QueryTailContext* rule, ast::Query& result) {
+void AstBuilder::add_tail(P::QueryTailContext* rule, ast::Query& result) {
   const auto set_once = [](ast::ExprPtr& slot, ast::ExprPtr value) {
     if (slot) {
       throw Error(ErrorKind::Syntax, "a query takes one LIMIT and one OFFSET", value->span);
     }
     slot = std::move(value);
   };
+  if (auto* clause = rule->orderClause()) {
+    if (!result.order.empty()) {
+      throw Error(ErrorKind::Syntax, "a query takes one ORDER BY", span_of(clause));
+    }
+    result.order = order(clause);
+  }
   if (auto* limit = rule->limitClause()) {
     const Span span = span_of(limit);
     set_once(result.limit, limit->expression() ? expression(limit->expression())
@@ -283,12 +296,14 @@ ast::SourcePtr AstBuilder::source_body(P::SourceBodyContext* rule) {
     return named_source(rule);
   }
   ast::SourcePtr inner = joined(source(rule->source()), rule->join());
-  if (has_limits(rule->queryTail())) {
+  if (has_tail(rule->queryTail()) || !rule->setOperation().empty()) {
     auto* subquery = std::get_if<ast::QueryPtr>(&inner->node);
     if (subquery == nullptr || inner->alias) {
-      throw Error(ErrorKind::Syntax, "LIMIT and OFFSET need a SELECT", span_of(rule->queryTail()));
+      throw Error(ErrorKind::Syntax, "ORDER BY, LIMIT and set operations need a SELECT",
+                  span_of(rule));
     }
-    add_limits(rule->queryTail(), **subquery);
+    *subquery = combined(std::move(*subquery), rule->setOperation());
+    add_tail(rule->queryTail(), **subquery);
   }
   return inner;
 }

@@ -59,6 +59,8 @@ bool lists_columns(const antlr4::tree::ParseTree* rule) {
   switch (rule_index(rule)) {
     case SqlParser::RuleCreate:
     case SqlParser::RuleSelectClause:
+    case SqlParser::RuleGroupClause:
+    case SqlParser::RuleOrderClause:
     case SqlParser::RuleNameList:
     case SqlParser::RuleCollection:
     case SqlParser::RuleStar:
@@ -170,14 +172,6 @@ void ScriptParser::refuse(std::string_view construct, int tokens) {
   frontend::refuse(construct, {span_of(_input->LT(-tokens)).begin, span_of(_input->LT(-1)).end});
 }
 
-void ScriptParser::refuse_set_operation() {
-  auto* with = enclosing<WithClauseContext>(_ctx);
-  if (with != nullptr && with->RECURSIVE()) {
-    frontend::refuse("a recursive CTE", span_of(with->RECURSIVE()->getSymbol()));
-  }
-  refuse("the set operation " + upper_ascii(text_of(_input->LT(-1), sql_)), 1);
-}
-
 void ScriptParser::refuse_statement() {
   static const std::vector<std::string> kAccepted = {"SELECT", "CREATE", "INSERT", "SET",
                                                      "WITH",   "SCHEMA", "TABLE",  "STREAM"};
@@ -216,6 +210,11 @@ void ScriptParser::enterRule(antlr4::ParserRuleContext* rule, size_t state, size
       // Unused CTEs do not count, so the exact limit is the binder's.
       if (siblings > 3 * limits::kRelations || join_depth(rule) > limits::kRelations) {
         fail_relations(span);
+      }
+      break;
+    case RuleSetOperation:
+      if (siblings > limits::kStages) {
+        fail_stages(span);
       }
       break;
     case RuleOperation:

@@ -21,7 +21,6 @@ class ScriptParser final : public grammar::SqlParser {
   size_t tree_bytes() const { return tree_bytes_; }
 
   void refuse(std::string_view construct, int tokens) override;
-  void refuse_set_operation() override;
   void refuse_statement() override;
   void enterRule(antlr4::ParserRuleContext* rule, size_t state, size_t index) override;
 

@@ -4,6 +4,7 @@
 
 #include "job/reports/monitor.h"
 #include "planner/lookup.h"
+#include "planner/stages.h"
 #include "runtime/scheduler/scheduler.h"
 
 namespace tenon::job {
@@ -62,6 +63,18 @@ JoinAnalysis analyze_join(const driver::Session& session, const runtime::JoinMet
   return join;
 }
 
+std::vector<StageAnalysis> analyze_stages(const driver::Session& session) {
+  std::vector<StageAnalysis> stages;
+  for (const driver::StageMetrics& metrics : session.stage_metrics()) {
+    const plan::Plan& plan = session.query().stages().all[stages.size()].plan;
+    StageAnalysis& stage = stages.emplace_back(metrics);
+    for (const runtime::JoinMetrics& join : metrics.joins) {
+      stage.joins.push_back({join, rows_out_of(plan::find_join(plan, join.alias)->kind, join)});
+    }
+  }
+  return stages;
+}
+
 }  // namespace
 
 Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
@@ -100,6 +113,7 @@ Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
   for (const runtime::JoinMetrics& metrics : analysis.metrics.joins) {
     analysis.joins.push_back(analyze_join(session, metrics, misses[metrics.alias]));
   }
+  analysis.stages = analyze_stages(session);
   return analysis;
 }
 

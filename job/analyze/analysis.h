@@ -25,6 +25,12 @@ struct JoinAnalysis {
   bool is_sampled = false;
 };
 
+struct StageAnalysis {
+  driver::StageMetrics metrics;
+  /// Their misses are not diagnosed.
+  std::vector<JoinAnalysis> joins;
+};
+
 /// What `explain --analyze` measured.
 struct Analysis {
   /// With the layouts of the run, in the format asked for.
@@ -35,6 +41,7 @@ struct Analysis {
   int64_t load_micros = 0;
   int64_t run_micros = 0;
   std::vector<JoinAnalysis> joins;
+  std::vector<StageAnalysis> stages;
 };
 
 /// Runs the query, and throws its rows away.

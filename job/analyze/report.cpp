@@ -154,6 +154,37 @@ std::string join_json(const JoinAnalysis& join) {
       json_array(hints, kIndent));
 }
 
+/// The last stage has no operation, and so only its joins.
+plan::Line stage_line(const StageAnalysis& stage, bool is_last) {
+  const driver::StageMetrics& metrics = stage.metrics;
+  plan::Line line{"stage", metrics.name};
+  std::ranges::transform(stage.joins, std::back_inserter(line.children), join_line);
+  if (!is_last) {
+    line.children.push_back({"rows", fmt::format("{} in, {} out", grouped(metrics.rows_in),
+                                                 grouped(metrics.rows_out))});
+    line.children.push_back(
+        {"time", fmt::format("{:.1f} ms after its joins", millis_of_nanos(metrics.nanos))});
+  }
+  if (metrics.spilled_bytes > 0) {
+    line.children.push_back({"spilled", size_text(metrics.spilled_bytes)});
+  }
+  return line;
+}
+
+/// The member `stages` with the comma before it, or nothing.
+std::string stages_json(const Analysis& analysis) {
+  std::vector<std::string> stages;
+  for (const auto& [metrics, own_joins] : analysis.stages) {
+    std::vector<std::string> joins;
+    std::ranges::transform(own_joins, std::back_inserter(joins), join_json);
+    stages.push_back(fmt::format(
+        R"({{"name": {}, "rows_in": {}, "rows_out": {}, "ms": {}, "spilled_bytes": {}, "joins": {}}})",
+        json_quoted(metrics.name), metrics.rows_in, metrics.rows_out,
+        millis_of_nanos(metrics.nanos), metrics.spilled_bytes, json_array(joins, 6)));
+  }
+  return stages.empty() ? "" : ",\n    \"stages\": " + json_array(stages, 4);
+}
+
 }  // namespace
 
 std::string analysis_text(const Analysis& analysis) {
@@ -170,6 +201,12 @@ std::string analysis_text(const Analysis& analysis) {
                                               millis_of_micros(analysis.run_micros))});
   for (const JoinAnalysis& join : analysis.joins) {
     top.children.push_back(join_line(join));
+  }
+  for (const StageAnalysis& stage : analysis.stages) {
+    if (plan::Line line = stage_line(stage, &stage == &analysis.stages.back());
+        !line.children.empty()) {
+      top.children.push_back(std::move(line));
+    }
   }
   return plan::outline_text({top});
 }
@@ -189,7 +226,7 @@ std::string analysis_json(const Analysis& analysis) {
   }})",
       metrics.rows_in, metrics.rows_out, metrics.late_rows, analysis.was_stopped,
       millis_of_micros(analysis.load_micros), millis_of_micros(analysis.run_micros),
-      json_array(joins, 4));
+      json_array(joins, 4) + stages_json(analysis));
 }
 
 }  // namespace tenon::job

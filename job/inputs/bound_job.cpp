@@ -1,5 +1,7 @@
 #include "job/inputs/bound_job.h"
 
+#include "connectors/filesystems/local/spill_file.h"
+
 namespace tenon::job {
 
 BoundJob::BoundJob(const JobSpec& job_spec, Supervisor& job_supervisor,
@@ -14,7 +16,7 @@ BoundJob::BoundJob(const JobSpec& job_spec, Supervisor& job_supervisor,
 }
 
 runtime::Options BoundJob::engine_options() const {
-  return {.threads = spec.threads, .budget = budget_};
+  return {.threads = spec.threads, .budget = budget_, .open_spill_file = io::open_spill_file};
 }
 
 void BoundJob::start_budget() {

@@ -11,6 +11,7 @@
 #include "job/inputs/source_adapters.h"
 #include "planner/conjuncts.h"
 #include "planner/plan.h"
+#include "planner/stages.h"
 
 namespace tenon::job {
 namespace {
@@ -44,10 +45,12 @@ io::Role role_of(const driver::Query& query, const Port& port) {
 /// The columns, by relation and place, that are DOUBLE and go into a key of a join.
 std::set<std::pair<size_t, size_t>> floating_keys(const driver::Query& query) {
   std::set<ColumnId> keys;
-  for (const plan::Join& join : query.plan().joins) {
+  const auto joins_of = [](const plan::Stage& stage) { return std::span(stage.plan.joins); };
+  for (const plan::Join& join :
+       query.stages().all | std::views::transform(joins_of) | std::views::join) {
     for (const plan::Comparison& key : join.keys) {
       for (const ExprPtr& side : {key.probe, key.build}) {
-        for (const auto& [column, read] : plan::reads_of(side)) {
+        for (const auto& [column, read] : reads_of(side)) {
           if (read->type.id == TypeId::Double) {
             keys.insert(column);
           }
@@ -56,7 +59,7 @@ std::set<std::pair<size_t, size_t>> floating_keys(const driver::Query& query) {
     }
   }
   std::set<std::pair<size_t, size_t>> columns;
-  for (const plan::Pipeline& pipeline : query.plan().pipelines) {
+  for (const plan::Pipeline& pipeline : plan::all_pipelines(query.stages())) {
     for (size_t i = 0; i < pipeline.source.columns.size(); ++i) {
       if (keys.contains(pipeline.source.columns[i])) {
         columns.emplace(pipeline.source.relation, i);
@@ -117,7 +120,27 @@ Environment Inputs::environment() {
     return earlier_.keep_columns(
         relation, input->infer_columns(!drives && !(relation.is_stream && input->is_live())));
   };
+  // These name the rows of the driving relation, which must then be the one that the query names
+  // first.
+  if (spec_.rejects.empty() && spec_.misses.empty() && spec_.record.empty() &&
+      spec_.checkpoint.empty() && spec_.events.empty()) {
+    environment.count_rows = [this](const bound::Relation& relation) {
+      return count_rows(relation);
+    };
+  }
   return environment;
+}
+
+/// A file that cannot be read is reported by whoever reads it, and `explain` needs none.
+std::optional<uint64_t> Inputs::count_rows(const bound::Relation& relation) {
+  if (!path_of(relation)) {
+    return is_external(relation) ? std::nullopt : std::optional(relation.rows.size());
+  }
+  try {
+    return open(relation)->guess_rows(relation.columns.size());
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::optional<std::string> Inputs::path_of(const bound::Relation& relation) const {
@@ -241,6 +264,31 @@ BoundsSource Inputs::bounds_of(const driver::Query& query, size_t index, bool dr
   };
 }
 
+/// A pipe has an end, but a topic and a file that is followed have none.
+void Inputs::refuse_endless_waits(const driver::Query& query) {
+  const std::vector<bound::Relation>& relations = query.bound().relations;
+  const auto never_ends = [&](size_t index, bool history_only) {
+    return relations[index].is_stream && !history_only &&
+           (has_connector(relations[index]) || (spec_.follow && path_of(relations[index])));
+  };
+  for (const plan::WholeStream& stream : query.stages().whole_streams) {
+    if (never_ends(stream.relation, stream.history_only)) {
+      throw driver::whole_stream_error(query, stream.relation, stream.span);
+    }
+    if (!is_external(relations[stream.relation]) && relations[stream.relation].rows.empty()) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("the stream \"{}\" has no input", relations[stream.relation].name),
+                  stream.span, supply_hint(relations[stream.relation]));
+    }
+  }
+  for (const Port& port : query.ports()) {
+    if (port.gives_output() && !query.stages().waits_for_end.empty() &&
+        never_ends(port.relation, port.history_only)) {
+      throw driver::endless_error(query, port.relation);
+    }
+  }
+}
+
 void Inputs::check_ports(const driver::Query& query) {
   const std::vector<bound::Relation>& relations = query.bound().relations;
   const std::vector<Port>& ports = query.ports();
@@ -259,6 +307,7 @@ void Inputs::check_ports(const driver::Query& query) {
     }
     follows_any |= relation.is_stream && !port.history_only && is_external(relation);
   }
+  refuse_endless_waits(query);
   warn_of_doubts(query);
   if (spec_.follow && !follows_any) {
     throw Error(ErrorKind::Usage, "--follow needs a stream, but the query reads only tables", {},

@@ -73,6 +73,8 @@ class Inputs {
                      std::span<const std::optional<std::string>> positions = {});
 
  private:
+  std::optional<uint64_t> count_rows(const bound::Relation& relation);
+  void refuse_endless_waits(const driver::Query& query);
   driver::IsSupplied supplied() const;
   void warn_of_doubts(const driver::Query& query);
   /// Those whose paths show that the query needs none of their rows.

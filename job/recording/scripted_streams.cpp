@@ -7,6 +7,7 @@
 
 #include "common/names.h"
 #include "connectors/formats/json/row_decoder.h"
+#include "planner/stages.h"
 
 namespace tenon::job {
 namespace {
@@ -96,6 +97,12 @@ struct ScriptedStreams::Stream {
 ScriptedStreams::ScriptedStreams(const driver::Query& query, Inputs& inputs,
                                  std::span<const ReplayLine> declarations)
     : query_(query) {
+  for (const plan::WholeStream& stream : query.stages().whole_streams) {
+    const bound::Relation& relation = query.bound().relations[stream.relation];
+    if (!inputs.is_external(relation) && relation.rows.empty()) {
+      throw driver::whole_stream_error(query, stream.relation, stream.span);
+    }
+  }
   const std::vector<Port>& ports = query.ports();
   for (size_t index = 0; index < ports.size(); ++index) {
     const Port& port = ports[index];
@@ -179,6 +186,11 @@ void ScriptedStreams::push(ReplayLine line) {
 
 void ScriptedStreams::end(Port::Kind kind) {
   for (const std::unique_ptr<Stream>& stream : streams_) {
+    // Its lines are those of a live stream, unless one of them is its end.
+    if (stream->port.gives_output() && !stream->ended && !stream->port.history_only &&
+        !query_.stages().waits_for_end.empty()) {
+      throw driver::endless_error(query_, stream->port.relation);
+    }
     if (stream->port.kind == kind && !std::exchange(stream->ended, true)) {
       stream->queue.push({.kind = EventKind::End});
     }

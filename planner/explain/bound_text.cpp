@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "binder/tree.h"
 #include "planner/explain/outline.h"
 #include "planner/explain/wording.h"
 
@@ -62,6 +63,41 @@ Line scan_line(const bound::Relation& relation, const bound::Scan& scan, const s
   return {"scan", alias.empty() || alias == text ? text : text + " AS " + alias};
 }
 
+Line from_line(const bound::Query& query, const bound::From& from);
+
+Line summary_line(const bound::Query& query, std::string label, const bound::From& input,
+                  const ExprPtr& where) {
+  Line line{.label = std::move(label), .children = {from_line(query, input)}};
+  if (where) {
+    line.children.push_back({"where", to_sql(*where)});
+  }
+  return line;
+}
+
+/// Of a Group, an Over or a Union.
+Line summary_line(const bound::Query& query, const bound::From& from) {
+  Line line{"union all"};
+  if (const auto* group = std::get_if<bound::Group>(&from.node)) {
+    line = summary_line(query, "group", *group->input, group->where);
+    for (const bound::Group::Key& key : group->keys) {
+      line.children.push_back({"key", to_sql(*key.value)});
+    }
+    for (const bound::Group::Aggregated& aggregated : group->aggregates) {
+      line.children.push_back({"aggregate", to_sql(aggregated.call)});
+    }
+  } else if (const auto* over = std::get_if<bound::Over>(&from.node)) {
+    line = summary_line(query, "window", *over->input, over->where);
+    for (const bound::WindowCall& call : over->calls) {
+      line.children.push_back({"call", to_sql(call)});
+    }
+  } else {
+    for (const bound::SelectPtr& branch : std::get<bound::Union>(from.node).branches) {
+      line.children.push_back(select_line(query, *branch));
+    }
+  }
+  return line;
+}
+
 Line from_line(const bound::Query& query, const bound::From& from) {
   if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
     return scan_line(query.relations[scan->relation], *scan, from.alias);
@@ -71,10 +107,16 @@ Line from_line(const bound::Query& query, const bound::From& from) {
     line.text = from.alias.empty() ? "" : "AS " + from.alias;
     return line;
   }
+  if (!std::holds_alternative<bound::Join>(from.node)) {
+    return summary_line(query, from);
+  }
   const auto& join = std::get<bound::Join>(from.node);
   Line line{"join", std::string(name_of(join.kind))};
   if (join.form != bound::JoinForm::Plain) {
     line.text += join.form == bound::JoinForm::Asof ? " ASOF" : " LATEST";
+  }
+  if (join.pick != bound::Pick::All) {
+    line.text += join.pick == bound::Pick::Only ? ", its only match" : ", any match";
   }
   line.children.push_back(from_line(query, *join.left));
   line.children.push_back(from_line(query, *join.right));
@@ -93,6 +135,9 @@ Line select_line(const bound::Query& query, const bound::Select& select) {
   for (const auto& [name, value] : select.outputs) {
     line.children.push_back(
         {"output", fmt::format("{} AS {}  [{}]", to_sql(*value), name, value->type.name())});
+  }
+  if (!select.order.empty()) {
+    line.children.push_back({"order by", to_sql(select.order)});
   }
   if (select.limit) {
     line.children.push_back({"limit", std::to_string(*select.limit)});

@@ -29,6 +29,22 @@ std::string label_of(const Outline& lines) {
 class Drawing {
  public:
   std::string draw(const Outline& outline) {
+    if (outline.front().label != "stage") {
+      draw_plan(outline);
+    }
+    for (const Line& line : outline) {
+      if (line.label == "stage") {
+        body_ += fmt::format("  subgraph cluster_{} {{\n  label=\"{}\";\n", boxes_,
+                             label_of({{line.label, line.text, line.note}}));
+        draw_plan(line.children);
+        body_ += "  }\n";
+      }
+    }
+    return fmt::format("digraph plan {{\n  node [shape=box, fontname=monospace];\n{}}}\n", body_);
+  }
+
+ private:
+  void draw_plan(const Outline& outline) {
     Outline steps;
     Outline routes;
     Outline legend;
@@ -40,11 +56,11 @@ class Drawing {
     for (const Line& route : routes) {
       arrow(pipeline(route), output, "");
     }
-    box(legend, ", shape=note");
-    return fmt::format("digraph plan {{\n  node [shape=box, fontname=monospace];\n{}}}\n", body_);
+    if (!legend.empty()) {
+      box(legend, ", shape=note");
+    }
   }
 
- private:
   size_t box(const Outline& lines, std::string_view style) {
     body_ += fmt::format("  n{} [label=\"{}\"{}];\n", boxes_, label_of(lines), style);
     return boxes_++;
@@ -93,8 +109,8 @@ class Drawing {
 
 }  // namespace
 
-std::string to_dot(const bound::Query& query, const Plan& plan, const Layouts* layouts) {
-  return Drawing().draw(outline_of(query, plan, layouts));
+std::string to_dot(const bound::Query& query, const Stages& stages, const Layouts* layouts) {
+  return Drawing().draw(outline_of(query, stages, layouts));
 }
 
 }  // namespace tenon::plan

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "binder/tree.h"
 #include "common/names.h"
 #include "planner/explain/explain.h"
+#include "planner/explain/outline.h"
 #include "planner/explain/wording.h"
 #include "planner/lookup.h"
 
@@ -105,7 +107,7 @@ class JsonPlan {
   JsonPlan(const bound::Query& query, const Plan& plan, const Layouts* layouts)
       : query_(query), plan_(plan), layouts_(layouts) {}
 
-  Json whole() const {
+  Members whole() const {
     const auto& outputs = outputs_of(plan_);
     Members members = {
         {"output", array(outputs, column_json)},
@@ -124,7 +126,7 @@ class JsonPlan {
                              return json_quoted(plan_.sides[side].alias);
                            }));
     }
-    return object(members);
+    return members;
   }
 
  private:
@@ -148,7 +150,9 @@ class JsonPlan {
     return object({
         {"relation", json_quoted(relation.name)},
         {"alias", json_quoted(source.alias)},
-        {"source", json_quoted(relation.is_stream ? stream : "table")},
+        {"source", json_quoted(relation.is_stream   ? stream
+                               : relation.is_staged ? "stage"
+                                                    : "table")},
         {"path", path == relation.options.end() ? kNull : json_quoted(path->second)},
         {"reads", array(column_names(relation, wanted_columns(source)), json_quoted)},
         {"steps", array(pipeline.steps, [&](const Step& each) { return object(step(each)); })},
@@ -191,6 +195,9 @@ class JsonPlan {
         {"shape", json_quoted(name_of(join.shape))},
         {"at_most_one", text_or_null(join.at_most_one)},
     };
+    if (!join.order.empty()) {
+      members.emplace_back("best_by", json_quoted(bound::to_sql(join.order)));
+    }
     for (const Fact& fact : stream_facts(query_, plan_, join.side)) {
       members.emplace_back(fact.label, json_quoted(fact.text));
     }
@@ -205,10 +212,41 @@ class JsonPlan {
   const Layouts* layouts_;
 };
 
+Json operation_json(const Line& line) {
+  return object({{"operation", json_quoted(line.label)},
+                 {"sql", json_quoted(line.text)},
+                 {"computes",
+                  array(line.children, [](const Line& each) { return json_quoted(each.text); })}});
+}
+
+Json stage_json(const bound::Query& query, const Stage& stage, const Layouts* layouts) {
+  Members members = JsonPlan(query, stage.plan, layouts).whole();
+  const Outline operation = operation_lines(stage);
+  members.emplace(members.begin(), "name", json_quoted(query.relations[*stage.relation].name));
+  members.emplace_back("then", operation.empty() ? kNull : operation_json(operation[0]));
+  return object(members);
+}
+
 }  // namespace
 
-std::string to_json(const bound::Query& query, const Plan& plan, const Layouts* layouts) {
-  return JsonPlan(query, plan, layouts).whole() + '\n';
+/// The members are those of the last stage, and `stages` has the others.
+std::string to_json(const bound::Query& query, const Stages& stages, const Layouts* layouts) {
+  const auto layouts_of = [&](const Stage& stage) {
+    return &stage == &stages.all[stages.head] ? layouts : nullptr;
+  };
+  Members members = JsonPlan(query, stages.all.back().plan, layouts_of(stages.all.back())).whole();
+  std::vector<Json> earlier;
+  for (const Stage& stage : std::span(stages.all).first(stages.all.size() - 1)) {
+    earlier.push_back(stage_json(query, stage, layouts_of(stage)));
+  }
+  if (stages.all[stages.head].relation) {
+    std::ranges::find(members, "shape", &Members::value_type::first)->second =
+        json_quoted("summary");
+  }
+  if (!earlier.empty()) {
+    members.emplace_back("stages", enclose('[', earlier, ']'));
+  }
+  return object(members) + '\n';
 }
 
 }  // namespace tenon::plan

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "binder/tree.h"
 #include "planner/explain/wording.h"
 #include "planner/lookup.h"
 
@@ -139,6 +140,10 @@ class Outliner {
   Line source_line(std::string label, const Source& source) const {
     const bound::Relation& relation = query_.relations[source.relation];
     Line line{std::move(label)};
+    if (relation.is_staged) {
+      line.text = "stage " + relation.name;
+      return line;
+    }
     if (relation.columns.empty()) {
       line.text = "one row";
       return line;
@@ -207,6 +212,9 @@ class Outliner {
     }
     for (const Conjunct& residual : join.residuals) {
       parts.push_back(conjunct_line("residual", to_sql(*residual.expr), residual));
+    }
+    if (!join.order.empty()) {
+      parts.push_back({"best by", bound::to_sql(join.order)});
     }
     parts.push_back(
         stores_line(query_.relations[build.source.relation], build.source, plan_.sides[side]));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/plan.h"
+#include "planner/stages.h"
 
 /// A plan as nested lines, from which its text and its drawing are made. A line appears only where
 /// it has something to say, so a new property changes only the plans that have it.
@@ -22,6 +22,10 @@ struct Line {
 using Outline = std::vector<Line>;
 
 Outline outline_of(const bound::Query& query, const Plan& plan, const Layouts* layouts);
+/// With one stage, the outline of its plan. Otherwise a line for each stage.
+Outline outline_of(const bound::Query& query, const Stages& stages, const Layouts* layouts);
+/// What the stage does with the output of its plan, if anything.
+Outline operation_lines(const Stage& stage);
 
 /// A line each, indented by depth, with control characters escaped. None is empty.
 std::string outline_text(const Outline& outline);

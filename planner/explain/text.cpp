@@ -31,8 +31,8 @@ std::string outline_text(const Outline& outline) {
   return out;
 }
 
-std::string to_text(const bound::Query& query, const Plan& plan, const Layouts* layouts) {
-  return outline_text(outline_of(query, plan, layouts));
+std::string to_text(const bound::Query& query, const Stages& stages, const Layouts* layouts) {
+  return outline_text(outline_of(query, stages, layouts));
 }
 
 }  // namespace tenon::plan

@@ -80,7 +80,8 @@ std::string state_text(const bound::Relation& relation, const Source& source, co
 }  // namespace
 
 std::string_view name_of(JoinKind kind) {
-  constexpr std::array<std::string_view, 4> kNames = {"INNER", "LEFT", "SEMI", "ANTI"};
+  constexpr std::array<std::string_view, 6> kNames = {"INNER", "LEFT",  "SEMI",
+                                                      "ANTI",  "RIGHT", "FULL"};
   return kNames[std::to_underlying(kind)];
 }
 

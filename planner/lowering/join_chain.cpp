@@ -8,7 +8,7 @@ using bound::From;
 /// A stream must be a side of its own, and `a JOIN (b JOIN s)` is `(a, b) JOIN s` with a filter.
 bool must_flatten(const bound::Query& query, const bound::Join& join) {
   return join.kind == bound::JoinKind::Inner && join.form == bound::JoinForm::Plain &&
-         std::holds_alternative<bound::Join>(join.right->node) &&
+         join.pick == bound::Pick::All && std::holds_alternative<bound::Join>(join.right->node) &&
          find_stream(query, *join.right) != nullptr;
 }
 
@@ -27,7 +27,8 @@ void append(const bound::Query& query, const From& from, JoinChain& chain) {
     append(query, *join->right, chain);
     chain.flattened_on.push_back(join->on);
   } else {
-    chain.links.push_back({join->kind, join->form, join->right.get(), join->on, join->right->span});
+    chain.links.push_back({join->kind, join->form, join->right.get(), join->on, join->right->span,
+                           join->pick, join->order, join->is_implied});
   }
 }
 

@@ -14,6 +14,9 @@ struct Link {
   const bound::From* right = nullptr;
   ExprPtr on;
   Span span;
+  bound::Pick pick = bound::Pick::All;
+  std::vector<bound::OrderKey> order;
+  bool is_implied = false;
 };
 
 /// A FROM clause as a leftmost scan or subquery, and the joins that follow it in written order.

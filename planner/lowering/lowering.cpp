@@ -45,9 +45,10 @@ Keeps keeps_of(bound::JoinForm form) {
   }
 }
 
-PlacementRules rules_of(const bound::Query& query, const PlanOptions& options) {
+PlacementRules rules_of(const bound::Query& query, const bound::Select& select,
+                        const PlanOptions& options) {
   // Which rows reach a probe decides what a TTL keeps, and which rows keep_versions makes late.
-  const bool has_ttl = plan::has_ttl(query, *query.select.from);
+  const bool has_ttl = plan::has_ttl(query, *select.from);
   const bool probes_matter = has_ttl || query.settings.keep_versions;
   return {query.settings.eager_single_side_traps, has_ttl,
           options.diagnose_misses && !probes_matter};
@@ -55,13 +56,14 @@ PlacementRules rules_of(const bound::Query& query, const PlanOptions& options) {
 
 class PipelineBuilder {
  public:
-  PipelineBuilder(const bound::Query& query, const PlanOptions& options)
+  PipelineBuilder(const bound::Query& query, const bound::Select& select,
+                  const PlanOptions& options)
       : query_(query),
-        rules_(rules_of(query, options)),
+        rules_(rules_of(query, select, options)),
         plan_{.diagnoses_misses = options.diagnose_misses} {}
 
-  Plan build() {
-    const bound::Select& select = query_.select;
+  Plan build(const bound::Select& select) {
+    plan_.from = select.from;
     for (const bound::Output& output : select.outputs) {
       add_reads(output.value, needed_);
     }
@@ -101,6 +103,9 @@ class PipelineBuilder {
     }
     for (const Link& link : chain.links) {
       add_reads(link.on, needed_);
+      for (const bound::OrderKey& key : link.order) {
+        add_reads(key.value, needed_);
+      }
     }
     PlacementRules rules = rules_;
     if (begins_ungated(chain)) {
@@ -127,7 +132,7 @@ class PipelineBuilder {
   }
 
   static void add_limit(const bound::Select& select, Draft& draft) {
-    if (select.limit || select.offset > 0) {
+    if (select.is_limited()) {
       draft.pipeline.steps.emplace_back(Limit{select.offset, select.limit});
     }
   }
@@ -180,6 +185,11 @@ class PipelineBuilder {
       residual.expr = probing.flatten(residual.expr);
     }
 
+    join.pick = link.pick;
+    join.is_implied = link.is_implied;
+    for (const auto& [value, direction] : link.order) {
+      join.order.push_back({probing.flatten(value), direction});
+    }
     building.pipeline.sink = BuildSink{join.side};
     plan_.pipelines.push_back(std::move(building.pipeline));
     plan_.sides.push_back(std::move(side));
@@ -243,8 +253,8 @@ class PipelineBuilder {
 
 }  // namespace
 
-Plan lower(const bound::Query& query, const PlanOptions& options) {
-  return PipelineBuilder(query, options).build();
+Plan lower(const bound::Query& query, const bound::Select& select, const PlanOptions& options) {
+  return PipelineBuilder(query, select, options).build(select);
 }
 
 }  // namespace tenon::plan

@@ -33,7 +33,8 @@ bool within(Relations part, Relations whole) {
 /// `a LEFT JOIN b ON k WHERE b.y IS NULL`, the conjunct would as part of ON keep every row of a.
 /// Under ASOF or LATEST it would make the join pick another row instead of dropping the one picked.
 bool is_plain_inner(const Link& link) {
-  return link.kind == JoinKind::Inner && link.form == JoinForm::Plain;
+  return link.kind == JoinKind::Inner && link.form == JoinForm::Plain &&
+         link.pick == bound::Pick::All;
 }
 
 Conjunct because(Conjunct conjunct, std::string reason) {
@@ -46,16 +47,6 @@ Conjunct because(Conjunct conjunct, std::string reason) {
 void put_traps_last(std::vector<Conjunct>& conjuncts) {
   std::ranges::stable_partition(conjuncts,
                                 [](const Conjunct& each) { return each.trap == nullptr; });
-}
-
-[[noreturn]] void refuse_single_side_trap(const Conjunct& conjunct) {
-  throw Error(ErrorKind::Unsupported,
-              fmt::format("the ON conjunct {} reads one side and can trap in {}, so it is unclear "
-                          "which rows may fail the query",
-                          to_sql(*conjunct.expr), to_sql(*conjunct.trap)),
-              conjunct.expr->span,
-              "wrap it in TRY(...), move it to WHERE, or SET single_side_traps = 'eager' to run it "
-              "on every row of its side");
 }
 
 class Placer {
@@ -325,6 +316,9 @@ class Placer {
   }
 
   static std::string why_after(const Link& link) {
+    if (link.pick != bound::Pick::All) {
+      return "must not change which row the subquery gives";
+    }
     if (link.form == JoinForm::Plain) {
       return "must also see the NULLs of a LEFT miss";
     }
@@ -342,6 +336,19 @@ class Placer {
 };
 
 }  // namespace
+
+void refuse_single_side_trap(const Conjunct& conjunct) {
+  const bool is_on = conjunct.clause == Clause::On;
+  throw Error(ErrorKind::Unsupported,
+              fmt::format("the {} conjunct {} reads one side and can trap in {}, so it is unclear "
+                          "which rows may fail the query",
+                          is_on ? "ON" : "correlated subquery's", to_sql(*conjunct.expr),
+                          to_sql(*conjunct.trap)),
+              conjunct.expr->span,
+              fmt::format("wrap it in TRY(...), {}or SET single_side_traps = 'eager' to run it on "
+                          "every row of its side",
+                          is_on ? "move it to WHERE, " : ""));
+}
 
 Placement place_conjuncts(const JoinChain& chain, const PlacementRules& rules) {
   return Placer(chain, rules).place();

@@ -35,6 +35,8 @@ struct PlacementRules {
   bool diagnose_misses = false;
 };
 
+[[noreturn]] void refuse_single_side_trap(const Conjunct& conjunct);
+
 Placement place_conjuncts(const JoinChain& chain, const PlacementRules& rules);
 
 }  // namespace tenon::plan

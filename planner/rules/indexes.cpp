@@ -24,8 +24,9 @@ Index index_for(const Join& join) {
                                  bound_of(range->high, range->high_may_be_open),
                                  same_expr(*range->low.probe, *range->high.probe)};
   }
-  index.only_asked =
-      (join.kind == JoinKind::Semi || join.kind == JoinKind::Anti) && join.residuals.empty();
+  index.only_asked = (join.kind == JoinKind::Semi || join.kind == JoinKind::Anti ||
+                      join.pick == bound::Pick::Any) &&
+                     join.residuals.empty();
   return index;
 }
 
@@ -37,7 +38,8 @@ void choose_indexes(const bound::Query& query, Plan& plan) {
     side.index = index_for(join);
     // Too many rows for a key are then found as the table loads, before any output.
     const bool all_match = std::ranges::all_of(join.residuals, &Conjunct::stands_for_filter);
-    if (!side.stream && side.keeps == Keeps::All && !side.index.only_asked && all_match) {
+    if (!side.stream && side.keeps == Keeps::All && !side.index.only_asked && all_match &&
+        join.pick == bound::Pick::All && !join.is_implied) {
       side.index.max_rows_for_key = query.settings.max_fan_out;
     }
   }

@@ -17,8 +17,8 @@ void apply_rule(const Rule& rule, const bound::Query& query, Plan& plan) {
   }
 }
 
-Plan make_plan(const bound::Query& query, const PlanOptions& options) {
-  Plan plan = lower(query, options);
+Plan make_plan(const bound::Query& query, const bound::Select& select, const PlanOptions& options) {
+  Plan plan = lower(query, select, options);
   verify(plan);
   for (const Rule& rule : kRules) {
     apply_rule(rule, query, plan);

@@ -85,8 +85,9 @@ void add_shadows(const bound::Query& query, Plan& plan) {
     Join& join = plan.joins[probe->join];
     // The match of a row may yet come to a side that nothing waits for.
     const std::optional<StreamPolicy>& stream = plan.sides[join.side].stream;
-    join.diagnosed = !stream || stream->gated;
-    if (join.diagnosed) {
+    const bool is_reported = !join.is_implied && (!stream || stream->gated);
+    join.diagnosed = join.diagnosed || is_reported;
+    if (is_reported) {
       add_shadow(query, join, plan);
     }
   }

@@ -56,6 +56,11 @@ std::string why_at_most_one(const bound::Query& query, const Join& join, const S
   if (join.kind == JoinKind::Semi || join.kind == JoinKind::Anti) {
     return "it stops at the first match";
   }
+  if (join.pick != bound::Pick::All) {
+    return join.pick == bound::Pick::Only ? "a second is an error"
+           : join.order.empty()           ? "it stops at the first match"
+                                          : "it takes the best match";
+  }
   if (side.keeps != Keeps::All) {
     return side.keeps == Keeps::Latest ? "LATEST keeps one row for each key"
                                        : "ASOF takes the nearest row";
@@ -63,7 +68,7 @@ std::string why_at_most_one(const bound::Query& query, const Join& join, const S
   if (side.index.covers_primary_key) {
     return "the keys cover the primary key";
   }
-  return query.settings.max_fan_out == 1 ? "max_fan_out is 1" : "";
+  return query.settings.max_fan_out == 1 && !join.is_implied ? "max_fan_out is 1" : "";
 }
 
 }  // namespace

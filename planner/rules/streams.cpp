@@ -56,17 +56,17 @@ void time_versions_of(const bound::Query& query, const Join& join, Plan& plan) {
 
 }  // namespace
 
-void check_driving_relation(const bound::Query& query, Plan& /*plan*/) {
-  const bound::Scan& driving = leftmost_scan(*query.select.from);
+void check_driving_relation(const bound::Query& query, Plan& plan) {
+  const bound::Scan& driving = leftmost_scan(*plan.from);
   if (driving.snapshot) {
-    throw Error(ErrorKind::Unsupported, "SNAPSHOT as the driving relation", query.select.from->span,
+    throw Error(ErrorKind::Unsupported, "SNAPSHOT as the driving relation", plan.from->span,
                 "put it on the right side of a join");
   }
   if (driving.history_only && !query.relations[driving.relation].primary_key.empty()) {
     throw Error(ErrorKind::Unsupported,
                 "table() of a stream that has a PRIMARY KEY as the driving relation: a later row "
                 "may replace one that has been joined",
-                query.select.from->span, "put it on the right side of a join");
+                plan.from->span, "put it on the right side of a join");
   }
 }
 
@@ -84,7 +84,8 @@ void await_matches(const bound::Query& query, Plan& plan) {
     const Source& source = source_of(plan, join.side);
     std::optional<StreamPolicy>& stream = plan.sides[join.side].stream;
     const std::optional<int64_t> patience = query.relations[source.relation].wait_on_miss;
-    if (patience && stream && stream->gated && !source.history_only) {
+    if (patience && stream && stream->gated && !source.history_only &&
+        join.pick != bound::Pick::Any) {
       stream->wait_on_miss = patience;
       join.diagnosed = true;
       awaited.insert(source.relation);

@@ -94,6 +94,9 @@ size_t check_position(const bound::Query& query, const Plan& plan, const Join& j
   if (join.kind == JoinKind::Semi || join.kind == JoinKind::Anti) {
     refuse("as SEMI or ANTI");
   }
+  if (join.pick != bound::Pick::All) {
+    refuse("as a subquery");
+  }
   if (query.settings.max_fan_out) {
     refuse("under max_fan_out, as a row's matches come one by one");
   }

@@ -174,6 +174,8 @@ struct Call {
   /// The cursor within a span: the next row or 0, and the tuple's matches so far.
   uint32_t row = 0;
   uint64_t fan_out = 0;
+  /// The best of them, where only that one counts.
+  uint32_t best_row = 0;
   /// Over the tuples that this call finished.
   uint64_t matched = 0;
   uint64_t unmatched = 0;

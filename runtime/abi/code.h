@@ -45,6 +45,8 @@ struct ProbeCode {
   /// The keys, by their SQL. `find` leaves their values in Call::values.
   Schema keys;
   std::optional<uint64_t> max_fan_out;
+  /// That is 1 because the side is a subquery that stands for one value.
+  bool is_scalar_subquery = false;
   /// An outer join that is settled later remembers a match: on the side's row, or on the row of
   /// the source, wherever that is then stored.
   bool marks_stored_row = false;

@@ -48,6 +48,14 @@ struct Miss {
   const Origin* origin = nullptr;
 };
 
+/// A temporary file, which is gone when this is.
+class SpillFile {
+ public:
+  virtual ~SpillFile() = default;
+  virtual void append(std::string_view bytes) = 0;
+  virtual void read(uint64_t offset, std::span<char> bytes) const = 0;
+};
+
 /// How a query runs. Callbacks are called in driving order, on the thread that pulls the output.
 struct Options {
   size_t threads = 1;
@@ -63,6 +71,8 @@ struct Options {
   std::function<void(const Reject&)> on_late;
   /// If set, code that tells why a probe missed is generated. Otherwise there is none.
   std::function<void(const Miss&)> on_miss;
+  /// If set, a sort or a grouping that outgrows the budget goes on in such files.
+  std::function<std::unique_ptr<SpillFile>()> open_spill_file;
   /// Times each join.
   bool profile = false;
   /// Asked between frames, from any thread. When it says true, the call throws Cancelled.

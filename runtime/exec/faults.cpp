@@ -6,6 +6,7 @@
 
 #include "common/names.h"
 #include "runtime/events/ops.h"
+#include "runtime/table/table.h"
 
 namespace tenon::runtime {
 namespace {
@@ -79,8 +80,9 @@ std::exception_ptr FaultReporter::failure_for(const Stop& stop) const {
                          : stop.status == Status::Invalid ? ErrorKind::Input
                                                           : ErrorKind::Trap;
   const Place place = place_of(stop.row);
-  return std::make_exception_ptr(Error(
-      kind, fmt::format("{} ({}, {})", stop.message, printable(place.source), place.position)));
+  return std::make_exception_ptr(
+      Error(kind, fmt::format("{} ({}, {})", stop.message, printable(place.source), place.position),
+            {}, kind == ErrorKind::Cardinality ? kCureForFanOut : ""));
 }
 
 void FaultReporter::report(const SetAside& row) const {

@@ -117,7 +117,8 @@ class OutputLane final : public SinkLane {
 
   /// A guess at how many rows the batch will have.
   size_t expected_rows(const WindowRows& window) const {
-    const size_t most = std::min(thresholds_.batch_rows, task_->batch_bytes / writer_.row_bytes());
+    const size_t most = std::min(thresholds_.batch_rows,
+                                 task_->batch_bytes / std::max<size_t>(writer_.row_bytes(), 1));
     return std::min(writer_.rows() + (task_->end - window.begin), most + thresholds_.frame_rows);
   }
 

@@ -230,6 +230,10 @@ Stop Stage::fan_out_stop() {
       names.empty()
           ? ""
           : " for the key " + describe_key(names, keys_of(probe, *call_, call_->position));
+  if (probe.is_scalar_subquery) {
+    return {Status::FanOut, input_->ids[0][call_->position],
+            "a subquery that stands for one value gives more than one row" + key};
+  }
   return {Status::FanOut, input_->ids[0][call_->position],
           fmt::format("the join with {} has more matches{} than max_fan_out, which is {}",
                       probe.alias, key, *probe.max_fan_out)};

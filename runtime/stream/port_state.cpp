@@ -59,7 +59,9 @@ void find_untimely_rows(const PortSpec& spec, const PortState& port, bool drops_
       continue;
     }
     const auto time = times.at<int64_t>(row);
-    const bool is_late = drops_late && time < tide.watermark;
+    const bool is_late =
+        drops_late &&
+        (spec.windows ? spec.windows->end_after(time) <= tide.watermark : time < tide.watermark);
     const bool is_early = event.moves_watermark ? jumps_ahead(spec, time, tide.watermark)
                                                 : std::ranges::binary_search(event.early_rows, row);
     if (is_late || is_early) {

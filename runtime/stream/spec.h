@@ -8,10 +8,23 @@
 #include <vector>
 
 #include "runtime/events/port.h"
+#include "runtime/events/sequel.h"
 #include "runtime/exec/faults.h"
 
 /// What the runtime is told of a query, beside its code. Times are in microseconds.
 namespace tenon::runtime {
+
+/// Windows of time that are `width` long, of which one starts at `origin`.
+struct WindowGrid {
+  int64_t width = 1;
+  int64_t origin = 0;
+
+  /// The end of the window that holds `time`.
+  int64_t end_after(int64_t time) const {
+    const Int128 into = (Int128{time} - origin) % width;
+    return static_cast<int64_t>(std::min<Int128>(time - into + (into < 0 ? 0 : width), INT64_MAX));
+  }
+};
 
 struct PortSpec {
   Port port;
@@ -23,6 +36,8 @@ struct PortSpec {
   std::optional<int64_t> idle_timeout;
   /// A row so far ahead of the watermark is set aside, and does not move it.
   std::optional<int64_t> max_time_jump;
+  /// If set, a row is late only once the watermark has reached the end of its window.
+  std::optional<WindowGrid> windows;
 };
 
 /// A stored row can meet no row of the stream that probes it later than its own time plus `reach`.
@@ -72,6 +87,10 @@ struct EngineSpec {
   std::vector<size_t> joins;
   bool drops_late_rows = false;
   std::function<Fingerprint()> fingerprint;
+  /// Set if the output of the joins is not yet that of the query.
+  std::function<std::shared_ptr<Sequel>()> new_sequel;
+  /// The sequel gives windows as the driving watermark closes them.
+  bool closes_windows = false;
 };
 
 }  // namespace tenon::runtime

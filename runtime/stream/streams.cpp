@@ -152,6 +152,29 @@ void Streams::note_joined(size_t port, const Event& event, size_t begin, size_t 
   settle(port);
 }
 
+bool Streams::have_all_rows_come() const {
+  for (size_t port = 0; port < ports.size(); ++port) {
+    if (spec_.ports[port].port.gives_output() && !ports[port].ended && listens_to(port)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// A stored driving row can give output until it expires.
+int64_t Streams::driving_horizon() const {
+  int64_t horizon = ports[0].horizon();
+  for (const StreamSpec& stream : spec_.streams) {
+    if (stream.port == 0 && stream.expiry && !ports[stream.expiry->probing_port].ended) {
+      const int64_t other = ports[stream.expiry->probing_port].watermark;
+      horizon = std::min(horizon, other == PortState::kNoWatermark
+                                      ? other
+                                      : saturated(Int128{other} - stream.expiry->reach));
+    }
+  }
+  return horizon;
+}
+
 void Streams::publish() {
   for (StreamSide& side : sides) {
     side.table().publish();
@@ -272,8 +295,10 @@ void Streams::resume(int64_t now, int64_t loaded_at) {
   }
   for (size_t port = 0; port < ports.size(); ++port) {
     // The end of a stream lets go of the rows that later ones would have to meet.
-    const bool has_let_go = std::ranges::any_of(
-        spec_.streams, [](const StreamSpec& stream) { return stream.expiry.has_value(); });
+    const bool has_let_go =
+        spec_.new_sequel || std::ranges::any_of(spec_.streams, [](const StreamSpec& stream) {
+          return stream.expiry.has_value();
+        });
     ports[port].may_resume = ports[port].ended && !has_let_go;
     settle(port);
   }

@@ -27,6 +27,11 @@ class Streams {
   /// The same for rows that have been joined.
   void note_joined(size_t port, const Event& event, size_t begin, size_t end);
   void publish();
+  /// Whether every port whose rows give output has ended.
+  bool have_all_rows_come() const;
+  /// Once the expired rows are gone, no output is to come of a driving row before this time.
+  int64_t driving_horizon() const;
+
   /// An index into `sides`.
   std::optional<size_t> side_with_expired_rows();
   /// See Expiry::take.

@@ -210,9 +210,11 @@ void FrozenTable::check_repeats(const Groups& groups) const {
             : "for the key " + describe_key(code_->key_names, key_of(rows_.at(row)));
     const std::string rule = code_->keys_are_unique ? "which breaks its PRIMARY KEY"
                                                     : fmt::format("but max_fan_out is {}", most);
-    throw Error(ErrorKind::Cardinality, fmt::format("{}{} has {} rows {}, {}",
-                                                    code_->keys_are_unique ? "" : "the join with ",
-                                                    code_->alias, count, where, rule));
+    throw Error(
+        ErrorKind::Cardinality,
+        fmt::format("{}{} has {} rows {}, {}", code_->keys_are_unique ? "" : "the join with ",
+                    code_->alias, count, where, rule),
+        {}, kCureForFanOut);
   }
 }
 

@@ -12,6 +12,11 @@ namespace tenon::runtime {
 /// A table of this size stays in the second-level cache.
 inline constexpr size_t kCachedBytes = size_t{512} << 10;
 
+/// The hint of every error about too many matches.
+inline constexpr const char* kCureForFanOut =
+    "to keep one row for each key, write DISTINCT ON (key) ... ORDER BY, QUALIFY row_number() OVER "
+    "(...) = 1, or LATERAL (... ORDER BY ... LIMIT 1)";
+
 struct VersionOrder;
 
 struct TableCounters {

@@ -40,7 +40,7 @@ def enrich(
     driving = to_arrow_schema(df.schema)
     schemas = {name: table.schema for name, table in loaded.items()}
     planned = _compile(sql, schemas, driving, threads)
-    _check_partitionable(json.loads(planned.explain("json"))["pipeline"])
+    _check_partitionable(json.loads(planned.explain("json")))
 
     # Spark cannot take repeated names from Arrow, so columns cross by position.
     numbered = pa.schema(field.with_name(f"c{i}") for i, field in enumerate(planned.schema))
@@ -86,12 +86,15 @@ def _compile(sql: str, tables: dict[str, Any], driving: pa.Schema, threads: int)
     return tenon.compile(sql, tables, streams, threads)
 
 
-def _check_partitionable(probes: dict[str, Any]) -> None:
+def _check_partitionable(plan: dict[str, Any]) -> None:
     """Refuses a plan whose answer would depend on how the frame is cut."""
+    probes = plan["pipeline"]
+    if plan["shape"] == "summary":
+        raise _refusal("each batch would be grouped, sorted or united by itself: let Spark do that")
     if any(step["step"] == "limit" for step in probes["steps"]):
         raise _refusal("LIMIT would count each batch by itself: use DataFrame.limit")
     for side in _build_sides(probes):
-        if side["source"] != "table" or side["relation"] == probes["relation"]:
+        if side["source"] not in ("table", "stage") or side["relation"] == probes["relation"]:
             raise _refusal(f'"{side["relation"]}" is a build side, and so must be one of `tables`')
 
 

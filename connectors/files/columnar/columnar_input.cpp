@@ -82,6 +82,18 @@ class ColumnarInput final : public Input {
                                               .read_ahead = request.threads > 1});
   }
 
+  /// The other files are taken to be as dense as the first.
+  std::optional<uint64_t> guess_rows(size_t columns) override {
+    if (is_live() || files_.list.empty()) {
+      return std::nullopt;
+    }
+    const OpenRecords first = files_.open(files_.bytes_of(files_.list.front()));
+    const std::optional<uint64_t> rows = first.records->rows();
+    return rows ? static_cast<uint64_t>(UInt128{*rows} * total_bytes(files_.list) /
+                                        std::max<uint64_t>(first.bytes.size, 1))
+                : rows_by_size(files_.list, columns);
+  }
+
   bool uses_bounds() const override { return true; }
   bool is_live() const override { return files_.pipe != nullptr; }
 

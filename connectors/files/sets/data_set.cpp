@@ -221,6 +221,9 @@ class DataSet final : public Input {
                                            std::move(places));
   }
 
+  std::optional<uint64_t> guess_rows(size_t columns) override {
+    return contents_->guess_rows(columns);
+  }
   bool uses_bounds() const override { return contents_->uses_bounds(); }
   bool is_live() const override { return contents_->is_live(); }
   std::vector<std::string> files() const override { return contents_->files(); }

@@ -140,4 +140,15 @@ size_t FileSet::add_rotated(Listing& listing) const {
   return own;
 }
 
+uint64_t total_bytes(std::span<const ListedFile> files) {
+  return std::ranges::fold_left(files, uint64_t{0}, [](uint64_t bytes, const ListedFile& file) {
+    return bytes + file.status.size;
+  });
+}
+
+uint64_t rows_by_size(std::span<const ListedFile> files, size_t columns) {
+  constexpr size_t kBytesInAValue = 8;
+  return total_bytes(files) / kBytesInAValue / std::max<size_t>(columns, 1);
+}
+
 }  // namespace tenon::io

@@ -48,4 +48,8 @@ class FileSet {
   std::set<std::string> skipped_;
 };
 
+uint64_t total_bytes(std::span<const ListedFile> files);
+/// A rough guess, for files that do not say how many rows they have.
+uint64_t rows_by_size(std::span<const ListedFile> files, size_t columns);
+
 }  // namespace tenon::io

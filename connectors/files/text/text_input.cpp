@@ -191,6 +191,9 @@ class TextFiles final : public TextInput {
     return make_text_source(make_file_feed(set_, files_, plan, request), request.threads, plan);
   }
 
+  std::optional<uint64_t> guess_rows(size_t columns) override {
+    return rows_by_size(files_, columns);
+  }
   bool is_live() const override { return false; }
 
   std::vector<std::string> files() const override {

@@ -53,6 +53,8 @@ class RecordFile {
   /// Of every column before `select`, and of the selected ones after it.
   virtual arrow_c::Owned<ArrowSchema> schema() const = 0;
 
+  /// If the file says how many it has.
+  virtual std::optional<uint64_t> rows() const { return std::nullopt; }
   /// Call once, before `next`. Skips as far as that is cheaper than reading, and returns how far.
   virtual uint64_t select(const Selection& selection) = 0;
 

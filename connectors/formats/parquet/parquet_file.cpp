@@ -166,6 +166,8 @@ class ParquetFile final : public RecordFile {
 
   arrow_c::Owned<ArrowSchema> schema() const override { return to_c_schema(*schema_); }
 
+  std::optional<uint64_t> rows() const override { return metadata_->num_rows(); }
+
   uint64_t select(const Selection& selection) override {
     selection_ = selection;
     pool_->count_in(selection.batch.account);

@@ -20,7 +20,8 @@ inline bound::Query query_of(const std::string& select) {
 }
 
 inline Plan plan_of(const std::string& select) {
-  return make_plan(query_of(select));
+  const bound::Query query = query_of(select);
+  return make_plan(query, query.select);
 }
 
 inline constexpr const char* kTwoWayLeft =

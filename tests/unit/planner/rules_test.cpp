@@ -21,7 +21,7 @@ using testing::ThrowsMessage;
 Plan after(std::initializer_list<decltype(Rule::apply)> rules, const std::string& select,
            const PlanOptions& options = {}) {
   const bound::Query query = query_of(select);
-  Plan plan = lower(query, options);
+  Plan plan = lower(query, query.select, options);
   for (const auto rule : rules) {
     apply_rule({"under test", rule}, query, plan);
   }

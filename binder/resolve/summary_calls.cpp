@@ -1,0 +1,199 @@
+#include "binder/resolve/summary_calls.h"
+
+#include "binder/resolve/errors.h"
+#include "binder/resolve/expressions.h"
+#include "binder/typing.h"
+#include "common/names.h"
+
+namespace tenon::resolve {
+namespace {
+
+bool is_aggregate_macro(std::string_view name) {
+  return name == "geomean" || name == "geometric_mean" || name == "wavg" || name == "weighted_avg";
+}
+
+bool same_or_absent(const ExprPtr& left, const ExprPtr& right) {
+  return left && right ? same_expr(*left, *right) : left == right;
+}
+
+bool same_call(const bound::AggregateCall& left, const bound::AggregateCall& right) {
+  const auto same_key = [](const bound::OrderKey& one, const bound::OrderKey& other) {
+    return one.direction == other.direction && same_expr(*one.value, *other.value);
+  };
+  return same_expr(*left.call, *right.call) && left.distinct == right.distinct &&
+         same_or_absent(left.filter, right.filter) &&
+         std::ranges::equal(left.order, right.order, same_key);
+}
+
+/// `percentile_cont(0.5) WITHIN GROUP (ORDER BY x)` is `quantile_cont(x, 0.5)`.
+ExprPtr within_group(const ast::Expr& call, std::vector<ExprPtr> arguments,
+                     std::span<const bound::OrderKey> order) {
+  if (call.text == "mode") {
+    refuse("mode() WITHIN GROUP", call.span, "write mode(x ORDER BY x)");
+  }
+  if ((call.text != "percentile_cont" && call.text != "percentile_disc") || order.size() != 1 ||
+      arguments.size() != 1) {
+    fail(call.span, "WITHIN GROUP takes one order, after percentile_cont(p) or percentile_disc(p)");
+  }
+  ExprPtr share = make_cast(arguments[0], TypeId::Double, CastKind::Implicit);
+  if (order[0].direction.descending && share->kind == ExprKind::Constant &&
+      !share->constant.is_null()) {
+    share = make_constant(Value(TypeId::Double, Datum::of(-share->constant.datum().as<double>())),
+                          share->span);
+  }
+  return make_aggregate(call.text.ends_with("cont") ? "quantile_cont" : "quantile_disc",
+                        {order[0].value, std::move(share)}, call.span);
+}
+
+}  // namespace
+
+bool is_summary_call(const ast::Expr& expr) {
+  return expr.kind == ast::ExprKind::Call &&
+         (expr.clauses || is_aggregate(expr.text) || is_aggregate_macro(expr.text) ||
+          std::ranges::contains(kWindowFunctionNames, expr.text));
+}
+
+Direction direction_of(const ast::OrderItem& item) {
+  return {item.descending.value_or(false), item.nulls_first.value_or(false)};
+}
+
+std::vector<ExprPtr> SummaryCalls::bind_arguments(const ast::Expr& call, const Names& names) const {
+  std::vector<ExprPtr> arguments;
+  if (!call.path.empty() && !same_name(call.path[0], "main") &&
+      !same_name(call.path[0], "pg_catalog")) {
+    arguments.push_back(resolve_path(call.path, call.span, names).value);
+  }
+  for (const ast::ExprPtr& argument : call.args) {
+    arguments.push_back(bind_expression(*argument, names, nesting_.budget));
+  }
+  return arguments;
+}
+
+std::vector<bound::OrderKey> SummaryCalls::bind_order(const ast::Order& order,
+                                                      const Names& names) const {
+  std::vector<bound::OrderKey> keys;
+  for (const ast::OrderItem& item : order) {
+    if (item.value == nullptr) {
+      throw Error(ErrorKind::Binder, "ORDER BY ALL cannot stand within a call");
+    }
+    keys.push_back({make_key(bind_expression(*item.value, names, nesting_.budget), "ordering by"),
+                    direction_of(item)});
+  }
+  return keys;
+}
+
+bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call, const Names& names) const {
+  static const ast::CallClauses kNone;
+  const ast::CallClauses& clauses = call.clauses ? *call.clauses : kNone;
+  std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  bound::AggregateCall result{.distinct = clauses.distinct,
+                              .order = bind_order(clauses.order, names)};
+  if (clauses.filter) {
+    result.filter = make_condition(bind_expression(*clauses.filter, names, nesting_.budget));
+  }
+  if (clauses.ignore_nulls) {
+    fail(call.span, "IGNORE NULLS is for lag, lead, first_value, last_value and nth_value");
+  }
+  if (clauses.within_group) {
+    result.call = within_group(call, std::move(arguments), std::exchange(result.order, {}));
+  } else if (is_aggregate(call.text)) {
+    result.call = make_aggregate(call.text, std::move(arguments), call.span);
+  } else if (std::ranges::contains(kWindowFunctionNames, call.text)) {
+    fail(call.span, "the window function {} needs OVER", call.text);
+  } else {
+    make_call(call.text, std::move(arguments), call.span);
+    fail(call.span, "{} is no aggregate, so it takes no DISTINCT, ORDER BY, FILTER or OVER",
+         call.text);
+  }
+  for (size_t index = 0; result.distinct && index < result.call->args.size(); ++index) {
+    make_key(result.call->args[index], "DISTINCT on");
+  }
+  for (const bound::OrderKey& key :
+       result.distinct ? result.order : std::vector<bound::OrderKey>()) {
+    const auto is_it = [&](const ExprPtr& argument) {
+      return same_expr(*argument, *make_cast(key.value, argument->type, CastKind::Implicit));
+    };
+    if (result.call->args.empty() || !is_it(result.call->args[0])) {
+      fail(key.value->span, "an aggregate with DISTINCT can be ordered only by its argument");
+    }
+  }
+  return result;
+}
+
+ExprPtr SummaryCalls::add_aggregate(bound::AggregateCall call, const Names& names) {
+  ColumnMap reads;
+  bound::map_exprs(call, [&](const ExprPtr& expr) {
+    add_reads(expr, reads);
+    return expr;
+  });
+  if (!reads.empty() && reads.rbegin()->first < first_own_) {
+    refuse("an aggregate of an outer query within a subquery", call.call->span,
+           "compute it in a subquery in FROM");
+  }
+  reads = names.subqueries->with_indirect(std::move(reads));
+  forbid_aggregates(reads, "within an aggregate");
+  forbid_windows(reads, "within an aggregate");
+  for (const auto& [result, earlier] : aggregates) {
+    if (same_call(earlier, call)) {
+      return result;
+    }
+  }
+  ExprPtr result = columns_.add(call.call->type, to_sql(call), call.call->span);
+  aggregates.push_back({result, std::move(call)});
+  return result;
+}
+
+ExprPtr SummaryCalls::expand_macro(const ast::Expr& call, const Names& names) {
+  const Span span = call.span;
+  const std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  const bool is_geometric = call.text.starts_with("geo");
+  if (call.clauses || arguments.size() != (is_geometric ? 1 : 2)) {
+    fail(span, "{} takes {}, and no clause", call.text,
+         is_geometric ? "one argument" : "a value and a weight");
+  }
+  const auto over_rows = [&](std::string_view name, ExprPtr value) {
+    return add_aggregate({make_aggregate(name, {std::move(value)}, span)}, names);
+  };
+  if (is_geometric) {
+    return make_call("exp", {over_rows("avg", make_call("ln", arguments, span))}, span);
+  }
+  ExprPtr weight = make_case(
+      {make_not(make_is_null(arguments[0])), arguments[1], make_number_literal("0", span)}, span);
+  return make_call(
+      "/", {over_rows("sum", make_call("*", arguments, span)), over_rows("sum", std::move(weight))},
+      span);
+}
+
+ExprPtr SummaryCalls::bind(const ast::Expr& call, Names names) {
+  names.keys = nullptr;
+  if (is_aggregate_macro(call.text)) {
+    return expand_macro(call, names);
+  }
+  return call.clauses && call.clauses->over ? add_window(call, names)
+                                            : add_aggregate(bind_aggregate(call, names), names);
+}
+
+void SummaryCalls::forbid_aggregates(const ColumnMap& reads, std::string_view place) const {
+  for (const auto& [result, call] : aggregates) {
+    if (reads.contains(result->column)) {
+      fail_with_hint(result->span, place == "in WHERE" ? "write it in HAVING" : "",
+                     "an aggregate cannot stand {}", place);
+    }
+  }
+}
+
+void SummaryCalls::forbid_windows(const ColumnMap& reads, std::string_view place) const {
+  for (const bound::WindowCall& call : windows) {
+    if (reads.contains(call.result->column)) {
+      fail_with_hint(call.result->span, place == "in WHERE" ? "write it in QUALIFY" : "",
+                     "a window function cannot stand {}", place);
+    }
+  }
+}
+
+bool SummaryCalls::has_result_in(const ColumnMap& reads) const {
+  const auto is_read = [&](const auto& call) { return reads.contains(call.result->column); };
+  return std::ranges::any_of(aggregates, is_read) || std::ranges::any_of(windows, is_read);
+}
+
+}  // namespace tenon::resolve

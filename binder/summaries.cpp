@@ -1,0 +1,167 @@
+#include "binder/summaries.h"
+
+#include <algorithm>
+
+#include "binder/typing.h"
+
+namespace tenon::bound {
+namespace {
+
+std::vector<ExprPtr> values_of(const Select& select) {
+  std::vector<ExprPtr> values;
+  std::ranges::transform(select.outputs, std::back_inserter(values), &Output::value);
+  return values;
+}
+
+bool reads_only_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
+  return std::ranges::all_of(reads_of(expr), [&](const auto& read) {
+    return std::ranges::any_of(
+        keys, [&](const Group::Key& key) { return key.result->column == read.first; });
+  });
+}
+
+/// Sorts the rows, and then keeps the first of each group. Groups come as they first appear.
+Select first_of_each(Select select, std::span<const ExprPtr> on, NewColumns columns) {
+  const std::vector<Output> outputs = select.outputs;
+  std::ranges::copy(as_outputs(on), std::back_inserter(select.outputs));
+  const std::vector<ExprPtr> before = values_of(select);
+  const Select sorted = wrapped(std::move(select), columns);
+  const auto first_like = [&](const ExprPtr& value) {
+    const auto place =
+        std::ranges::find_if(before, [&](const ExprPtr& each) { return same_expr(*each, *value); });
+    return make_result(sorted.outputs[place - before.begin()].value);
+  };
+
+  Group group{sorted.from};
+  for (const ExprPtr& key : on) {
+    add_key(group.keys, first_like(key), columns);
+  }
+  Select result;
+  for (const auto& [name, value] : outputs) {
+    ExprPtr column = value->kind == ExprKind::Constant ? value : first_like(value);
+    if (!reads_only_keys(column, group.keys)) {
+      const AggregateCall first{make_aggregate("first", {column}, value->span)};
+      column =
+          group.aggregates.emplace_back(columns.add(column->type, to_sql(first)), first).result;
+    }
+    result.outputs.push_back({name, std::move(column)});
+  }
+  result.from = make_from(std::move(group), sorted.from->span);
+  return result;
+}
+
+}  // namespace
+
+ExprPtr add_key(std::vector<Group::Key>& keys, const ExprPtr& value, NewColumns columns) {
+  const auto same = std::ranges::find_if(
+      keys, [&](const Group::Key& key) { return same_expr(*key.value, *value); });
+  if (same != keys.end()) {
+    return same->result;
+  }
+  return keys.emplace_back(value->kind == ExprKind::Column ? value : columns.add_for(value), value)
+      .result;
+}
+
+ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
+  if (expr->args.empty()) {
+    return expr;
+  }
+  for (const Group::Key& key : keys) {
+    if (same_expr(*key.value, *expr)) {
+      return key.result;
+    }
+  }
+  std::vector<ExprPtr> arguments;
+  for (const ExprPtr& argument : expr->args) {
+    arguments.push_back(over_keys(argument, keys));
+  }
+  return arguments == expr->args ? expr : with_args(*expr, std::move(arguments));
+}
+
+Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns columns) {
+  if (!on.empty()) {
+    return first_of_each(std::move(select), on, columns);
+  }
+  Group group{select.from, select.where};
+  Select result{.order = select.order};
+  std::vector<ExprPtr> keys;
+  for (const auto& [name, value] : select.outputs) {
+    const ExprPtr key =
+        add_key(group.keys, keys.emplace_back(make_key(value, "DISTINCT on")), columns);
+    result.outputs.push_back({name, value->kind == ExprKind::Constant ? value : key});
+  }
+  for (OrderKey& key : result.order) {
+    key.value = over_keys(key.value, group.keys);
+    if (!reads_only_keys(key.value, group.keys)) {
+      return first_of_each(std::move(select), keys, columns);
+    }
+  }
+  result.from = make_from(std::move(group), select.from->span);
+  return result;
+}
+
+Select wrapped(Select select, NewColumns columns) {
+  Select outer;
+  std::vector<ExprPtr> offered;
+  for (auto& [name, value] : select.outputs) {
+    const bool is_bare_null = value->type.id == TypeId::Null;
+    value = make_result(value);
+    offered.push_back(columns.add_for(value));
+    outer.outputs.push_back({name, is_bare_null ? make_null() : offered.back()});
+  }
+  const Span span = select.from->span;
+  outer.from = make_subquery(std::move(select), offered, span, "subquery");
+  return outer;
+}
+
+ExprPtr number_rows(Select& rows, std::vector<ExprPtr> partition, std::vector<OrderKey> order,
+                    NewColumns columns) {
+  WindowCall call{.partition = std::move(partition), .order = std::move(order)};
+  call.result = columns.add(TypeId::BigInt, to_sql(call));
+  rows.from =
+      make_from(Over{rows.from, std::exchange(rows.where, nullptr), {call}}, rows.from->span);
+  return call.result;
+}
+
+Select union_all(std::vector<Select> operands, NewColumns columns) {
+  Union all;
+  Select result;
+  for (const auto& [name, value] : operands[0].outputs) {
+    all.columns.push_back(columns.add(value->type, name));
+    result.outputs.push_back({name, all.columns.back()});
+  }
+  const Span span = {operands.front().from->span.begin, operands.back().from->span.end};
+  for (Select& operand : operands) {
+    all.branches.push_back(std::make_shared<const Select>(std::move(operand)));
+  }
+  result.from = make_from(std::move(all), span);
+  return result;
+}
+
+/// With ALL, the n-th copy of a row on the left looks for an n-th copy on the right.
+Select rows_in_common(Select left, Select right, JoinKind kind, bool all, NewColumns columns) {
+  const auto compared = [&](Select operand) {
+    Select rows = wrapped(std::move(operand), columns);
+    if (all) {
+      rows.outputs.push_back({"copy", number_rows(rows, values_of(rows), {}, columns)});
+    }
+    return rows;
+  };
+  Select result = compared(std::move(left));
+  const Select other = compared(std::move(right));
+  std::vector<ExprPtr> equalities;
+  for (size_t index = 0; index < result.outputs.size(); ++index) {
+    equalities.push_back(make_compare(CompareOp::NotDistinct, result.outputs[index].value,
+                                      other.outputs[index].value, other.from->span));
+  }
+  Join join{.kind = kind,
+            .left = result.from,
+            .right = other.from,
+            .on = conjunction_of(std::move(equalities)),
+            .is_implied = true};
+  result.from = make_from(std::move(join), result.from->span);
+  result.outputs.resize(result.outputs.size() - (all ? 1 : 0));
+  return all ? result : distinct_rows(std::move(result), {}, columns);
+}
+
+}  // namespace tenon::bound
