@@ -109,7 +109,12 @@ TENON_API tenon_status tenon_warnings(tenon_query* query, char** out);
 TENON_API void tenon_text_free(char* text);
 
 /* Probing. These calls only make a result: rows are taken and joined as it is pulled. In a query
- * over tables alone, each result has its own LIMIT. */
+ * over tables alone, each result has its own LIMIT.
+ *
+ * A query that groups, sorts or unites its driving rows takes each result's rows as a whole input;
+ * to sum up several, use tenon_push and then the signal "end". A GROUP BY of time windows instead
+ * keeps its open windows from call to call. If the query reads only tables and the planner chose
+ * another than the first to drive, only tenon_run serves: other rows are TENON_ERROR_USAGE. */
 
 typedef struct tenon_result tenon_result;
 
@@ -138,7 +143,8 @@ TENON_API void tenon_result_free(tenon_result* result);
 
 /* A few rows at a time, without Arrow. A call is made once and used for many, by one thread at a
  * time. Its buffers grow and its code is optimised within the first 100 uses or so. Then it
- * allocates nothing, unless the query has a LIMIT, or streams with a watermark or a TTL. */
+ * allocates nothing, unless the query has a LIMIT, groups, sorts or unites its driving rows, or has
+ * streams with a watermark or a TTL. */
 
 typedef struct tenon_call tenon_call;
 
@@ -156,7 +162,7 @@ typedef struct tenon_value {
     } bytes; /* VARCHAR, in UTF-8 and without a final NUL, or BLOB. */
     struct {
       uint64_t low, high;
-    } wide; /* A longer DECIMAL, or a UUID, whose first digits are the highest. */
+    } wide; /* A longer DECIMAL, a HUGEINT, or a UUID, whose first digits are the highest. */
     struct {
       int32_t months, days;
       int64_t micros;
@@ -197,8 +203,9 @@ enum {
 };
 
 /* The next four calls send events to the stream `name`. An event that can give no output is applied
- * within the call, and `out` may be NULL. Driving rows, and every event of either side of a two-way
- * join, can give output: they need `out`, and are applied as that result is pulled.
+ * within the call, and `out` may be NULL. Driving rows, every event of either side of a two-way
+ * join, and every event of a driving stream that is grouped, sorted or united, can give output:
+ * they need `out`, and are applied as that result is pulled.
  *
  * `op_count` is 0 for inserts, 1 for one op for all rows, or else the number of rows. */
 TENON_API tenon_status tenon_push(tenon_query* query, const char* name,
@@ -228,7 +235,8 @@ typedef int (*tenon_write_fn)(void* context, const void* bytes, size_t size);
 typedef int64_t (*tenon_read_fn)(void* context, void* bytes, size_t size);
 
 /* Writes the state of the streams. Every side must have loaded, and every result must have been
- * pulled to its end or to a wait. */
+ * pulled to its end or to a wait. Open time windows are saved; any other summary of the driving
+ * rows is TENON_ERROR_CHECKPOINT until its stream has ended and it has been read. */
 TENON_API tenon_status tenon_checkpoint(tenon_query* query, tenon_write_fn write, void* context);
 /* Reads that state into a query that has had no event. After a failure, compile it again. */
 TENON_API tenon_status tenon_restore(tenon_query* query, tenon_read_fn read, void* context);

@@ -194,7 +194,8 @@ class Query {
     detail::check(tenon_watermark(get(), name, since_1970.count(), nullptr));
   }
 
-  // For the sides of a two-way join: the event is applied as its result is pulled.
+  // For the sides of a two-way join, and the driving stream of a summary: the event is applied as
+  // its result is pulled.
   Result exchange(const char* name, const ArrowSchema& schema, ArrowArray* batch) const {
     return start(tenon_push, name, &schema, batch, nullptr, size_t{0});
   }

@@ -35,13 +35,14 @@ class Query(_native.Query):
         return to_dicts(self.run(from_dicts(listed, schema))) if joined is None else joined
 
     def reader(self, rows: ArrowRows | None = None) -> pa.RecordBatchReader:
-        """`run` in bounded memory: input is read, and joined, only as the output is read."""
+        """`run` in batches: input is read, and joined, only as the output needs it."""
         return pa.RecordBatchReader.from_batches(self.schema, self._open(rows))
 
     def push(self, name: str, rows: ArrowRows, op: Op | Sequence[Op] = "+I") -> pa.Table:
         """Sends rows to a stream, with one op for all or one for each.
 
-        Returns the rows that they cause, of which a build side has none.
+        Returns the rows that they cause, of which a build side has none. A summary adds up all
+        pushed rows, and comes with the signal "end", or window by window as the watermark moves.
         """
         if isinstance(op, str):
             return self._push(name, rows, _op_codes([op]))

@@ -34,7 +34,8 @@ def enrich(
     """Joins `df`, a batch or a streaming frame, as the leftmost relation of `sql`.
 
     `tables` are broadcast as they are now, and each worker process compiles the query once. Faults
-    in the SQL are raised here, before any job starts.
+    in the SQL are raised here, before any job starts. So is a query that groups, sorts or unites
+    the rows of `df`, since each batch would be summed up by itself.
     """
     loaded = {name: _to_arrow(table) for name, table in (tables or {}).items()}
     driving = to_arrow_schema(df.schema)
