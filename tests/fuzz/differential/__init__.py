@@ -1,1 +1,1 @@
-"""A differential fuzzer: random joins and expressions, on tenon and on DuckDB."""
+"""A differential fuzzer: random joins, expressions and summaries, on tenon and on DuckDB."""

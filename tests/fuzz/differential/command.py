@@ -13,7 +13,7 @@ import pyarrow as pa
 from .library import in_batches
 from .oracle import Oracle
 from .outcomes import Failure, Outcome, answer_of
-from .syntax import Case
+from .syntax import Runnable
 from .tables import Table
 
 TENON = os.path.abspath(os.environ.get("TENON", "build/bin/tenon"))
@@ -49,7 +49,7 @@ def _misses(path: Path) -> list[tuple[int, str]]:
 class Command:
     """Making one writes the case's files to `folder`."""
 
-    def __init__(self, oracle: Oracle, case: Case, folder: Path) -> None:
+    def __init__(self, oracle: Oracle, case: Runnable, folder: Path) -> None:
         self.oracle = oracle
         self.case = case
         self.folder = folder

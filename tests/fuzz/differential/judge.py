@@ -26,7 +26,7 @@ class Verdict:
     reports: tuple[str, ...] = ()
 
 
-def _first_line(outcome: Outcome) -> str:
+def first_line(outcome: Outcome) -> str:
     if isinstance(outcome, Answer):
         return f"{len(outcome.rows)} rows, {outcome.types} {outcome.rows[:3]}"
     # Which chunk of an Arrow table holds a bad value is no part of the answer.
@@ -85,8 +85,8 @@ def _compare_answers(case: Case, ours: Answer, theirs: Answer) -> Verdict:
 def _compare_failures(ours: Outcome, theirs: Outcome) -> Verdict:
     our_kind = ours.kind if isinstance(ours, Failure) else "answer"
     their_kind = theirs.kind if isinstance(theirs, Failure) else "answer"
-    detail = f"tenon: {_first_line(ours)}; DuckDB: {_first_line(theirs)}"
-    if our_kind == "invalid Arrow" and _first_line(ours) == _first_line(theirs):
+    detail = f"tenon: {first_line(ours)}; DuckDB: {first_line(theirs)}"
+    if our_kind == "invalid Arrow" and first_line(ours) == first_line(theirs):
         # `round` can carry a decimal past its precision, and both then give the same value.
         return Verdict("agreed", "a decimal past its precision", detail)
     if our_kind not in ("answer", "binder", "unsupported", "trap"):

@@ -12,14 +12,14 @@ import pyarrow as pa
 import tenon
 
 from .outcomes import Answer, Failure, Outcome, answer_of
-from .syntax import Case, Form
+from .syntax import Case, Form, Runnable
 
 
-def in_batches(data: pa.Table, case: Case) -> pa.Table:
+def in_batches(data: pa.Table, case: Runnable) -> pa.Table:
     return pa.Table.from_batches(data.to_batches(case.settings.input_rows), data.schema)
 
 
-def _with_strings(data: pa.Table, layout: str) -> pa.Table:
+def with_strings(data: pa.Table, layout: str) -> pa.Table:
     """Of the VARCHAR columns. Those that begin with `_` are the fuzzer's own."""
     layouts = {
         "offsets": pa.string(),
@@ -90,7 +90,7 @@ class Playback:
                 return
 
 
-def _script(case: Case) -> str:
+def _script(case: Runnable) -> str:
     setting = f"SET cpu = '{case.settings.cpu}';" if case.settings.cpu else ""
     return setting + "".join(table.create() for table in case.used_tables) + case.query
 
@@ -107,7 +107,7 @@ def planned_scans(case: Case) -> list[str]:
     return _scans(json.loads(without_data.explain("json"))["pipeline"])
 
 
-def compiled(case: Case, data: dict[str, pa.Table]) -> tenon.Query:
+def compiled(case: Runnable, data: dict[str, pa.Table]) -> tenon.Query:
     tables = {t.name: in_batches(data[t.name], case) for t in case.used_tables if not t.is_stream}
     settings = case.settings
     return tenon.compile(
@@ -117,7 +117,7 @@ def compiled(case: Case, data: dict[str, pa.Table]) -> tenon.Query:
 
 def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
     driving = case.driving.name
-    data = {**data, driving: _with_strings(data[driving], case.settings.strings_in)}
+    data = {**data, driving: with_strings(data[driving], case.settings.strings_in)}
     streams = {table.name: data[table.name] for table in case.used_tables if table.is_stream}
     query = compiled(case, data)
     if streams:
@@ -127,7 +127,7 @@ def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
     rows.validate(full=True)
     counts_late = streams and not case.select.limit
     late_rows = query.metrics()["late_rows"] if counts_late else None
-    return answer_of(_with_strings(rows, "offsets"), late_rows=late_rows)
+    return answer_of(with_strings(rows, "offsets"), late_rows=late_rows)
 
 
 def run_in_library(case: Case, data: dict[str, pa.Table]) -> Outcome:

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from .outcomes import Answer, Failure, Outcome
-from .syntax import Case
+from .syntax import Runnable
 from .tables import Table
 from .timeline import with_timeline
 
@@ -95,14 +95,14 @@ class Oracle:
         finally:
             self.connection.execute("RESET disabled_optimizers")
 
-    def run(self, case: Case, sql: str) -> Outcome:
+    def run(self, case: Runnable, sql: str) -> Outcome:
         """`sql` may read the tables of the case."""
         for table in case.used_tables:
             self.load(table)
         return self._query(sql)
 
-    def as_written(self, case: Case) -> Outcome:
-        return self.run(case, str(case.select))
+    def as_written(self, case: Runnable) -> Outcome:
+        return self.run(case, case.sql)
 
     def _query(self, sql: str) -> Outcome:
         self.is_running.value = True
@@ -127,8 +127,8 @@ class Oracle:
         outcome = self._query(sql)
         return isinstance(outcome, Answer) and (True,) in outcome.rows
 
-    def texts(self, case: Case) -> list[tuple[str | None, ...]]:
+    def texts(self, case: Runnable) -> list[tuple[str | None, ...]]:
         """The rows of a case that DuckDB answers, as its casts to VARCHAR."""
-        relation = self.connection.sql(str(case.select))
+        relation = self.connection.sql(case.sql)
         casts = [f"TRY(#{number + 1}::VARCHAR)" for number in range(len(relation.columns))]
         return relation.project(", ".join(casts)).fetchall()

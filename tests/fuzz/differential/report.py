@@ -6,24 +6,24 @@ from pathlib import Path
 from .command import Command
 from .oracle import Oracle
 from .slt import block_of, script_of
-from .syntax import Case
+from .syntax import Runnable
 
 
-def heading(seed: int, case: Case, what: str) -> str:
+def heading(seed: int, case: Runnable, what: str) -> str:
     settings = case.settings
     batches = f"batches of {settings.input_rows} rows" if settings.input_rows else "whole inputs"
     return (
-        f"# {what}\n# again with: --seed {seed} --queries 1\n"
+        f"# {what}\n# again with: --forms {case.forms} --seed {seed} --queries 1\n"
         f"# TENON_THRESHOLDS={settings.variable}, {settings.threads} threads, {batches}"
     )
 
 
-def listing(case: Case) -> str:
+def listing(case: Runnable) -> str:
     """It is one comment in a .slt file. A feed's rows end in their burst and their op."""
     return f"# the case:\n{script_of(case)}\n"
 
 
-def report_of(oracle: Oracle, seed: int, case: Case, what: str) -> str:
+def report_of(oracle: Oracle, seed: int, case: Runnable, what: str) -> str:
     head = heading(seed, case, what)
     if case.settings.on_command_line:
         folder = Path(tempfile.mkdtemp(prefix=f"tenon-seed-{seed}-"))

@@ -28,10 +28,12 @@ class Settings:
     # Only the command line has these two.
     rejects: bool = False
     misses: bool = False
+    # Runs it on the command line, which alone spills.
+    may_spill: bool = False
 
     @property
     def on_command_line(self) -> bool:
-        return self.rejects or self.misses
+        return self.rejects or self.misses or self.may_spill
 
     @property
     def variable(self) -> str:

@@ -13,7 +13,7 @@ from .tables import Table
 T = TypeVar("T")
 
 
-def _fewer(items: tuple[T, ...], least: int = 0) -> Iterator[tuple[T, ...]]:
+def fewer(items: tuple[T, ...], least: int = 0) -> Iterator[tuple[T, ...]]:
     """Without one half, then without one quarter, and so on down to one item."""
     size = len(items) - least
     while size > 0:
@@ -22,7 +22,9 @@ def _fewer(items: tuple[T, ...], least: int = 0) -> Iterator[tuple[T, ...]]:
         size //= 2
 
 
-def _each(items: tuple[T, ...], smaller: Callable[[T], Iterator[T]]) -> Iterator[tuple[T, ...]]:
+def each_smaller(
+    items: tuple[T, ...], smaller: Callable[[T], Iterator[T]]
+) -> Iterator[tuple[T, ...]]:
     for index, item in enumerate(items):
         for other in smaller(item):
             yield (*items[:index], other, *items[index + 1 :])
@@ -32,7 +34,7 @@ def _exprs(expr: Expr) -> Iterator[Expr]:
     yield from expr.args
     if expr.text.startswith("TRY("):
         yield from (replace(expr, args=(arg,)) for arg in expr.args[0].args)
-    yield from (replace(expr, args=args) for args in _each(expr.args, _exprs))
+    yield from (replace(expr, args=args) for args in each_smaller(expr.args, _exprs))
 
 
 def _outputs(output: Output) -> Iterator[Output]:
@@ -51,11 +53,11 @@ def _sources(source: Source) -> Iterator[Source]:
 
 def _joins(join: Join) -> Iterator[Join]:
     needed, others = join.on[: join.needed], join.on[join.needed :]
-    yield from (replace(join, on=needed + on) for on in _fewer(others, 0 if needed else 1))
+    yield from (replace(join, on=needed + on) for on in fewer(others, 0 if needed else 1))
     # The last column stays: under ASOF it is the time, and no other is fit to be one.
-    yield from (replace(join, using=(*rest, join.using[-1])) for rest in _fewer(join.using[:-1]))
+    yield from (replace(join, using=(*rest, join.using[-1])) for rest in fewer(join.using[:-1]))
     yield from (replace(join, source=source) for source in _sources(join.source))
-    yield from (replace(join, on=on) for on in _each(join.on, _exprs))
+    yield from (replace(join, on=on) for on in each_smaller(join.on, _exprs))
 
 
 def _selects(select: Select) -> Iterator[Select]:
@@ -63,16 +65,18 @@ def _selects(select: Select) -> Iterator[Select]:
         yield replace(select, limit="")
     if len(select.outputs) > 1:
         yield from (replace(select, outputs=(output,)) for output in select.outputs)
-    yield from (replace(select, outputs=outputs) for outputs in _fewer(select.outputs, 1))
-    yield from (replace(select, where=where) for where in _fewer(select.where))
-    yield from (replace(select, joins=joins) for joins in _fewer(select.joins))
+    yield from (replace(select, outputs=outputs) for outputs in fewer(select.outputs, 1))
+    yield from (replace(select, where=where) for where in fewer(select.where))
+    yield from (replace(select, joins=joins) for joins in fewer(select.joins))
     yield from (replace(select, first=first) for first in _sources(select.first))
-    yield from (replace(select, joins=joins) for joins in _each(select.joins, _joins))
-    yield from (replace(select, outputs=outputs) for outputs in _each(select.outputs, _outputs))
-    yield from (replace(select, where=where) for where in _each(select.where, _exprs))
+    yield from (replace(select, joins=joins) for joins in each_smaller(select.joins, _joins))
+    yield from (
+        replace(select, outputs=outputs) for outputs in each_smaller(select.outputs, _outputs)
+    )
+    yield from (replace(select, where=where) for where in each_smaller(select.where, _exprs))
 
 
-def _without_unnamed_columns(table: Table, words: set[str]) -> Table:
+def without_unnamed_columns(table: Table, words: set[str]) -> Table:
     if table.is_feed:
         return table
     kept = [i for i, column in enumerate(table.columns) if column.name in words] or [0]
@@ -81,8 +85,8 @@ def _without_unnamed_columns(table: Table, words: set[str]) -> Table:
     return Table(table.name, columns, rows, table.keyed and "id" in words)
 
 
-def _tables(table: Table) -> Iterator[Table]:
-    yield from (replace(table, rows=rows) for rows in _fewer(table.rows, 1))
+def smaller_tables(table: Table) -> Iterator[Table]:
+    yield from (replace(table, rows=rows) for rows in fewer(table.rows, 1))
     if table.keyed and not table.is_stream:
         yield replace(table, keyed=False)
 
@@ -96,7 +100,7 @@ def _smaller_queries(case: Case) -> Iterator[Case]:
 
 def _plainer_settings(case: Case) -> Iterator[Case]:
     settings = case.settings
-    changes: list[dict[str, Any]] = [{"thresholds": each} for each in _fewer(settings.thresholds)]
+    changes: list[dict[str, Any]] = [{"thresholds": each} for each in fewer(settings.thresholds)]
     changes += [{"threads": 1}, {"input_rows": None}]
     if settings.rejects and settings.misses:
         changes += [{"rejects": False}, {"misses": False}]
@@ -107,10 +111,10 @@ def _plainer_settings(case: Case) -> Iterator[Case]:
 def _smaller_data(case: Case) -> Iterator[Case]:
     words = set(re.findall(r"\w+", str(case.select)))
     used = tuple(case.used_tables)
-    narrow = tuple(_without_unnamed_columns(table, words) for table in used)
+    narrow = tuple(without_unnamed_columns(table, words) for table in used)
     if any(a.columns != b.columns for a, b in zip(used, narrow, strict=True)):
         yield replace(case, tables=narrow)
-    yield from (replace(case, tables=tables) for tables in _each(used, _tables))
+    yield from (replace(case, tables=tables) for tables in each_smaller(used, smaller_tables))
 
 
 def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:

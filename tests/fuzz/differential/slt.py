@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from .oracle import Oracle
 from .outcomes import Failure
-from .syntax import Case
+from .syntax import Runnable
 
 
 def _line(cells: Iterable[str | None]) -> str:
@@ -18,12 +18,12 @@ def _line(cells: Iterable[str | None]) -> str:
     return " | ".join(map(cell, cells))
 
 
-def script_of(case: Case) -> str:
+def script_of(case: Runnable) -> str:
     tables = "".join(table.create() + table.insert() for table in case.used_tables)
     return tables + case.query
 
 
-def block_of(oracle: Oracle, case: Case, name: str) -> str:
+def block_of(oracle: Oracle, case: Runnable, name: str) -> str:
     outcome = oracle.as_written(case)
     if isinstance(outcome, Failure):
         return f"error {name} {outcome.kind}\n{script_of(case)}\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import ClassVar, Protocol
 
 from .settings import Settings
 from .tables import Table
@@ -149,8 +150,24 @@ class Select:
         return f"{text} {self.limit}" if self.limit else text
 
 
+class Runnable(Protocol):
+    """What it takes to run and to print a case of any sort."""
+
+    # Its value of --forms.
+    forms: ClassVar[str]
+    settings: Settings
+    has_feeds: bool
+    driving: Table | None
+    used_tables: list[Table]
+    # For DuckDB, and for tenon.
+    sql: str
+    query: str
+
+
 @dataclass(frozen=True)
 class Case:
+    forms: ClassVar[str] = "joins"
+
     tables: tuple[Table, ...]
     select: Select
     eager_traps: bool = False
@@ -173,7 +190,11 @@ class Case:
         return [table for table in self.tables if table.name in names]
 
     @property
+    def sql(self) -> str:
+        return str(self.select)
+
+    @property
     def query(self) -> str:
         """For tenon: all of the script but the relations."""
         eager = "SET single_side_traps = 'eager';\n" if self.eager_traps else ""
-        return eager + str(self.select)
+        return eager + self.sql

@@ -6,14 +6,14 @@ from argparse import Namespace
 from collections.abc import Callable
 from ctypes import c_bool
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 
-from .cases import case_of, features_of
 from .engines import Engines
-from .judge import Verdict, judge
+from .forms import JOINS, Forms, forms_of
+from .judge import Verdict
 from .report import heading, listing, report_of
-from .shrink import shrink
-from .syntax import Case
+from .syntax import Runnable
 
 SECONDS_UNTIL_HUNG = 120
 PROCESSES = multiprocessing.get_context("fork")
@@ -28,27 +28,31 @@ class Result:
     report: str = ""
 
 
-def _shrunk_report(engines: Engines, seed: int, verdict: Verdict, seconds: float) -> str:
-    def same_verdict(case: Case) -> bool:
+def _shrunk_report(
+    engines: Engines, forms: Forms, seed: int, verdict: Verdict, seconds: float
+) -> str:
+    def same_verdict(case: Runnable) -> bool:
         nonlocal verdict
-        other = judge(engines, case)
+        other = forms.judge(engines, case)
         is_same = (other.group, other.name) == (verdict.group, verdict.name)
         verdict = other if is_same else verdict
         return is_same
 
-    case = shrink(case_of(seed), same_verdict, seconds)
+    case = forms.shrink(forms.case_of(seed), same_verdict, seconds)
     what = f"{verdict.group} ({verdict.name}): {verdict.detail}"
     return report_of(engines.oracle, seed, case, what)
 
 
 def _result_of(engines: Engines, seed: int, arguments: Namespace) -> Result:
-    case = case_of(seed)
-    if arguments.no_joins and case.select.joins:
+    forms = forms_of(seed, arguments.forms)
+    case = forms.case_of(seed)
+    if arguments.no_joins and forms is JOINS and case.select.joins:
         return Result("skipped", "join")
-    verdict = judge(engines, case)
-    is_shown = {verdict.group, verdict.name} & set(arguments.show)
-    report = _shrunk_report(engines, seed, verdict, arguments.shrink_seconds) if is_shown else ""
-    return Result(verdict.group, verdict.name, (*features_of(case), *verdict.reports), report)
+    verdict = forms.judge(engines, case)
+    report = ""
+    if {verdict.group, verdict.name} & set(arguments.show):
+        report = _shrunk_report(engines, forms, seed, verdict, arguments.shrink_seconds)
+    return Result(verdict.group, verdict.name, (*forms.features_of(case), *verdict.reports), report)
 
 
 def _dies(action: Callable[[], object]) -> bool:
@@ -62,12 +66,12 @@ def _dies(action: Callable[[], object]) -> bool:
     return process.exitcode != 0
 
 
-def _kills_tenon(case: Case) -> bool:
-    return _dies(lambda: Engines(c_bool()).tenon(case))
+def _kills_tenon(forms: Forms, case: Runnable) -> bool:
+    return _dies(lambda: forms.on_tenon(Engines(c_bool()), case))
 
 
-def _kills_oracle(case: Case) -> bool:
-    return _dies(lambda: Engines(c_bool()).duckdb(case))
+def _kills_oracle(forms: Forms, case: Runnable) -> bool:
+    return _dies(lambda: forms.on_duckdb(Engines(c_bool()), case))
 
 
 class Worker:
@@ -97,13 +101,14 @@ class Worker:
         """A death counts against tenon, unless DuckDB dies alone too, or in TRY, where it can
         read freed memory and so dies only sometimes."""
         seed = self.seeds[self.done]
-        case = case_of(seed)
-        features = tuple(features_of(case))
-        if _kills_tenon(case):
-            case = shrink(case, _kills_tenon, self.arguments.shrink_seconds)
-        elif self.oracle_is_running.value and "TRY(" in str(case.select):
+        forms = forms_of(seed, self.arguments.forms)
+        case = forms.case_of(seed)
+        features = tuple(forms.features_of(case))
+        if _kills_tenon(forms, case):
+            case = forms.shrink(case, partial(_kills_tenon, forms), self.arguments.shrink_seconds)
+        elif self.oracle_is_running.value and "TRY(" in case.sql:
             return Result("excluded", "oracle-crashed-in-try", features)
-        elif self.oracle_is_running.value and _kills_oracle(case):
+        elif self.oracle_is_running.value and _kills_oracle(forms, case):
             return Result("excluded", "oracle-crashed", features)
         head = heading(seed, case, f"crashed (exit code {self.process.exitcode})")
         return Result("failed", "crashed", features, f"{head}\n\n{listing(case)}")

@@ -1,0 +1,50 @@
+"""The two sorts of case, and which of them a seed gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from . import cases, judge, shrink
+from .engines import Engines
+from .outcomes import Outcome
+from .summaries import cases as summary_cases
+from .summaries import judge as summary_judge
+from .summaries import running
+from .summaries import shrink as summary_shrink
+
+C = TypeVar("C")
+
+
+@dataclass(frozen=True)
+class Forms(Generic[C]):
+    case_of: Callable[[int], C]
+    features_of: Callable[[C], Iterator[str]]
+    judge: Callable[[Engines, C], judge.Verdict]
+    shrink: Callable[[C, Callable[[C], bool], float], C]
+    on_tenon: Callable[[Engines, C], Outcome]
+    on_duckdb: Callable[[Engines, C], Outcome]
+
+
+JOINS = Forms(
+    cases.case_of,
+    cases.features_of,
+    judge.judge,
+    shrink.shrink,
+    lambda engines, case: engines.tenon(case),
+    lambda engines, case: engines.duckdb(case),
+)
+SUMMARIES = Forms(
+    summary_cases.case_of,
+    summary_cases.features_of,
+    summary_judge.judge,
+    summary_shrink.shrink,
+    running.on_tenon,
+    running.on_duckdb,
+)
+
+
+def forms_of(seed: int, option: str) -> Forms:
+    """Under `all` they take turns, two schemas at a time, so that two jobs get as much of each."""
+    if option == "all":
+        return (JOINS, SUMMARIES)[seed // (2 * cases.SEEDS_FOR_EACH_SCHEMA) % 2]
+    return JOINS if option == "joins" else SUMMARIES
