@@ -27,15 +27,15 @@ def tally_of(done):
 
 
 def test_seeded_queries_of_every_kind_give_no_different_answer():
-    done = python("-m", "differential", "--seed", "100000", "--queries", "2000", "--jobs", "2")
+    done = python("-m", "differential", "--seed", "100000", "--queries", "4000", "--jobs", "2")
     assert done.returncode == 0, done.stdout + done.stderr
     tally = tally_of(done)
-    assert tally["queries"] == 2000
+    assert tally["queries"] == 4000
     # Agreeing on nothing, or refusing everything, must not pass.
-    assert tally["agreed"]["rows"] > 1000
+    assert tally["agreed"]["rows"] > 2400
     assert sum(tally.get("refused", {}).values()) < 40
     assert sum(tally.get("excluded", {}).values()) < 40
-    assert tally["features"]["tiny thresholds"] == 1000
+    assert tally["features"]["tiny thresholds"] == 2000
     documented = re.search(r"(?s)## The tally.*?`features`(.*?)\n\n", MANUAL.read_text())[1]
     assert set(tally["features"]) == set(re.findall(r"`(.*?)`", documented))
     assert min(tally["features"].values()) >= 10
@@ -45,21 +45,23 @@ WITH_A_FAULT = """
 import os, sys
 from dataclasses import replace
 from differential import __main__, engines
+from differential.summaries import judge
 
-real = engines.Engines.tenon
+def faulty(real):
+    def run(self, case):
+        ours = real(self, case)
+        return ({change}) if isinstance(ours, engines.Answer) and ({condition}) else ours
+    return run
 
-def faulty(self, case):
-    ours = real(self, case)
-    return ({change}) if isinstance(ours, engines.Answer) and ({condition}) else ours
-
-engines.Engines.tenon = faulty
+engines.Engines.tenon = faulty(engines.Engines.tenon)
+judge.on_tenon = faulty(judge.on_tenon)
 sys.exit(__main__.main())
 """
 
 
 def with_a_fault(condition, change, *arguments):
     program = WITH_A_FAULT.format(condition=condition, change=change)
-    done = python("-c", program, "--shrink-seconds", "1", *arguments)
+    done = python("-c", program, "--forms", "joins", "--shrink-seconds", "1", *arguments)
     assert done.returncode == 1, done.stdout + done.stderr
     return done
 
@@ -114,6 +116,30 @@ def test_each_kind_of_fault_is_found_and_its_seed_finds_it_again(verdict, condit
 
     arguments = re.search(r"# again with: (.*)", done.stdout)[1].split()
     assert tally_of(with_a_fault(condition, change, *arguments))["failed"] == {verdict: 1}
+
+
+REVERSE = "replace(ours, table=ours.table[::-1])"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "condition", "change"),
+    [
+        ("rows", "' OVER ' in case.sql", LOSE_A_ROW),
+        ("rows", "case.settings.may_spill", LOSE_A_ROW),
+        ("order", "not case.statement.oracle_suffix", REVERSE),
+        ("order of groups", "case.statement.oracle_suffix", REVERSE),
+        ("types", "True", "replace(ours, types=ours.types[::-1])"),
+    ],
+)
+def test_a_fault_in_a_summary_is_printed_as_a_case_that_the_real_tenon_passes(
+    verdict, condition, change, tmp_path
+):
+    done = with_a_fault(condition, change, "--forms", "summaries", "--max-failures", "1")
+    assert tally_of(done)["failed"] == {verdict: 1}
+
+    (tmp_path / "found.slt").write_text("\n".join(done.stdout.splitlines()[:-1]))
+    replayed = python(str(ROOT / "tests/conformance/run-sql"), str(tmp_path))
+    assert replayed.stdout.endswith("1 passed, 0 failed\n")
 
 
 def test_a_case_with_rejects_is_printed_as_a_command_that_runs():

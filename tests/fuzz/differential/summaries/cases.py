@@ -72,11 +72,8 @@ def _tables_of(schema: int) -> tuple[Table, ...]:
     return random_tables(Random(f"summary tables {schema}"))
 
 
-def _settings(rng: Random, schema: int, tiny: bool) -> Settings:
-    # These two change the code, which the cases of a schema are to share.
-    usual = random_settings(Random(f"settings {schema}"), tiny=False, reports=False)
+def _settings(rng: Random, tiny: bool) -> Settings:
     settings = random_settings(rng, tiny, reports=False)
-    settings = replace(settings, cpu=usual.cpu, strings_out=usual.strings_out)
     if tiny and rng.random() < 0.4:
         names = rng.sample(STAGE_THRESHOLDS, rng.randint(1, 3))
         lowered = tuple(f"{name}={rng.choice((*TINY, 300))}" for name in names)
@@ -91,7 +88,7 @@ def _settings(rng: Random, schema: int, tiny: bool) -> Settings:
 def case_of(seed: int) -> Summary:
     rng, schema = Random(f"summary {seed}"), seed // SEEDS_FOR_EACH_SCHEMA
     tables = _tables_of(schema)
-    settings = _settings(rng, schema, tiny=seed % 2 == 1)
+    settings = _settings(rng, tiny=seed % 2 == 1)
     choices, odd_type = Choices(rng), tables[0].columns[-1].type
     Queries(odd_type).statement(choices)
     return Summary(tables, choices, odd_type, settings, eager_traps=rng.random() < 0.8)

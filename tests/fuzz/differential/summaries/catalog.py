@@ -49,7 +49,7 @@ AGGREGATES = {
     "int": (
         *("count(*)", "sum($int)", "count($like)") * 4,
         *calls("bit_and bit_or bit_xor", "$int::BIGINT"),
-        *("count_if($bool)", "sum($bool)", "regr_count($int, $real)"),
+        *("count_if($bool)", "sum($bool)"),
     ),
     "dec": ("sum($dec)",) * 4,
     "real": (*["sum($real)"] * 3, "fsum($real)", "median($int)", "quantile_cont($real, 0.25)"),
@@ -64,6 +64,8 @@ ROUNDED_AGGREGATES = (
     *calls("regr_avgx regr_avgy regr_sxx regr_syy regr_sxy", "$real, $int"),
     *("entropy($like)", "mad($real)", "product(sign($int) + 1.5)", "quantile_cont($int, $share)"),
     *("median($dec)", "avg($time)"),
+    # It is exact, but in a correlated subquery DuckDB makes its 0 for no rows a NULL.
+    "regr_count($int, $real)",
 )
 PICKING_AGGREGATES = ("first", "last", "any_value", "arbitrary")
 PICKING_BY_AGGREGATES = ("arg_min", "arg_max", "min_by", "max_by", "arg_min_null", "arg_max_null")

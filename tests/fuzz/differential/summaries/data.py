@@ -58,8 +58,8 @@ def _cells(rng: Random, column: Column, count: int) -> list[str | None]:
     return [None if rng.random() < nulls else _value(rng, column, distinct) for _ in range(count)]
 
 
-def _types(rng: Random, shared: dict[str, str]) -> dict[str, str]:
-    return {
+def _table(rng: Random, name: str, count: int, shared: dict[str, str]) -> Table:
+    types = {
         "id": rng.choice(("INTEGER", "BIGINT")),
         **{name: rng.choice(INTEGERS) for name in "kjn"},
         "s": "VARCHAR",
@@ -68,9 +68,6 @@ def _types(rng: Random, shared: dict[str, str]) -> dict[str, str]:
         "b": "BOOLEAN",
         **shared,
     }
-
-
-def _table(rng: Random, name: str, count: int, types: dict[str, str]) -> Table:
     columns = tuple(Column(*pair) for pair in types.items())
     cells = [_cells(rng, column, count) for column in columns]
     rows: tuple[Row, ...] = tuple(zip(*cells, strict=True))
@@ -84,6 +81,4 @@ def random_tables(rng: Random) -> tuple[Table, ...]:
     }
     counts = {name: rng.choice((3, 6, 9, 14, 24)) for name in SMALL_TABLES}
     counts |= {TINY_TABLE: rng.choice((0, 0, 1)), LARGE_TABLE: rng.choice((70, 150, 300))}
-    # Tables of the same types share code in tenon's cache, so only one differs.
-    types = dict.fromkeys(counts, _types(rng, shared)) | {SMALL_TABLES[-1]: _types(rng, shared)}
-    return tuple(_table(rng, name, count, types[name]) for name, count in counts.items())
+    return tuple(_table(rng, name, count, shared) for name, count in counts.items())

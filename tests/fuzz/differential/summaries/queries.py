@@ -41,7 +41,7 @@ class Queries:
         if form >= (90 if request.is_top else 94):
             return self._set_operation(choices.part(), request)
         select = Select(self, choices.part(), request)
-        if form >= 80:
+        if form >= 80 and request.may_total:
             return select.total()
         return select.grouped() if form >= 52 else select.plain()
 
@@ -56,9 +56,7 @@ class Queries:
         """
         columns = (Value("id", "int"), Value("found", choices.pick(KINDS)))
         outer = tuple(Value(f"r.{column.sql}", column.kind) for column in TABLE_COLUMNS)
-        # No set operation: in one, DuckDB loses the row of a correlated sum of no rows.
-        select = Select(self, choices.part(), Request(columns[1:], outer))
-        found = (select.grouped() if choices.chance(30) else select.plain()).sql
+        found = self.any(choices.part(), Request(columns[1:], outer)).sql
         return Query(f"SELECT r.id, ({found}) AS v FROM {choices.pick(SMALL_TABLES)} r", columns)
 
     def _with(self, choices: Choices) -> str:
@@ -76,6 +74,8 @@ class Queries:
         operator = choices.pick(SET_OPERATORS)
         columns = tuple(replace(c, sql=c.sql or self.names.new("c")) for c in request.columns)
         side = Request(columns, request.outer, max(request.depth - 1, 0))
+        if request.outer:  # Here DuckDB loses the row of a correlated sum of no rows.
+            side = replace(side, depth=0, may_total=False)
         left = self.any(choices.part(), side)
         if "BY NAME" in operator:
             side = replace(side, columns=columns[::-1][: 1 + choices.below(len(columns))])

@@ -58,6 +58,8 @@ class Request:
     # Whether it may give further columns, such as its key.
     is_open: bool = False
     is_top: bool = False
+    # Whether it may aggregate without GROUP BY.
+    may_total: bool = True
 
 
 @dataclass(frozen=True)

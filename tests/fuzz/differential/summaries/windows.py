@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from .scopes import Scope, directed
 if TYPE_CHECKING:
     from .expressions import Expressions
 
-DISTANCES = ("1", "0", "2", "3", "5", "20", "45")
+DISTANCES = (1, 0, 2, 3, 5, 20, 45)
 EXCLUSIONS = ("CURRENT ROW", "GROUP", "TIES", "NO OTHERS")
 RANKS = {"int": ("rank()", "dense_rank()"), "rounded": ("percent_rank()", "cume_dist()")}
 NUMBERINGS = ("row_number()", "row_number()", "ntile(3)", "ntile(20)")
@@ -22,22 +23,28 @@ PICKS = ("first_value($same", "last_value($same", "nth_value($same, 2", "nth_val
 RANGE_DISTANCES = {"int": "{}", "dec": "{}.5", "real": "{}.25", "time": "INTERVAL {} DAY"}
 
 
+def _bounds(choices: Choices, distance: str | None) -> list[tuple[float, str]]:
+    """Each with its offset, in the order in which they may follow each other."""
+    bounds = [(-math.inf, "UNBOUNDED PRECEDING")]
+    for sign, word in ((-1, "PRECEDING"), (0, "CURRENT ROW"), (1, "FOLLOWING")):
+        if sign == 0:
+            bounds.append((0, word))
+        elif distance:
+            sizes = choices.pick(DISTANCES), choices.pick(DISTANCES)
+            bounds += [(sign * size, f"{distance.format(size)} {word}") for size in sizes]
+    return [*bounds, (math.inf, "UNBOUNDED FOLLOWING")]
+
+
 def _frame(choices: Choices, unit: str, distance: str | None = "{}") -> str:
     """Without `distance`, its bounds are the current row and the ends of the partition."""
-    bounds = ["UNBOUNDED PRECEDING", "CURRENT ROW", "UNBOUNDED FOLLOWING"]
-    if distance:
-        a, b, c, d = (distance.format(choices.pick(DISTANCES)) for _ in range(4))
-        bounds[1:2] = (
-            f"{a} PRECEDING",
-            f"{b} PRECEDING",
-            bounds[1],
-            f"{c} FOLLOWING",
-            f"{d} FOLLOWING",
-        )
-    start = choices.below(len(bounds) - 1)
-    end = choices.pick(bounds[max(start, 1) :])
-    exclusion = f" EXCLUDE {choices.pick(EXCLUSIONS)}" if choices.chance(25) else ""
-    return f"{unit} BETWEEN {bounds[start]} AND {end}{exclusion}"
+    bounds = _bounds(choices, distance)
+    index = choices.below(len(bounds) - 1)
+    (low, start), (high, end) = bounds[index], choices.pick(bounds[max(index, 1) :])
+    frame = f"{unit} BETWEEN {start} AND {end}"
+    # Under EXCLUDE, DuckDB's first_value finds rows in a frame that ends before it starts.
+    if choices.chance(25) and low <= high:
+        return f"{frame} EXCLUDE {choices.pick(EXCLUSIONS)}"
+    return frame
 
 
 def _order(choices: Choices, terms: list[str]) -> str:
@@ -92,7 +99,8 @@ def window(exprs: Expressions, choices: Choices, kind: str, scope: Scope) -> str
     # DuckDB refuses a window that reads an outer column.
     inner = replace(scope, outer=(), windows=None, depth=0)
     call, order = _call(exprs, choices.part(), kind, inner)
-    keys = exprs.keys(choices, inner, 1, 2) if choices.chance(55) else []
+    # No key comes twice: DuckDB takes PARTITION BY a, a for another window's PARTITION BY a, b.
+    keys = dict.fromkeys(exprs.keys(choices, inner, 1, 2) if choices.chance(55) else ())
     definition = f"{'PARTITION BY ' * bool(keys)}{', '.join(keys)} {order}".strip()
     if not choices.chance(12) or scope.windows is None:
         return f"{call} OVER ({definition})"
