@@ -20,3 +20,33 @@ def test_no_row_past_the_limit_is_counted(tenon):
     assert tenon.rows("-c", sql, "--metrics", "metrics.json") == ["1"] * 3
     metrics = tenon.metrics()
     assert (metrics["rows_in"], metrics["joins"]["t"]["unmatched_probes"]) == (5, 2)
+
+
+ZONES = """CREATE TABLE c (k INT); INSERT INTO c VALUES (1), (2);
+           CREATE TABLE z (k INT, v INT); INSERT INTO z VALUES (1, 10), (2, 20), (2, 21);"""
+
+
+@pytest.mark.parametrize(
+    ("hint", "join"),
+    [
+        ("DISTINCT ON", "(SELECT DISTINCT ON (k) * FROM z ORDER BY k, v DESC) z USING (k)"),
+        (
+            "QUALIFY",
+            "(FROM z QUALIFY row_number() OVER (PARTITION BY k ORDER BY v DESC) = 1) z USING (k)",
+        ),
+        ("LATERAL", "LATERAL (FROM z WHERE z.k = c.k ORDER BY v DESC LIMIT 1) z ON true"),
+    ],
+)
+def test_each_hint_of_the_fan_out_error_cures_it(tenon, hint, join):
+    select = f"SET max_fan_out = 1; {ZONES} SELECT v FROM c JOIN "
+    assert hint in tenon.fails("cardinality", "run", "-c", select + "z USING (k)")
+    assert tenon.rows("-c", select + join) == ["10", "21"]
+
+
+def test_a_scalar_subquery_fails_only_for_a_row_that_meets_two(tenon):
+    select = ZONES + "SELECT (SELECT v FROM z WHERE z.k = c.k) FROM c"
+    assert "c.k = 2" in tenon.fails("cardinality", "run", "-c", select)
+    assert tenon.rows("-c", select + " WHERE k = 1") == ["10"]
+    assert "more than one row" in tenon.fails(
+        "cardinality", "run", "-c", ZONES + "SELECT (SELECT v FROM z) FROM c"
+    )

@@ -21,7 +21,7 @@ def limit(which, size):
     [
         ("syntax", "SELECT FROM WHERE", "", []),
         ("binder", "SELECT w FROM o", "", ['"w"']),
-        ("unsupported", "SELECT id FROM o ORDER BY id", "", ["ORDER BY"]),
+        ("unsupported", "SELECT id FROM o GROUP BY CUBE (id)", "", ["CUBE"]),
         ("io", "SELECT * FROM o JOIN 'gone.csv' USING (id)", "", ["gone.csv"]),
         ("input", "SELECT * FROM o", "5,many\n", ["o.csv", "line 100002", "v", "many"]),
         ("trap", "SELECT v * v FROM o", "5,99999\n", ["o.csv", "line 100002", "99999"]),

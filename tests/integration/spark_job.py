@@ -64,6 +64,9 @@ def check_streaming(spark, orders, expected, folder):
 def check_refusals(orders):
     with pytest.raises(tenon.Error, match="LIMIT"):
         enrich(orders, SQL + " LIMIT 1", tables={"users": USERS})
+    for summary in ("SELECT count(*) FROM orders", "FROM orders ORDER BY id"):
+        with pytest.raises(tenon.Error, match="let Spark do that"):
+            enrich(orders, summary)
     with pytest.raises(tenon.Error, match="build side"):
         enrich(orders, "CREATE STREAM s (id BIGINT); FROM orders LATEST JOIN s USING (id)")
     with pytest.raises(tenon.Error, match="did you mean"):

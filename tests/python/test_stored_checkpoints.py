@@ -80,6 +80,23 @@ STATES = {
         [("o", "+I", 3, "a", 0, 22), ("r", "end")],
         [(3, 10), (2, None)],
     ),
+    "open-windows": (
+        f"""CREATE STREAM o ({COLUMNS}{WATERMARK});
+            SELECT count(DISTINCT id) AS id, sum(v)::INTEGER AS v FROM o
+            GROUP BY time_bucket(INTERVAL '10' SECOND, ts), k""",
+        [
+            ("o", "+I", 1, LONG_KEY, 1, 18),
+            ("o", "+I", 2, None, 2, 19),
+            ("o", "+I", 3, LONG_KEY, 4, 21),
+        ],
+        [
+            ("o", "+I", 4, LONG_KEY, 8, 9),
+            ("o", "+I", 1, LONG_KEY, 16, 17),
+            ("o", "+I", 5, LONG_KEY, 32, 25),
+            ("o", "end"),
+        ],
+        [(1, 17), (1, 2), (2, 36)],
+    ),
 }
 
 
