@@ -76,7 +76,7 @@ def _compare_reports(ours: Answer, theirs: Answer) -> Verdict:
 def _compare_answers(case: Case, ours: Answer, theirs: Answer) -> Verdict:
     if ours.names != theirs.names:
         return Verdict("failed", "names", f"tenon {ours.names}, DuckDB {theirs.names}")
-    if ours.types != theirs.types:
+    if ours.types != theirs.types_in_arrow:
         return Verdict("failed", "types", f"tenon {ours.types}, DuckDB {theirs.types}")
     is_ordered = all(join.form != Form.TWO_WAY for join in case.select.joins)
     return _compare_rows(ours, theirs, is_ordered) or _compare_reports(ours, theirs)

@@ -62,6 +62,11 @@ class Answer:
     def names(self) -> list[str]:
         return list(self.table.column_names)
 
+    @property
+    def types_in_arrow(self) -> list[str]:
+        """Arrow has no HUGEINT, and both engines give it as a decimal."""
+        return ["DECIMAL(38,0)" if name == "HUGEINT" else name for name in self.types]
+
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
         return list(zip(*map(_values, self.table.columns), strict=True))

@@ -48,8 +48,7 @@ def _surplus(ours: Rows, theirs: Rows) -> Rows:
 def compare_answers(query: Query, ours: Answer, theirs: Answer) -> Verdict:
     if ours.names != theirs.names:
         return Verdict("failed", "names", f"tenon {ours.names}, DuckDB {theirs.names}")
-    # Arrow has no HUGEINT, so the types are those that both give it.
-    if ours.types != answer_types(theirs):
+    if ours.types != theirs.types_in_arrow:
         return Verdict("failed", "types", f"tenon {ours.types}, DuckDB {theirs.types}")
     a, b = ours.rows, theirs.rows
     if not _have_same_rows(query, a, b):
@@ -60,7 +59,3 @@ def compare_answers(query: Query, ours: Answer, theirs: Answer) -> Verdict:
             name = "order of groups" if query.oracle_suffix else "order"
             return Verdict("failed", name, f"row {number}: tenon {our}, DuckDB {their}")
     return Verdict("agreed", "rows" if a else "no rows")
-
-
-def answer_types(answer: Answer) -> list[str]:
-    return ["DECIMAL(38,0)" if name == "HUGEINT" else name for name in answer.types]
