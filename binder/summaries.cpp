@@ -62,6 +62,16 @@ ExprPtr add_key(std::vector<Group::Key>& keys, const ExprPtr& value, NewColumns 
       .result;
 }
 
+FromPtr make_group(Group group, Span span, NewColumns columns) {
+  const std::vector<ColumnId> offered = offered_ids(*group.input);
+  for (auto& [result, value] : group.keys) {
+    if (result == value && !std::ranges::contains(offered, value->column)) {
+      result = columns.add_for(value);
+    }
+  }
+  return make_from(std::move(group), span);
+}
+
 ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
   if (expr->args.empty()) {
     return expr;
@@ -96,7 +106,7 @@ Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns colu
       return first_of_each(std::move(select), keys, columns);
     }
   }
-  result.from = make_from(std::move(group), select.from->span);
+  result.from = make_group(std::move(group), select.from->span, columns);
   return result;
 }
 

@@ -7,6 +7,9 @@ namespace tenon::bound {
 
 /// Adds `value` to the keys unless it is one, and gives its result.
 ExprPtr add_key(std::vector<Group::Key>& keys, const ExprPtr& value, NewColumns columns);
+/// A key that is a column of the input stays that column. One of an outer query must not, or the
+/// group would hide it.
+FromPtr make_group(Group group, Span span, NewColumns columns);
 /// `expr` with the result of each key in place of its value.
 ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys);
 

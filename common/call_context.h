@@ -15,8 +15,8 @@ struct CallContext {
   Arena arena;
   /// Why the last call trapped, where the function has more to say than its trap site.
   std::string trap_reason;
-  /// Set with a trap that no TRY may hide.
-  bool out_of_memory = false;
+  /// Set with what no TRY may hide: a lack of memory, or input that is not sound.
+  bool has_failed = false;
   /// What was thrown then.
   std::exception_ptr failure;
 };

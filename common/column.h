@@ -30,7 +30,7 @@ struct Column {
   /// Keeps the memory alive.
   std::shared_ptr<const void> owner;
   /// If set, it holds strings, but its values are views (Int128) or codes (Int32) that refer to
-  /// this. No kernel reads such a column: it only passes through, or is output.
+  /// this. Only the kernels that were written for plan::Source::as_given read such a column.
   std::shared_ptr<const TextPool> pool;
 
   bool is_null(size_t row) const { return valid != nullptr && valid[row] == 0; }

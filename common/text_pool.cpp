@@ -20,22 +20,8 @@ ArrowView ArrowView::of(std::string_view text, int32_t offset) {
   return view;
 }
 
-std::string_view TextPool::text_at(const char* values, size_t row) const {
-  if (form == TextForm::Dictionary) {
-    return entries.bytes_at(reinterpret_cast<const int32_t*>(values)[row]);
-  }
-  const char* const place = values + (row * sizeof(ArrowView));
-  ArrowView view{};
-  std::memcpy(&view, place, sizeof view);
-  const auto size = static_cast<size_t>(view.size);
-  if (size <= ArrowView::kLongestInline) {
-    return {place + offsetof(ArrowView, prefix), size};
-  }
-  if (view.size < 0 || view.offset < 0 || static_cast<size_t>(view.buffer) >= buffers.size() ||
-      int64_t{view.offset} + view.size > sizes[view.buffer]) {
-    throw Error(ErrorKind::Input, "a string view points outside its array");
-  }
-  return {buffers[view.buffer] + view.offset, size};
+void TextPool::fail_outside() {
+  throw Error(ErrorKind::Input, "a string view points outside its array");
 }
 
 std::shared_ptr<const TextPool> make_dictionary(Column entries, size_t count) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -41,7 +42,25 @@ struct TextPool {
   size_t longest = 0;
 
   /// The string of a row that is not NULL. Throws error[input] for a view that points outside.
-  std::string_view text_at(const char* values, size_t row) const;
+  std::string_view text_at(const char* values, size_t row) const {
+    if (form == TextForm::Dictionary) {
+      return entries.bytes_at(reinterpret_cast<const int32_t*>(values)[row]);
+    }
+    const char* const place = values + (row * sizeof(ArrowView));
+    ArrowView view{};
+    std::memcpy(&view, place, sizeof view);
+    const auto size = static_cast<size_t>(view.size);
+    if (size <= ArrowView::kLongestInline) {
+      return {place + offsetof(ArrowView, prefix), size};
+    }
+    if (view.size < 0 || view.offset < 0 || static_cast<size_t>(view.buffer) >= buffers.size() ||
+        int64_t{view.offset} + view.size > sizes[view.buffer]) {
+      fail_outside();
+    }
+    return {buffers[view.buffer] + view.offset, size};
+  }
+
+  [[noreturn]] static void fail_outside();
 };
 
 std::shared_ptr<const TextPool> make_dictionary(Column entries, size_t count);

@@ -58,6 +58,9 @@ void set_catching_up(const bound::Relation& driving, const bound::Relation& own,
 /// The driving columns of VARCHAR that nothing reads but the output, as they are.
 std::vector<bool> carried_columns(const bound::Query& query, const plan::Plan& plan) {
   const plan::Pipeline& route = plan::driving_route(plan);
+  if (plan.reads_as_given) {
+    return route.source.as_given;
+  }
   ColumnMap reads;
   for (const plan::Step& step : route.steps) {
     plan::for_each_expr(plan, step, [&](const ExprPtr& expr) { add_reads(expr, reads); });

@@ -106,8 +106,7 @@ Evaluation::Evaluation(Backstage& backstage, Backstage::Tables tables, StageRows
     : backstage_(backstage), tables_(std::move(tables)), head_(head) {}
 
 TableOpener Evaluation::opener() {
-  return
-      [this](size_t relation, const std::vector<bool>& wanted) { return open(relation, wanted); };
+  return [this](size_t relation, const TableColumns& columns) { return open(relation, columns); };
 }
 
 std::unique_ptr<StageRows> Evaluation::rows_of(size_t stage) {
@@ -126,12 +125,11 @@ void Evaluation::keep_for_head(const Batch& rows) {
   kept(*stages.all[stages.head].relation).spool.take(rows);
 }
 
-std::unique_ptr<runtime::Source> Evaluation::open(size_t relation,
-                                                  const std::vector<bool>& wanted) {
+std::unique_ptr<runtime::Source> Evaluation::open(size_t relation, const TableColumns& columns) {
   const Query& query = backstage_.query;
   if (!query.bound().relations[relation].is_staged) {
     std::unique_ptr<runtime::Source> source =
-        tables_.open ? tables_.open(relation, wanted) : nullptr;
+        tables_.open ? tables_.open(relation, columns) : nullptr;
     return source != nullptr ? std::move(source) : query.script_rows(relation);
   }
   auto rows = std::make_unique<ProducedRows>(*this, relation, head_);
@@ -152,7 +150,7 @@ StageRun::StageRun(Evaluation& evaluation, size_t stage)
       engine_(evaluation.engine_of(stage)),
       limits_(engine_->engine().new_limits()) {
   const runtime::Port& port = engine_->engine().ports()[0];
-  source_ = evaluation.opener()(port.relation, port.wanted);
+  source_ = evaluation.opener()(port.relation, {port.wanted, port.carried});
   if (backstage_.query.stages().all[stage].relation) {
     operation_.emplace(backstage_, stage);
   }

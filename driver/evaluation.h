@@ -40,7 +40,7 @@ class Evaluation {
     bool is_whole = false;
   };
 
-  std::unique_ptr<runtime::Source> open(size_t relation, const std::vector<bool>& wanted);
+  std::unique_ptr<runtime::Source> open(size_t relation, const TableColumns& columns);
   Kept& kept(size_t relation) {
     return kept_.try_emplace(relation, backstage_, relation).first->second;
   }

@@ -57,16 +57,17 @@ Error endless_error(const Query& query, size_t relation) {
                       query.stages().waits_for_end, name),
           {},
           fmt::format("give the stream a WATERMARK and GROUP BY time_bucket(INTERVAL '1' MINUTE, "
-                      "...) of that time, with no ORDER BY "
-                      "or window function after it; or sum up what it holds now, as table({})",
+                      "...) of that time, of a fixed width (no months), with no ORDER BY, UNION "
+                      "or window function after it; or sum up what it holds now: read table({}), "
+                      "and leave out --follow",
                       name)};
 }
 
 Error whole_stream_error(const Query& query, size_t relation, Span span) {
   const std::string& name = query.bound().relations[relation].name;
   return {ErrorKind::Unsupported,
-          fmt::format("the live stream \"{}\" would have to be read to its end here, as it is not "
-                      "the one that drives the query",
+          fmt::format("the live stream \"{}\" would have to be read to its end here, as this "
+                      "reading is not the one that drives the query",
                       name),
           span,
           fmt::format("join it before any grouping, sorting or UNION, or read what it holds now: "

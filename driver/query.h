@@ -19,11 +19,17 @@ struct Stages;
 /// The compile driver, of which the command line and the C interface are both clients.
 namespace tenon::driver {
 
+/// As in runtime::Port.
+struct TableColumns {
+  std::vector<bool> wanted;
+  std::vector<bool> carried;
+};
+
 /// Opens a table for one reading, with at least the `wanted` columns. Null means that the caller
 /// has no data for it, so that the script's own rows are used. The source is polled to its End, so
 /// it should wait for its data. It may be called more than once for a relation.
-using TableOpener = std::function<std::unique_ptr<runtime::Source>(
-    size_t relation, const std::vector<bool>& wanted)>;
+using TableOpener =
+    std::function<std::unique_ptr<runtime::Source>(size_t relation, const TableColumns& columns)>;
 
 enum class ExplainFormat { Text, Json, Dot };
 

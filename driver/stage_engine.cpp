@@ -46,6 +46,12 @@ runtime::Options options_for(const plan::Stages& stages, size_t stage, runtime::
   return options;
 }
 
+plan::Plan diagnosing_plan(const Query& query, size_t index) {
+  const plan::Stage& stage = query.stages().all[index];
+  return plan::make_plan(query.bound(), stage.select,
+                         {.diagnose_misses = true, .reads_as_given = stage.plan.reads_as_given});
+}
+
 }  // namespace
 
 StageEngine::StageEngine(Query query, size_t stage, const TableOpener& open,
@@ -53,9 +59,7 @@ StageEngine::StageEngine(Query query, size_t stage, const TableOpener& open,
                          std::function<std::shared_ptr<runtime::Sequel>()> new_sequel)
     : query_(std::move(query)),
       options_(options_for(query_.stages(), stage, std::move(options))),
-      diagnosing_plan_(options_.on_miss ? std::optional(plan::make_plan(
-                                              query_.bound(), query_.stages().all[stage].select,
-                                              {.diagnose_misses = true}))
+      diagnosing_plan_(options_.on_miss ? std::optional(diagnosing_plan(query_, stage))
                                         : std::nullopt),
       plan_(diagnosing_plan_ ? *diagnosing_plan_ : query_.stages().all[stage].plan),
       code_cache_(query_.bound(), plan_, options_.thresholds.quick_rows) {
@@ -82,12 +86,17 @@ uint64_t StageEngine::load(size_t relation,
                            TableSet& tables, const TableOpener& open) const {
   const bound::Relation& table = query_.bound().relations[relation];
   std::vector<bool> wanted(table.columns.size());
+  std::vector<bool> carried(table.columns.size(), true);
   std::vector<std::shared_ptr<const runtime::SideCode>> codes;
   for (const auto& [side, code] : sides) {
-    also_want(wanted, plan::source_of(plan_, side).wanted);
+    const plan::Source& source = plan::source_of(plan_, side);
+    also_want(wanted, source.wanted);
+    for (size_t column = 0; column < carried.size(); ++column) {
+      carried[column] = carried[column] && plan::is_as_given(source, column);
+    }
     codes.push_back(code);
   }
-  const std::unique_ptr<runtime::Source> source = open(relation, wanted);
+  const std::unique_ptr<runtime::Source> source = open(relation, {wanted, carried});
   const runtime::LoadedTables loaded =
       runtime::load_table(*source, table_rules(table, wanted), codes, tables, options_);
   auto built = loaded.tables.begin();

@@ -110,7 +110,7 @@ Row Row::as(TypeList parameters, TypeId result) {
 }
 
 Outcome run_out_of_memory(CallContext& context) noexcept {
-  context.out_of_memory = true;
+  context.has_failed = true;
   context.failure = std::current_exception();
   // Short enough to need no memory itself.
   context.trap_reason = "out of memory";

@@ -50,9 +50,9 @@ bool has_table_data(const driver::Query& query, Inputs& inputs) {
 }
 
 driver::TableOpener tables_at_hand(const driver::Query& query, Inputs& inputs) {
-  return [&, open = inputs.table_opener(query)](size_t index, const std::vector<bool>& wanted) {
+  return [&, open = inputs.table_opener(query)](size_t index, const driver::TableColumns& columns) {
     const bool is_at_hand = file_at_hand(inputs, query.bound().relations[index]) != nullptr;
-    return is_at_hand ? open(index, wanted) : nullptr;
+    return is_at_hand ? open(index, columns) : nullptr;
   };
 }
 

@@ -112,6 +112,10 @@ std::optional<ColumnId> watermark_column(const bound::Query& query, const Source
       [&](const bound::Watermark& watermark) { return source.columns[watermark.column]; });
 }
 
+bool is_as_given(const Source& source, size_t column) {
+  return !source.as_given.empty() && source.as_given[column];
+}
+
 std::vector<size_t> wanted_columns(const Source& source) {
   std::vector<size_t> columns;
   for (size_t column = 0; column < source.wanted.size(); ++column) {

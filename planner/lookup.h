@@ -39,6 +39,7 @@ bool takes_changes(const Side& side);
 std::optional<ColumnId> watermark_column(const bound::Query& query, const Source& source);
 /// The places in its relation of the columns that are read.
 std::vector<size_t> wanted_columns(const Source& source);
+bool is_as_given(const Source& source, size_t column);
 
 using ExprVisitor = std::function<void(const ExprPtr&)>;
 

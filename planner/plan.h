@@ -99,6 +99,9 @@ struct Source {
   std::vector<ColumnId> columns;
   /// Which of them are read.
   std::vector<bool> wanted;
+  /// Empty, or which of them may stay in the layout of their file or host: see Importer::carry.
+  /// Summaries skip most rows, so converting whole columns would cost more than the query.
+  std::vector<bool> as_given;
   /// `table(s)`: nothing after the stream's history counts.
   bool history_only = false;
 };
@@ -258,6 +261,7 @@ struct Plan {
   std::vector<Join> joins;
 
   bool diagnoses_misses = false;
+  bool reads_as_given = false;
   /// A row that would give output is not joined if it is below the watermark of its stream.
   bool drops_late_rows = false;
   Shape shape = Shape::Map;

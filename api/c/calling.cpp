@@ -87,7 +87,7 @@ tenon_status tenon_call_new(tenon_query* query, tenon_call** out) {
     refuse_nested(self.port(0).columns, self.port(0).wanted);
     refuse_nested(self.output(), {});
     refuse_long_waits(self);
-    self.check_takes_rows();
+    self.check_takes_rows(0);
     *out = new tenon_call(query->query);
   });
 }

@@ -70,9 +70,10 @@ Query::Query(const Script& script)
 void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
   // The session may keep it, so it holds only the tables that are read again.
   const auto readable = std::make_shared<std::vector<Supply>>(supplies);
-  const driver::TableOpener open = [this, readable](size_t index, const std::vector<bool>& wanted) {
+  const driver::TableOpener open = [this, readable](size_t index,
+                                                    const driver::TableColumns& columns) {
     const SharedTable& rows = (*readable)[index].rows;
-    return rows ? rows->open(relation(index).columns, wanted) : nullptr;
+    return rows ? rows->open(relation(index).columns, columns.wanted, columns.carried) : nullptr;
   };
   const auto is_awaited = [&](size_t index) { return supplies[index].awaited; };
   if (session_ && replaced && is_build_table(*replaced)) {
@@ -178,8 +179,8 @@ std::unique_ptr<runtime::Source> Query::open_driving_rows() const {
   return plan_.script_rows(port.relation);
 }
 
-void Query::check_takes_rows() const {
-  if (plan_.stages().has_chosen_driver && !relation(ports_[0].relation).is_stream) {
+void Query::check_takes_rows(size_t port) const {
+  if (port == 0 && plan_.stages().has_chosen_driver && !relation(ports_[0].relation).is_stream) {
     throw Error(ErrorKind::Usage,
                 fmt::format("the query reads only tables, of which \"{}\" was chosen to drive it, "
                             "so it takes no other rows",

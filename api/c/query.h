@@ -41,7 +41,7 @@ class Query {
     return importers_[port].find(schema);
   }
   /// Throws error[usage] if the host cannot know which relation its rows would stand for.
-  void check_takes_rows() const;
+  void check_takes_rows(size_t port) const;
   /// The rows that the host or the script gave the driving relation.
   std::unique_ptr<runtime::Source> open_driving_rows() const;
 

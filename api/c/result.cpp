@@ -32,8 +32,8 @@ Result::Result(std::shared_ptr<Query> query, size_t port, Events events, Extent 
       stop_token_(query_->stop_token()),
       port_(port),
       events_(std::move(events)) {
-  if (port == 0 && !std::holds_alternative<std::unique_ptr<runtime::Source>>(events_)) {
-    query_->check_takes_rows();
+  if (!std::holds_alternative<std::unique_ptr<runtime::Source>>(events_)) {
+    query_->check_takes_rows(port);
   }
   if (extent == Extent::WholeInput) {
     sequel_ = query_->engine().new_sequel();

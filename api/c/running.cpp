@@ -49,6 +49,7 @@ ArrowRows batch_rows(Query& query, size_t port, const ArrowSchema* schema, Arrow
   if (batch->release == nullptr) {
     throw Error(ErrorKind::Input, "the Arrow batch is NULL or was already released");
   }
+  query.check_takes_rows(port);
   return {query.port(port).name, query.importer(port, *required(schema, "schema")),
           arrow_c::adopt(batch)};
 }
@@ -56,6 +57,7 @@ ArrowRows batch_rows(Query& query, size_t port, const ArrowSchema* schema, Arrow
 ArrowRows stream_rows(Query& query, size_t port, ArrowArrayStream* batches) {
   const std::string& name = query.port(port).name;
   arrow_c::StreamReader reader(batches, name);
+  query.check_takes_rows(port);
   SharedImporter importer = query.importer(port, reader.schema());
   return {name, std::move(importer), nullptr,
           [reader = std::move(reader)]() mutable { return reader.next(); }};

@@ -192,8 +192,8 @@ class ClauseBinder {
     for (bound::Group::Aggregated& aggregated : calls_.aggregates) {
       bound::map_exprs(aggregated.call, [this](const ExprPtr& expr) { return made_ready(expr); });
     }
-    select_.from = bound::make_from(
-        bound::Group{select_.from, select_.where, keys_, calls_.aggregates}, query_.span);
+    select_.from = bound::make_group({select_.from, select_.where, keys_, calls_.aggregates},
+                                     query_.span, columns_);
     for (const bound::Group::Key& key : keys_) {
       ungrouped_.erase(key.result->column);
     }

@@ -184,7 +184,7 @@ void Subqueries::attach_to_sides(bound::Join& join) const {
     const ColumnMap own = {{id, column}};
     const ColumnMap reads = with_indirect(own);
     if (gives_any(*left, reads) && gives_any(*right, reads)) {
-      refuse("a subquery in ON that reads both sides of its join", column->span,
+      refuse("a subquery in ON that reads both sides of its join", join.on->span,
              "move it to WHERE");
     }
     bound::FromPtr& side = gives_any(*right, reads) ? join.right : join.left;

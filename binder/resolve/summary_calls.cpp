@@ -12,6 +12,18 @@ bool is_aggregate_macro(std::string_view name) {
   return name == "geomean" || name == "geometric_mean" || name == "wavg" || name == "weighted_avg";
 }
 
+/// Such a call has no type either, and so goes with any other.
+bool picks_bare_null(std::string_view name, std::span<const ExprPtr> arguments) {
+  constexpr auto kPicking = std::to_array<std::string_view>(
+      {"min",          "max",          "first",      "last",     "arbitrary",     "any_value",
+       "arg_min",      "argmin",       "min_by",     "arg_max",  "argmax",        "max_by",
+       "arg_min_null", "arg_max_null", "mode",       "quantile", "quantile_disc", "lag",
+       "lead",         "first_value",  "last_value", "nth_value"});
+  const auto is_bare = [](const ExprPtr& value) { return value->type.id == TypeId::Null; };
+  return std::ranges::contains(kPicking, name) && is_bare(arguments[0]) &&
+         (arguments.size() < 3 || is_bare(arguments[2]));
+}
+
 bool same_or_absent(const ExprPtr& left, const ExprPtr& right) {
   return left && right ? same_expr(*left, *right) : left == right;
 }
@@ -82,10 +94,11 @@ std::vector<bound::OrderKey> SummaryCalls::bind_order(const ast::Order& order,
   return keys;
 }
 
-bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call, const Names& names) const {
+bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call,
+                                                  std::vector<ExprPtr> arguments,
+                                                  const Names& names) const {
   static const ast::CallClauses kNone;
   const ast::CallClauses& clauses = call.clauses ? *call.clauses : kNone;
-  std::vector<ExprPtr> arguments = bind_arguments(call, names);
   bound::AggregateCall result{.distinct = clauses.distinct,
                               .order = bind_order(clauses.order, names)};
   if (clauses.filter) {
@@ -169,8 +182,11 @@ ExprPtr SummaryCalls::bind(const ast::Expr& call, Names names) {
   if (is_aggregate_macro(call.text)) {
     return expand_macro(call, names);
   }
-  return call.clauses && call.clauses->over ? add_window(call, names)
-                                            : add_aggregate(bind_aggregate(call, names), names);
+  const std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  const ExprPtr result = call.clauses && call.clauses->over
+                             ? add_window(call, arguments, names)
+                             : add_aggregate(bind_aggregate(call, arguments, names), names);
+  return picks_bare_null(call.text, arguments) ? make_null(TypeId::Null, call.span) : result;
 }
 
 void SummaryCalls::forbid_aggregates(const ColumnMap& reads, std::string_view place) const {

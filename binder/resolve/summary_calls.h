@@ -30,12 +30,13 @@ class SummaryCalls {
   // summary_calls.cpp
   std::vector<ExprPtr> bind_arguments(const ast::Expr& call, const Names& names) const;
   std::vector<bound::OrderKey> bind_order(const ast::Order& order, const Names& names) const;
-  bound::AggregateCall bind_aggregate(const ast::Expr& call, const Names& names) const;
+  bound::AggregateCall bind_aggregate(const ast::Expr& call, std::vector<ExprPtr> arguments,
+                                      const Names& names) const;
   ExprPtr add_aggregate(bound::AggregateCall call, const Names& names);
   ExprPtr expand_macro(const ast::Expr& call, const Names& names);
 
   // window_calls.cpp
-  ExprPtr add_window(const ast::Expr& call, const Names& names);
+  ExprPtr add_window(const ast::Expr& call, std::vector<ExprPtr> arguments, const Names& names);
   void bind_frame(const ast::Window& written, const Names& names, bound::WindowCall& call) const;
 
   const Nesting& nesting_;

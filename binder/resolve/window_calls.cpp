@@ -89,7 +89,8 @@ void SummaryCalls::bind_frame(const ast::Window& written, const Names& names,
   }
 }
 
-ExprPtr SummaryCalls::add_window(const ast::Expr& call, const Names& names) {
+ExprPtr SummaryCalls::add_window(const ast::Expr& call, std::vector<ExprPtr> arguments,
+                                 const Names& names) {
   const ast::CallClauses& clauses = *call.clauses;
   if (!clauses.order.empty()) {
     refuse("ORDER BY among the arguments of a window function", call.span);
@@ -98,12 +99,12 @@ ExprPtr SummaryCalls::add_window(const ast::Expr& call, const Names& names) {
                            .ignore_nulls = clauses.ignore_nulls};
   Type type;
   if (result.function == WindowFunction::Aggregate) {
-    result.aggregate = bind_aggregate(call, names);
+    result.aggregate = bind_aggregate(call, std::move(arguments), names);
     type = result.aggregate.call->type;
   } else if (clauses.distinct || clauses.filter) {
     fail(call.span, "{} takes neither DISTINCT nor FILTER", call.text);
   } else {
-    result.arguments = bind_arguments(call, names);
+    result.arguments = std::move(arguments);
     type = settle_arguments(result.function, result.arguments, call.span);
   }
   const WholeWindow window = whole_window(*clauses.over, named_);

@@ -24,8 +24,8 @@ CallSite field_site(const Expr& expr) {
           .prepared = std::make_shared<uint32_t>(expr.field)};
 }
 
-bool ran_out_of_memory(const CallContext* context) {
-  return context->out_of_memory;
+bool has_failed(const CallContext* context) {
+  return context->has_failed;
 }
 
 Val all_valid(Builder& builder, std::span<const SqlValue> args) {
@@ -141,8 +141,8 @@ void CallEmitter::handle_native_trap(const Expr& expr, bool traps, Val arguments
     raise(expr, arguments, nullptr);
     return;
   }
-  builder_.when(builder_.call("ran_out_of_memory", ran_out_of_memory, scope_.context),
-                scope_.on_trap, Odds::Unlikely);
+  builder_.when(builder_.call("has_failed", has_failed, scope_.context), scope_.on_trap,
+                Odds::Unlikely);
   if (expr.kind != ExprKind::TryCast) {
     builder_.jump(handler_);
   }

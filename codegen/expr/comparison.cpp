@@ -48,6 +48,21 @@ Val emit_ends_match(Val left, Val right, Val size, int64_t width) {
   return (size.known() == width ? first : first | differ_at(size - width)) == 0;
 }
 
+/// Without a branch, as sizes vary at random: a string of another size is not read at all.
+Val emit_equals_short(const SqlValue& text, const SqlValue& constant, int64_t size) {
+  Builder& builder = *text.data.builder;
+  const Val same_size = text.size == size;
+  const Val data = builder.select(same_size, text.data, constant.data);
+  Val equal = same_size;
+  for (int64_t done = 0; done < size; done += 2 * kWord) {
+    const int64_t part = std::min(size, 2 * kWord);
+    const int64_t begin = std::min(done, size - part);
+    const auto width = static_cast<int64_t>(std::bit_floor<uint64_t>(std::min(part, kWord)));
+    equal = equal & emit_ends_match(data + begin, constant.data + begin, builder.i64(part), width);
+  }
+  return equal;
+}
+
 Val emit_equal_bytes(Builder& builder, const SqlValue& left, const SqlValue& right) {
   const Val size = right.size.known() ? right.size : left.size;
   const Val same_size = left.size == right.size;
@@ -55,13 +70,15 @@ Val emit_equal_bytes(Builder& builder, const SqlValue& left, const SqlValue& rig
   if (known == 0) {
     return same_size;
   }
+  if (known && *known <= 4 * kWord) {
+    return right.size.known() ? emit_equals_short(left, right, *known)
+                              : emit_equals_short(right, left, *known);
+  }
   const Var equal = builder.variable(builder.boolean(false));
   builder.when(same_size, [&] {
-    const auto width =
-        known ? static_cast<int64_t>(std::bit_floor<uint64_t>(std::min(*known, kWord))) : kWord;
     builder.when_else(
-        size - width <= width,
-        [&] { equal.set(emit_ends_match(left.data, right.data, size, width)); },
+        size - kWord <= kWord,
+        [&] { equal.set(emit_ends_match(left.data, right.data, size, kWord)); },
         [&] { equal.set(builder.call("equal_bytes", equal_bytes, left.data, right.data, size)); });
   });
   return equal.get();

@@ -32,7 +32,7 @@ std::string describe_argument(const Expr& argument, Datum value) {
 
 void word_trap(CallContext* context, const Expr* expr, const Datum* arguments,
                const char* reason) noexcept {
-  if (context->out_of_memory) {
+  if (context->has_failed) {
     return;
   }
   try {
@@ -50,7 +50,7 @@ void word_trap(CallContext* context, const Expr* expr, const Datum* arguments,
         fmt::format("{} failed{}{}: {}", shortened(to_sql(*expr)), values.empty() ? "" : " where ",
                     fmt::join(values, " and "), reason != nullptr ? reason : context->trap_reason);
   } catch (...) {
-    context->out_of_memory = true;
+    context->has_failed = true;
     context->trap_reason = "out of memory";
   }
 }

@@ -64,7 +64,7 @@ std::shared_ptr<const Code> Unit::link(Tiering tiering) {
 
 TupleScope::TupleScope(const plan::Plan& plan, const std::vector<SideLayout>& layouts,
                        const plan::Pipeline& pipeline)
-    : plan(plan), layouts(layouts), definitions_(pipeline.definitions) {
+    : plan(plan), layouts(layouts), source(pipeline.source), definitions_(pipeline.definitions) {
   for (size_t index = 0; index < pipeline.source.columns.size(); ++index) {
     places_[pipeline.source.columns[index]] = {.index = index};
   }
@@ -87,7 +87,7 @@ std::optional<size_t> TupleScope::driving_column(const Expr& expr) const {
     return std::nullopt;
   }
   const auto [side, index] = place_of(resolved.column);
-  return side ? std::nullopt : std::optional(index);
+  return side || plan::is_as_given(source, index) ? std::nullopt : std::optional(index);
 }
 
 void TupleScope::add_sides_read(const Expr& expr, std::vector<bool>& sides) const {
@@ -175,11 +175,13 @@ void KernelWriter::touch_rows(size_t side) {
                 tuple_count());
 }
 
+Val KernelWriter::column_member(size_t column, Kind kind, size_t offset) {
+  return hoisted(kind, argument(Kind::Ptr, offsetof(Call, columns)),
+                 (column * sizeof(ColumnView)) + offset);
+}
+
 SqlValue KernelWriter::read_driving(size_t column, const Type& type) {
-  const auto member = [&](size_t offset) {
-    return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, columns)),
-                   (column * sizeof(ColumnView)) + offset);
-  };
+  const auto member = [&](size_t offset) { return column_member(column, Kind::Ptr, offset); };
   const auto prefetch_once = [&](Val address) {
     if (prefetched_columns_.insert(column).second) {
       builder_.prefetch(address);
@@ -205,6 +207,9 @@ SqlValue KernelWriter::read_column(const Expr& column) {
     return evaluate(resolved);
   }
   const auto [side, index] = scope_.place_of(column.column);
+  if (!side && plan::is_as_given(scope_.source, index)) {
+    return column.type.is_bytes() ? read_given_text(index) : read_given_decimal(index, column);
+  }
   if (!side) {
     return read_driving(index, column.type);
   }

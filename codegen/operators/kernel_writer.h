@@ -60,13 +60,14 @@ class TupleScope {
   /// `expr` itself, unless it is a column that stands for another expression.
   const Expr& resolve(const Expr& expr) const;
   Place place_of(ColumnId column) const { return places_.at(column); }
-  /// The column of the batch, if `expr` is no more than that.
+  /// The column of the batch, if `expr` is no more than that, and it is in tenon's own layout.
   std::optional<size_t> driving_column(const Expr& expr) const;
   /// Marks each side that `expr` reads.
   void add_sides_read(const Expr& expr, std::vector<bool>& sides) const;
 
   const plan::Plan& plan;
   const std::vector<SideLayout>& layouts;
+  const plan::Source& source;
 
  private:
   std::map<ColumnId, Place> places_;
@@ -125,7 +126,12 @@ class KernelWriter {
   Val row_number(size_t slot);
   ExprScope expr_scope();
   SqlValue read_column(const Expr& column);
+  Val column_member(size_t column, Kind kind, size_t offset);
   SqlValue read_driving(size_t column, const Type& type);
+  // In given_columns.cpp.
+  SqlValue read_given_text(size_t column);
+  SqlValue read_given_decimal(size_t column, const Expr& expr);
+  Val prefetch_distance();
 
   const TupleScope& scope_;
   Builder builder_;

@@ -15,14 +15,28 @@ using runtime::Call;
 using runtime::OutputCode;
 using runtime::StepCode;
 
-/// Filters that follow each other become one step.
-std::vector<std::span<const plan::Step>> group_steps(std::span<const plan::Step> steps) {
+constexpr size_t kMostFiltersApart = 4;
+
+bool read_same_columns(const plan::Step& filter, const plan::Step& next) {
+  ColumnMap reads;
+  add_reads(std::get<plan::Filter>(filter).conjunct.expr, reads);
+  const size_t known = reads.size();
+  add_reads(std::get<plan::Filter>(next).conjunct.expr, reads);
+  return reads.size() == known;
+}
+
+/// Filters that follow each other become one step. Where most rows are skipped, the first few
+/// columns have a step each, so that a column is fetched only for the rows that are left.
+std::vector<std::span<const plan::Step>> group_steps(const plan::Plan& plan,
+                                                     std::span<const plan::Step> steps) {
+  const size_t most_apart = plan.reads_as_given ? kMostFiltersApart : 0;
   std::vector<std::span<const plan::Step>> groups;
   for (size_t begin = 0, end = 1; begin < steps.size(); begin = end++) {
     const auto is_filter = [&](size_t index) {
       return std::holds_alternative<plan::Filter>(steps[index]);
     };
-    while (is_filter(begin) && end < steps.size() && is_filter(end)) {
+    while (is_filter(begin) && end < steps.size() && is_filter(end) &&
+           (groups.size() >= most_apart || read_same_columns(steps[begin], steps[end]))) {
       ++end;
     }
     groups.push_back(steps.subspan(begin, end - begin));
@@ -55,6 +69,12 @@ bool may_miss(const plan::Plan& plan, size_t side) {
   });
 }
 
+/// A kernel has to narrow it.
+bool is_given_decimal(const TupleScope& scope, const Expr& column) {
+  const auto [side, index] = scope.place_of(column.column);
+  return !side && column.type.id == TypeId::Decimal && plan::is_as_given(scope.source, index);
+}
+
 void set_limit(const plan::Limit& limit, size_t index, StepCode& code) {
   code.kind = StepCode::Kind::Limit;
   code.first = limit.offset;
@@ -66,7 +86,7 @@ void set_limit(const plan::Limit& limit, size_t index, StepCode& code) {
 
 void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<bool> sides_read,
                                  runtime::PipelineCode& code) const {
-  std::vector<std::span<const plan::Step>> groups = group_steps(steps);
+  std::vector<std::span<const plan::Step>> groups = group_steps(scope.plan, steps);
   const auto first_probe = std::ranges::find_if(groups, [](std::span<const plan::Step> group) {
     return std::holds_alternative<plan::Probe>(group.front());
   });
@@ -253,7 +273,7 @@ void PipelineWriter::write_route(const plan::Pipeline& route, runtime::RouteCode
     scope.add_sides_read(value, sides_read);
     OutputCode& column = code.outputs.emplace_back(OutputCode::From::Computed, value.type.storage(),
                                                    computed.size());
-    if (value.kind != ExprKind::Column) {
+    if (value.kind != ExprKind::Column || is_given_decimal(scope, value)) {
       computed.push_back(&value);
       continue;
     }

@@ -49,13 +49,31 @@ Val slot_of(FoldWriter& kernel, size_t column, const SqlValue& text) {
   return slot.get();
 }
 
-std::vector<RowKey> read_keys(FoldWriter& kernel, const runtime::KeyCode& code, Val row) {
+enum class Slots : uint8_t { Make, Reuse };
+
+std::vector<RowKey> read_keys(FoldWriter& kernel, const runtime::KeyCode& code, Val row,
+                              Slots slots) {
+  Builder& builder = kernel.builder();
   std::vector<RowKey> keys;
-  for (size_t index = 0; index < code.columns.size(); ++index) {
+  for (size_t index = 0, texts = 0; index < code.columns.size(); ++index) {
     const Type& type = code.layout.fields[index].type;
-    const SqlValue value = zeroed_if_null(kernel.read(code.columns[index], type, row));
-    keys.push_back(
-        {type, value, type.is_bytes() ? slot_of(kernel, code.columns[index], value) : Val()});
+    RowKey& key =
+        keys.emplace_back(type, zeroed_if_null(kernel.read(code.columns[index], type, row)));
+    if (!type.is_bytes()) {
+      continue;
+    }
+    const Val place = kernel.argument(Kind::Ptr, offsetof(FoldCall, texts)) +
+                      ((row + (runtime::kFrame * texts++)) * sizeof(StringSlot));
+    if (slots == Slots::Make) {
+      key.slot = slot_of(kernel, code.columns[index], key.value);
+      builder.store(place, key.slot);
+    } else {
+      key.slot = builder.load(Kind::I128, place);
+      key.value.size = key.slot.resize(Kind::I32).resize(Kind::I64);
+      key.value.data =
+          builder.select(key.is_short(), place + offsetof(StringSlot, first_inline_bytes),
+                         builder.load(Kind::Ptr, place + offsetof(StringSlot, pointer)));
+    }
   }
   return keys;
 }
@@ -65,12 +83,13 @@ TypedValue hashable(const RowKey& key) {
     return {key.type, key.value};
   }
   Builder& builder = *key.slot.builder;
-  const Var words = builder.variable(key.slot);
-  builder.when(!key.is_short(), [&] {
-    words.set(builder.call("hash_bytes", runtime::hash_bytes, key.value.data, key.value.size)
-                  .resize(Kind::I128));
-  });
-  return {TypeId::HugeInt, {words.get()}};
+  const Val high = (key.slot >> 64).resize(Kind::I64) * runtime::kHashFactor;
+  const Var word = builder.variable(key.slot.resize(Kind::I64) ^ high ^ (high >> 32));
+  const auto hash_long = [&] {
+    word.set(builder.call("hash_bytes", runtime::hash_bytes, key.value.data, key.value.size));
+  };
+  builder.when(!key.is_short(), hash_long, Odds::Unlikely);
+  return {TypeId::BigInt, {word.get()}};
 }
 
 /// A NULL is zeros on both sides, so the values can be compared whether or not they are valid.
@@ -82,7 +101,10 @@ Val is_same_key(const RowKey& key, const runtime::RowLayout& layout, size_t fiel
   }
   const Var same =
       builder.variable(builder.load(Kind::I128, group + layout.fields[field].offset) == key.slot);
-  builder.when(!key.is_short(), [&] { same.set(same_data(key.type, stored, key.value)); });
+  const auto compare_long = [&] {
+    same.set(same_data(key.type, load_field(layout, field, group), key.value));
+  };
+  builder.when(!key.is_short(), compare_long, Odds::Unlikely);
   return (stored.valid == key.value.valid) & same.get();
 }
 
@@ -103,7 +125,8 @@ void write_key_hashes(FoldWriter& kernel, const runtime::KeyCode& keys) {
   Builder& builder = kernel.builder();
   kernel.for_each_tuple([&](Val tuple) {
     std::vector<TypedValue> values;
-    std::ranges::transform(read_keys(kernel, keys, tuple), std::back_inserter(values), hashable);
+    std::ranges::transform(read_keys(kernel, keys, tuple, Slots::Make), std::back_inserter(values),
+                           hashable);
     builder.store_at(kernel.argument(Kind::Ptr, offsetof(FoldCall, hashes)), tuple,
                      hash_of(builder, values));
   });
@@ -118,7 +141,7 @@ void write_group_search(FoldWriter& kernel, const runtime::KeyCode& keys, size_t
   const Var group_count =
       builder.variable(kernel.argument(Kind::I32, offsetof(FoldCall, group_count)));
   kernel.for_each_tuple([&](Val tuple) {
-    const std::vector<RowKey> own = read_keys(kernel, keys, tuple);
+    const std::vector<RowKey> own = read_keys(kernel, keys, tuple, Slots::Reuse);
     const Val hash = builder.load_input_at(
         Kind::I64, kernel.argument(Kind::Ptr, offsetof(FoldCall, hashes)), tuple);
     const Var place = builder.variable(hash >> shift);

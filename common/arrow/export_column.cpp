@@ -210,6 +210,19 @@ void export_text(TextForm form, Column column, size_t rows, ExportedArray& out) 
   }
 }
 
+void check_fits_decimal(const Column& integers, size_t rows) {
+  const Int128 bound = kPowersOfTen[kWidestDecimal];
+  for (size_t row = 0; row < rows; ++row) {
+    const auto value = integers.at<Int128>(row);
+    if ((value >= bound || value <= -bound) && !integers.is_null(row)) {
+      throw Error(
+          ErrorKind::Limit,
+          fmt::format("Arrow and Parquet hold a HUGEINT in 38 digits, but {} has 39", value), {},
+          "cast it to VARCHAR or DOUBLE");
+    }
+  }
+}
+
 }  // namespace
 
 void export_column(const Type& type, const Format& format, Column column, size_t rows,
@@ -240,6 +253,9 @@ void export_batch(const Schema& columns, Batch batch, ArrowArray* out, TextForm 
     const Type& type = columns[i].type;
     try {
       Column& column = batch.columns[i];
+      if (type.id == TypeId::HugeInt) {
+        check_fits_decimal(column, batch.rows);
+      }
       if (type.id == TypeId::Varchar) {
         export_text(form, std::move(column), batch.rows, (*arrays)[i]);
       } else {

@@ -180,10 +180,12 @@ Batch Importer::import(const SharedArray& array, size_t begin, size_t count) con
       if (batch.rows > 0 && std::cmp_less(child->length, first + batch.rows)) {
         throw Error(ErrorKind::Input, "the array is shorter than its batch");
       }
-      const bool is_carried = i < carried_.size() && carried_[i];
+      const Type& found = layouts_[i]->type;
+      const bool is_widened =
+          found.id != declared_[i].type.id || (!found.nested && found != declared_[i].type);
+      const bool is_carried = i < carried_.size() && carried_[i] && !is_widened;
       batch.columns[i] = import_column(*layouts_[i], *child, array, first, batch.rows, is_carried);
-      if (const Type& found = layouts_[i]->type;
-          found.id != declared_[i].type.id || (!found.nested && found != declared_[i].type)) {
+      if (is_widened) {
         batch.columns[i] = widened(batch.columns[i], batch.rows, found, declared_[i].type);
       }
     });

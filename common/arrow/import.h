@@ -28,8 +28,9 @@ class Importer {
   Importer& operator=(Importer&&) noexcept;
   ~Importer();
 
-  /// Lets the flagged columns keep their views or their dictionary, as a Column::pool. Call it
-  /// before the importer is shared.
+  /// Lets the flagged columns keep their views or their dictionary, as a Column::pool, and a
+  /// DECIMAL its 16 bytes, whose range is then checked where it is read. Call it before the
+  /// importer is shared.
   void carry(std::vector<bool> columns) { carried_ = std::move(columns); }
 
   /// Whether `schema` is the one that this was made for. It allocates nothing.

@@ -8,6 +8,7 @@
 #include "common/arrow/read_scalars.h"
 #include "common/arrow/value_reader.h"
 #include "common/error.h"
+#include "common/processor.h"
 
 namespace tenon::arrow_c {
 namespace {
@@ -40,6 +41,9 @@ class FlatImport {
     import_validity();
     if (is_carried && layout_.type.id == TypeId::Varchar && carry(batch)) {
       column_.storage = format_.layout == Layout::Views ? Storage::Int128 : Storage::Int32;
+    } else if (is_carried && format_.layout == Layout::Decimal && format_.size == sizeof(Int128)) {
+      column_.storage = Storage::Int128;
+      column_.values = static_cast<const char*>(array_.buffers[1]) + (first_ * format_.size);
     } else if (format_.layout == Layout::Plain) {
       import_plain();
     } else if (format_.layout == Layout::Bits) {
@@ -50,7 +54,7 @@ class FlatImport {
       import_views();
     } else if (format_.layout == Layout::Dictionary) {
       import_dictionary_text();
-    } else {
+    } else if (!narrow_decimals()) {
       with_reader(format_, array_.buffers[1], [this](auto read) { convert(read); });
     }
     if (!memory_) {
@@ -162,6 +166,28 @@ class FlatImport {
     } else {
       std::memcpy(new_values<char>(rows_ * format_.size), values, rows_ * format_.size);
     }
+  }
+
+  /// Gives false for another layout, or a value out of range, which may lie behind a NULL.
+  bool narrow_decimals() {
+    if (format_.layout != Layout::Decimal || format_.size != sizeof(Int128) ||
+        column_.storage != Storage::Int64) {
+      return false;
+    }
+    const auto most = static_cast<int64_t>(kPowersOfTen[format_.type.width] - 1);
+    const char* const source =
+        static_cast<const char*>(array_.buffers[1]) + (first_ * format_.size);
+    return vectorised([most, source, values = new_values<int64_t>(rows_), rows = rows_] {
+      int64_t faults = 0;
+#pragma omp simd reduction(| : faults)
+      for (size_t row = 0; row < rows; ++row) {
+        const auto low = load<int64_t>(source, 2 * row);
+        const auto high = load<int64_t>(source, (2 * row) + 1);
+        faults |= (high ^ (low >> 63)) | (low > most ? 1 : 0) | (low < -most ? 1 : 0);
+        values[row] = low;
+      }
+      return faults == 0;
+    });
   }
 
   template <typename Read>

@@ -23,7 +23,8 @@ Result kept_value(const CallSite& site, const char* state) {
 
 Result decimal_sum(const CallSite& site, const char* state) {
   const Result sum = kept_value(site, state);
-  if (sum && !range_of(site.result).contains(sum->as<Int128>())) {
+  const Int128 bound = kPowersOfTen[kWidestDecimal];
+  if (sum && (sum->as<Int128>() >= bound || sum->as<Int128>() <= -bound)) {
     fail_range("the sum of a DECIMAL");
   }
   return sum;
@@ -53,9 +54,8 @@ Result mean_of_times(const CallSite& /*site*/, const char* state) {
     return std::nullopt;
   }
   const auto total = sum.as<Int128>();
-  const Int128 rest = total % count;
-  return Datum::of(
-      static_cast<int64_t>((total / count) + ((rest < 0 ? -rest : rest) > count / 2 ? 1 : 0)));
+  // As in DuckDB, a mean before 1970 is not rounded.
+  return Datum::of(static_cast<int64_t>((total / count) + (total % count > count / 2 ? 1 : 0)));
 }
 
 void widen_decimal(CallSite& site) {

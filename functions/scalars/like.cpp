@@ -1,5 +1,8 @@
+#include <bit>
 #include <string>
 #include <tuple>
+
+#include <emmintrin.h>
 
 #include "functions/table.h"
 #include "functions/utf8.h"
@@ -38,6 +41,32 @@ bool matches(Text text, Text pattern, std::optional<char> escape) {
                        : pattern.find_first_not_of('%', in_pattern) == Text::npos;
 }
 
+/// As `text.find(piece)`. It tries 16 places at once by the piece's first and last bytes, since a
+/// single letter is too common in prose to skip by.
+size_t find_piece(Text text, Text piece) {
+  constexpr size_t kPlaces = sizeof(__m128i);
+  if (piece.size() < 2 || text.size() + 1 < piece.size() + kPlaces) {
+    return text.find(piece);
+  }
+  const auto has_byte = [&](size_t place, size_t index) {
+    const auto* const bytes = reinterpret_cast<const __m128i*>(text.data() + place + index);
+    return _mm_cmpeq_epi8(_mm_loadu_si128(bytes), _mm_set1_epi8(piece[index]));
+  };
+  const size_t last = text.size() + 1 - piece.size() - kPlaces;
+  for (size_t place = 0;; place = std::min(place + kPlaces, last)) {
+    const __m128i both = _mm_and_si128(has_byte(place, 0), has_byte(place, piece.size() - 1));
+    for (unsigned hits = _mm_movemask_epi8(both); hits != 0; hits &= hits - 1) {
+      if (const size_t found = place + std::countr_zero(hits);
+          text.substr(found).starts_with(piece)) {
+        return found;
+      }
+    }
+    if (place == last) {
+      return Text::npos;
+    }
+  }
+}
+
 /// A constant pattern. Without `_`, it is literal pieces that must come in order.
 class Pattern {
  public:
@@ -64,7 +93,7 @@ class Pattern {
     }
     text.remove_prefix(pieces_.front().size());
     for (size_t i = 1; i + 1 < pieces_.size(); ++i) {
-      const size_t found = text.find(pieces_[i]);
+      const size_t found = find_piece(text, pieces_[i]);
       if (found == Text::npos) {
         return false;
       }

@@ -114,6 +114,11 @@ Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
     analysis.joins.push_back(analyze_join(session, metrics, misses[metrics.alias]));
   }
   analysis.stages = analyze_stages(session);
+  if (!analysis.stages.empty()) {
+    // The last stage has no operation to count its rows.
+    driver::StageMetrics& last = analysis.stages.back().metrics;
+    last.rows_in = last.rows_out = analysis.metrics.rows_out;
+  }
   return analysis;
 }
 

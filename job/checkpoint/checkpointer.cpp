@@ -10,6 +10,7 @@
 #include "common/names.h"
 #include "job/inputs/source_adapters.h"
 #include "planner/plan.h"
+#include "planner/stages.h"
 
 namespace tenon::job {
 namespace {
@@ -183,7 +184,9 @@ void Checkpointer::save(const Parts& parts) {
 
 void close_ended_sides(const driver::Session& session, Sources& sources) {
   const auto expires = [](const plan::Side& side) { return side.stream && side.stream->reach; };
-  if (std::ranges::none_of(session.query().plan().sides, expires)) {
+  const plan::Stages& stages = session.query().stages();
+  const bool is_summary = stages.all[stages.head].relation.has_value();
+  if (!is_summary && std::ranges::none_of(session.query().plan().sides, expires)) {
     return;
   }
   const std::vector<runtime::Port>& ports = session.engine().ports();
@@ -191,11 +194,13 @@ void close_ended_sides(const driver::Session& session, Sources& sources) {
     if (ports[port].kind == runtime::Port::Kind::Build || !session.engine().port_done(port)) {
       continue;
     }
-    Error refusal(ErrorKind::Checkpoint,
-                  fmt::format("\"{}\" has new rows, but it had ended before the checkpoint, and "
-                              "the two-way join has released the rows that they could match",
-                              ports[port].name),
-                  {}, "remove the checkpoint to start again; with --follow, a file never ends");
+    Error refusal(
+        ErrorKind::Checkpoint,
+        fmt::format("\"{}\" has new rows, but it had ended before the checkpoint, and {}",
+                    ports[port].name,
+                    is_summary ? "the summary has given its last rows"
+                               : "the two-way join has released the rows that they could match"),
+        {}, "remove the checkpoint to start again; with --follow, a file never ends");
     sources.owned[port] = as_closed(std::move(sources.owned[port]), std::move(refusal));
     sources.by_port[port] = sources.owned[port].get();
   }

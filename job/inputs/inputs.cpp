@@ -343,14 +343,15 @@ std::unique_ptr<runtime::Source> Inputs::read(const bound::Relation& relation,
 
 driver::TableOpener Inputs::table_opener(const driver::Query& query) {
   return [this, query](size_t index,
-                       const std::vector<bool>& wanted) -> std::unique_ptr<runtime::Source> {
+                       const driver::TableColumns& columns) -> std::unique_ptr<runtime::Source> {
     const bound::Relation& relation = query.bound().relations[index];
     if (!is_external(relation)) {
       return nullptr;
     }
     const io::ReadRequest request{.columns = relation.columns,
                                   .inferred = relation.inferred,
-                                  .wanted = wanted,
+                                  .wanted = columns.wanted,
+                                  .carried = columns.carried,
                                   .bounds = bounds_of(query, index, false),
                                   .threads = spec_.threads,
                                   .skipped_files = files_to_skip(query, index),

@@ -51,8 +51,12 @@ void note_whole_streams(const bound::Query& query, const bound::Select& select, 
 }
 
 /// Only the head hears of events, so to any other stage a stream is a table.
-Plan plan_over_tables(const bound::Query& query, const bound::Select& select) {
+Plan plan_stage(const bound::Query& query, const bound::Select& select, bool is_head,
+                bool is_alone) {
   if (!has_stream(query, select.from)) {
+    return make_plan(query, select, {.reads_as_given = !is_alone});
+  }
+  if (is_head) {
     return make_plan(query, select);
   }
   bound::Query over_tables = query;
@@ -78,8 +82,7 @@ void plan_stages(const bound::Query& query, const std::vector<Draft>& drafts, St
     if (index != stages.head) {
       note_whole_streams(query, stage.select, stages);
     }
-    stage.plan = index == stages.head ? make_plan(query, stage.select)
-                                      : plan_over_tables(query, stage.select);
+    stage.plan = plan_stage(query, stage.select, index == stages.head, drafts.size() == 1);
     for (const Pipeline& pipeline : stage.plan.pipelines) {
       for (const size_t column : wanted_columns(pipeline.source)) {
         wanted[pipeline.source.relation][column] = true;

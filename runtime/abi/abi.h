@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "common/call_context.h"
+#include "common/column.h"
 
 /// Everything that generated code reads and writes. It reaches each member by `offsetof`.
 namespace tenon::runtime {
@@ -18,6 +19,11 @@ struct ColumnView {
   const int32_t* offsets = nullptr;
   /// The offset at which the text of the whole batch ends.
   int32_t text_end = 0;
+  /// For plan::Source::as_given: the values are Arrow's views, or decimals of 16 bytes.
+  bool is_wide = false;
+  /// For strings that are not views: the entry of `offsets` for each row.
+  const uint32_t* codes = nullptr;
+  const TextPool* pool = nullptr;
 };
 
 /// One fixed-width value for each tuple of a frame, side by side. `valid` is as above.
@@ -211,6 +217,11 @@ bool same_bytes(const char* left, uint64_t left_size, const char* right, uint64_
 void pack_bytes(char* slot, const char* bytes, uint64_t size);
 /// The first eight bytes as a number that orders as they do.
 int64_t order_of_bytes(const char* bytes, uint64_t size);
+
+/// The text of a view that does not hold its own. If it points outside, null, and the call fails.
+const char* follow_view(CallContext* context, const TextPool* pool, const char* view);
+/// Fails the call for a decimal of 16 bytes that has more digits than its column.
+void refuse_decimal(CallContext* context, const Field* column, const char* value);
 
 /// Whether the kernel should pause. See Call::string_limit.
 bool has_many_strings(Call* call);

@@ -28,6 +28,8 @@ struct FoldCall {
   CallContext* context = nullptr;
 
   uint64_t* hashes = nullptr;
+  /// Room for kFrame slots for each key that is a string, which `hash` fills for `find`.
+  StringSlot* texts = nullptr;
   /// A slot is 0, or the high half of a hash over its group plus one. A key's first slot is its
   /// hash shifted right by `shift`.
   uint64_t* slots = nullptr;
@@ -36,7 +38,7 @@ struct FoldCall {
   uint32_t most_groups = 0;
 };
 
-/// Gives false if a sum has overflowed, or for CallContext::out_of_memory.
+/// Gives false if a sum has overflowed, or for CallContext::has_failed.
 using FoldKernel = bool (*)(FoldCall* call);
 
 struct KeyCode {

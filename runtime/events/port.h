@@ -22,7 +22,7 @@ struct Port {
   Schema columns;
   /// One for each column. A batch may leave the others empty.
   std::vector<bool> wanted;
-  /// One for each column: it only passes to the output, so it may have a Column::pool.
+  /// Empty, or one for each column: it may keep the layout that it came in. See Importer::carry.
   std::vector<bool> carried;
   /// It is read only as `table(s)`, so nothing after its history counts.
   bool history_only = false;

@@ -21,8 +21,8 @@ std::unique_ptr<ProbeScratch> find_in_shadow(const ProbeCode::Diagnosis& diagnos
   call.string_limit = SIZE_MAX;
   diagnosis.find_filtered(&call);
   // These keys have been computed once, so only memory can be lacking.
-  if (call.context->out_of_memory) {
-    throw_for_memory(*call.context);
+  if (call.context->has_failed) {
+    throw_failure(*call.context);
   }
   return shadow;
 }

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "common/invariant.h"
+#include "common/text_pool.h"
 
 namespace tenon::runtime {
 namespace {
@@ -10,9 +11,23 @@ namespace {
 ColumnView view_of(const Column& column, size_t begin, size_t rows) {
   const uint8_t* valid = column.valid == nullptr ? kAllValid.data() : column.valid + begin;
   if (column.storage == Storage::Bytes) {
-    return {column.values, valid, column.offsets + begin, column.offsets[rows]};
+    return {.values = column.values,
+            .valid = valid,
+            .offsets = column.offsets + begin,
+            .text_end = column.offsets[rows],
+            .codes = kInOrder.data()};
   }
-  return {column.values + (begin * size_of(column.storage)), valid};
+  const char* const values = column.values + (begin * size_of(column.storage));
+  if (column.pool != nullptr && column.pool->form == TextForm::Dictionary) {
+    return {.values = column.pool->entries.values,
+            .valid = valid,
+            .offsets = column.pool->entries.offsets,
+            .codes = reinterpret_cast<const uint32_t*>(values)};
+  }
+  return {.values = values,
+          .valid = valid,
+          .is_wide = column.storage == Storage::Int128,
+          .pool = column.pool.get()};
 }
 
 }  // namespace
@@ -24,8 +39,8 @@ void ColumnViews::point_at(const Batch& batch, size_t begin) {
   }
 }
 
-void throw_for_memory(CallContext& context) {
-  context.out_of_memory = false;
+void throw_failure(CallContext& context) {
+  context.has_failed = false;
   if (context.failure) {
     std::rethrow_exception(std::exchange(context.failure, nullptr));
   }
@@ -46,8 +61,8 @@ Call& KernelCall::begin(const KernelInputs& inputs, const Frame& frame) {
 }
 
 std::optional<Stop> KernelCall::stop_for(Status status, const Frame& frame) {
-  if (functions_.out_of_memory) {
-    throw_for_memory(functions_);
+  if (functions_.has_failed) {
+    throw_failure(functions_);
   }
   if (status == Status::Done || status == Status::Full) {
     return std::nullopt;

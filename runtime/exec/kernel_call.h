@@ -32,8 +32,8 @@ struct KernelInputs {
   size_t string_limit = SIZE_MAX;
 };
 
-/// Throws what a function of generated code could not, when it ran out of memory.
-[[noreturn]] void throw_for_memory(CallContext& context);
+/// Throws what a function of generated code could not.
+[[noreturn]] void throw_failure(CallContext& context);
 
 /// A kernel's arguments, with the memory that its functions use.
 class KernelCall {
@@ -51,7 +51,7 @@ class KernelCall {
   /// Puts the strings so far out of the reach of `forget_strings`, in place of those kept before.
   void keep_strings() { std::swap(functions_.arena, kept_); }
 
-  /// What a kernel's status means for the window. Throws for lack of memory.
+  /// What a kernel's status means for the window. Throws what CallContext::failure holds.
   std::optional<Stop> stop_for(Status status, const Frame& frame);
 
  private:

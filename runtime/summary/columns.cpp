@@ -95,8 +95,8 @@ void run_kernel(FoldKernel kernel, FoldCall& call) {
   if (kernel(&call)) {
     return;
   }
-  if (call.context->out_of_memory) {
-    throw_for_memory(*call.context);
+  if (call.context->has_failed) {
+    throw_failure(*call.context);
   }
   throw Error(ErrorKind::Trap, "overflow: a sum passes the range of HUGEINT");
 }

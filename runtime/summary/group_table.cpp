@@ -19,7 +19,11 @@ uint64_t shift_for(size_t slots) {
 }  // namespace
 
 GroupTable::GroupTable(const GroupCode& code, const Account& account)
-    : code_(code), account_(account), rows_(account, 0), strings_(account) {
+    : code_(code),
+      account_(account),
+      rows_(account, 0),
+      strings_(account),
+      texts_(code.keys.layout.strings.size() * kFrame * sizeof(StringSlot)) {
   if (code.keys.columns.empty()) {
     make_room(1);
     size_ = 1;
@@ -68,6 +72,7 @@ void GroupTable::find(FoldCall& call, bool may_add) {
   }
   make_room(size_ + (may_add ? call.count : 0));
   call.table = rows_.data();
+  call.texts = texts_.data<StringSlot>();
   call.slots = slots_.data<uint64_t>();
   call.shift = shift_for(slot_count_);
   call.group_count = size_;

@@ -40,6 +40,8 @@ class GroupTable {
   Buffer slots_;
   size_t slot_count_ = 0;
   Arena strings_;
+  /// See FoldCall::texts.
+  Buffer texts_;
 };
 
 }  // namespace tenon::runtime

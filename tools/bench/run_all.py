@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs every benchmark of docs/performance.md. The exit status is 1 if any of them failed."""
+"""Runs the benchmarks of docs/performance.md but TPC-H. The exit status is 1 if any failed."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def commands() -> list[list[str | Path]]:
         [newest, joinbench, "files"],
         [newest, joinbench, "nexmark"],
         [newest, HERE / "extras.py"],
+        [newest, HERE / "spills.py"],
         [ROOT / "build/bin/one_row_bench"],
         [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "kafka_bench.py"],

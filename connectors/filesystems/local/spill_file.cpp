@@ -13,7 +13,7 @@ class TemporaryRows final : public runtime::SpillFile {
   }
 
  private:
-  TemporaryCopy copy_{"the rows that outgrow memory_limit, in $TMPDIR"};
+  TemporaryCopy copy_{"the rows that outgrow memory_limit"};
 };
 
 }  // namespace

@@ -43,8 +43,8 @@ std::pair<Int128, Int128> range_of(const Type& type) {
   if (type.id == TypeId::Decimal) {
     return {1 - kPowersOfTen[type.width], kPowersOfTen[type.width] - 1};
   }
-  const Int128 half = Int128{1} << ((8 * std::min<size_t>(size_of(type.storage()), 8)) - 1);
-  return type.is_unsigned() ? std::pair(Int128{0}, (2 * half) - 1) : std::pair(-half, half - 1);
+  const auto most = static_cast<Int128>((UInt128{1} << ((8 * size_of(type.storage())) - 1)) - 1);
+  return type.is_unsigned() ? std::pair(Int128{0}, (2 * most) + 1) : std::pair(-most - 1, most);
 }
 
 Conversion between_exact(const Type& from, const Type& to) {

@@ -68,9 +68,6 @@ TEST(Scopes, AnOnMayReadTheCommaListBeforeIt) {
   const auto& top = std::get<bound::Join>(query.select.from->node);
   EXPECT_EQ(top.kind, bound::JoinKind::Left);
   EXPECT_EQ(std::get<bound::Join>(top.left->node).left->alias, "t");
-  EXPECT_THAT(refusal("FROM t, LATERAL (SELECT b)"), fails("unsupported", "correlated"));
-  EXPECT_THAT(refusal("FROM t LEFT JOIN (u JOIN v ON b = 1) ON true"),
-              fails("unsupported", "correlated"));
 }
 
 TEST(Scopes, SelectAliasesComeAfterColumns) {

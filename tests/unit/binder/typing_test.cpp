@@ -59,8 +59,7 @@ TEST(Typing, FoldsConstants) {
 }
 
 TEST(Typing, Refusals) {
-  EXPECT_THAT(outcome(select("b + ub")), fails("unsupported", "HUGEINT"));
-  EXPECT_THAT(outcome(select("median(i)")), fails("unsupported", "median"));
+  EXPECT_THAT(outcome(select("histogram(i)")), fails("unsupported", "histogram"));
   EXPECT_THAT(outcome(select("string_split(s, ',')")), fails("unsupported", "string_split"));
   EXPECT_THAT(outcome(select("lowr(s)")), fails("binder", "did you mean \"lower\""));
   EXPECT_THAT(outcome(select("lower(i)")), fails("binder", "it takes (VARCHAR)"));

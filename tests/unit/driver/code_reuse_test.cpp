@@ -28,7 +28,7 @@ Query script(const std::string& rows_of_a, const std::string& select) {
 size_t replace_a(Session& session, const std::string& rows) {
   const size_t before = session.compilations();
   const Query other = script(rows, "SELECT 1");
-  session.replace_table(kTableA, [&](size_t relation, const std::vector<bool>& /*wanted*/) {
+  session.replace_table(kTableA, [&](size_t relation, const TableColumns& /*columns*/) {
     return other.script_rows(relation);
   });
   return session.compilations() - before;

@@ -140,17 +140,7 @@ TEST(Parser, PointsAtSyntaxErrors) {
 
 TEST(Parser, RefusesValidSqlByName) {
   for (const auto& [sql, name] : std::vector<std::pair<std::string, std::string>>{
-           {"FROM a NATURAL FULL JOIN b", "FULL JOIN"},
-           {"FROM a ASOF RIGHT JOIN b ON x", "RIGHT JOIN"},
-           {"FROM t GROUP BY ALL", "GROUP BY"},
-           {"FROM ((FROM a) INTERSECT (FROM b))", "INTERSECT"},
-           {"WITH RECURSIVE r AS (SELECT 1 UNION FROM r) FROM r", "recursive"},
-           {"SELECT sum(x) OVER w FROM t", "window"},
-           {"SELECT count(*) FROM t", "aggregate"},
-           {"SELECT ((SELECT 1))", "subquery"},
-           {"SELECT a = ANY (FROM t)", "subquery"},
-           {"SELECT a NOT IN (VALUES (1))", "subquery"},
-           {"SELECT (a, b) = (1, 2)", "row value"},
+           {"FROM t GROUP BY GROUPING SETS (a, b)", "GROUPING SETS"},
            {"SELECT *::TEXT FROM t", "inside an expression"},
            {"SELECT a IN string_split(b, ',')", "IN with"},
            {"SELECT a COLLATE nocase", "COLLATE"},

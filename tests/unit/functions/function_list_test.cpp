@@ -66,8 +66,10 @@ std::string describe_names(std::string_view names) {
 std::string function_list() {
   std::map<std::string_view, std::map<std::string, std::vector<const Function*>>> families;
   for (const Function& function : all_functions()) {
-    families[function.names][family_signature(function) + family_of(function.result)].push_back(
-        &function);
+    if (!function.aggregate) {
+      families[function.names][family_signature(function) + family_of(function.result)].push_back(
+          &function);
+    }
   }
   std::string text = "\n| Name | Forms | Can trap |\n|---|---|---|\n";
   for (const auto& [names, signatures] : families) {
@@ -81,6 +83,15 @@ std::string function_list() {
     }
   }
   return text;
+}
+
+TEST(FunctionList, NamesEveryAggregate) {
+  std::stringstream page;
+  page << std::ifstream(TENON_SQL_DOC).rdbuf();
+  for (const Function& function : all_functions()) {
+    EXPECT_TRUE(!function.aggregate || page.str().contains(fmt::format("`{}`", function.name())))
+        << function.name();
+  }
 }
 
 TEST(FunctionList, IsCurrent) {

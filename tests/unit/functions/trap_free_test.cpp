@@ -124,7 +124,8 @@ TEST(TrapFree, CastsKeepTheirDeclarations) {
 
 TEST(FunctionTable, EveryRowHasAnImplementationAndItsOwnSignature) {
   for (const Function& function : all_functions()) {
-    EXPECT_TRUE(function.native != nullptr || function.operation != Inline::None)
+    EXPECT_TRUE(function.native != nullptr || function.operation != Inline::None ||
+                function.aggregate)
         << function.name();
     for (const Function* other : overloads_of(function.name())) {
       EXPECT_TRUE(other == &function || other->parameters != function.parameters)
