@@ -53,6 +53,10 @@ bool widens(const Type& from, const Type& to) {
     return from != to && (from.is_integer() || from.id == TypeId::Decimal) &&
            from.scale <= to.scale && whole_digits(from) <= whole_digits(to);
   }
+  if (from.id == TypeId::Decimal) {
+    // Which is how Arrow holds a HUGEINT.
+    return from.scale == 0 && to.id == TypeId::HugeInt;
+  }
   if (from.is_integer() && to.is_numeric()) {
     return size < size_of(to.storage()) && (from.is_unsigned() || !to.is_unsigned());
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "binder/summaries.h"
 #include "binder/typing.h"
 #include "common/limits.h"
@@ -16,6 +18,9 @@ namespace tenon::plan {
 namespace {
 
 using bound::FromPtr;
+
+/// So that the deepest query fits a small stack.
+constexpr size_t kMostNestedStages = 64;
 
 /// Whether the result can show in which order some rows come. Ties of ORDER BY do not count.
 enum class RowOrder : uint8_t { Seen, Hidden };
@@ -36,7 +41,8 @@ bool only_asks(const bound::Join& join) {
          join.pick == bound::Pick::Any;
 }
 
-/// Replaces all that is no scan, subquery or plain join by the scan of a stage.
+/// Replaces all that is no scan, subquery or plain join by the scan of a stage. Its parts are not
+/// inlined, so that a level of nesting takes only the stack that it needs.
 class Drafter {
  public:
   Drafter(bound::Query& query, const Thresholds& thresholds)
@@ -59,8 +65,9 @@ class Drafter {
   };
 
   /// Adds stages that give one relation, and gives its scan. That offers `columns`.
-  FromPtr add_stages(std::string_view kind, std::vector<Draft> drafts,
-                     std::span<const ExprPtr> columns, std::optional<Estimate> size) {
+  [[gnu::noinline]] FromPtr add_stages(std::string_view kind, std::vector<Draft> drafts,
+                                       std::span<const ExprPtr> columns,
+                                       std::optional<Estimate> size) {
     const Span span = drafts.front().select.from->span;
     if (drafts_.size() + drafts.size() > limits::kStages) {
       frontend::fail_stages(span);
@@ -85,7 +92,8 @@ class Drafter {
                             query_.relations.emplace_back(std::move(relation)).name);
   }
 
-  FromPtr add_stage(std::string_view kind, Draft draft, std::span<const ExprPtr> columns) {
+  [[gnu::noinline]] FromPtr add_stage(std::string_view kind, Draft draft,
+                                      std::span<const ExprPtr> columns) {
     const std::optional<Estimate> size = estimate(query_, draft.select);
     return add_stages(kind, {std::move(draft)}, columns, size);
   }
@@ -109,7 +117,7 @@ class Drafter {
     return select.order.empty() ? select : sorted(std::move(select));
   }
 
-  bound::Select sorted(bound::Select select) {
+  [[gnu::noinline]] bound::Select sorted(bound::Select select) {
     Draft draft{.select = {select.from, std::exchange(select.where, nullptr), select.outputs},
                 .order = std::exchange(select.order, {})};
     draft.most = select.limit.transform([&](uint64_t limit) { return limit + select.offset; });
@@ -153,15 +161,26 @@ class Drafter {
     }
     FromPtr& flat = flat_nodes_[{from, order}];
     if (flat == nullptr) {
+      enter_stage(from->span);
       const auto* over = std::get_if<bound::Over>(&from->node);
       flat = over != nullptr                                    ? windowed(*over)
              : std::holds_alternative<bound::Group>(from->node) ? grouped(from, order)
                                                                 : united(from, order);
+      --depth_;
     }
     return flat;
   }
 
-  FromPtr grouped(const FromPtr& from, RowOrder order) {
+  [[gnu::noinline]] void enter_stage(Span span) {
+    if (++depth_ > kMostNestedStages) {
+      throw Error(ErrorKind::Limit,
+                  fmt::format("more than {} groupings, windows and unions lie within each other",
+                              kMostNestedStages),
+                  span);
+    }
+  }
+
+  [[gnu::noinline]] FromPtr grouped(const FromPtr& from, RowOrder order) {
     const auto& group = std::get<bound::Group>(from->node);
     const bool shows_order =
         (order == RowOrder::Seen && !group.keys.empty()) ||
@@ -184,7 +203,7 @@ class Drafter {
   }
 
   /// Calls that sort the rows alike share a stage.
-  FromPtr windowed(const bound::Over& over) {
+  [[gnu::noinline]] FromPtr windowed(const bound::Over& over) {
     FromPtr rows = flatten(over.input, over.where, RowOrder::Seen).as_from(query_);
     for (std::vector<bound::WindowCall> calls = over.calls; !calls.empty();) {
       std::vector<ExprPtr> columns = bound::offered_columns(query_.relations, *rows);
@@ -202,7 +221,7 @@ class Drafter {
     return rows;
   }
 
-  FromPtr united(const FromPtr& from, RowOrder order) {
+  [[gnu::noinline]] FromPtr united(const FromPtr& from, RowOrder order) {
     const auto& all = std::get<bound::Union>(from->node);
     std::vector<Draft> branches;
     for (const bound::SelectPtr& branch : all.branches) {
@@ -228,7 +247,7 @@ class Drafter {
   }
 
   /// Makes the rows so far a stage, so that they can be read more than once.
-  void keep(Chain& chain) {
+  [[gnu::noinline]] void keep(Chain& chain) {
     chain = with_ready_conjuncts(std::move(chain));
     if (chain.order == RowOrder::Hidden) {
       order_joins(query_, chain.rows, least_rows_);
@@ -239,7 +258,7 @@ class Drafter {
     chain.rows.conditions.clear();
   }
 
-  void add_join(Chain& chain, bound::Join join) {
+  [[gnu::noinline]] void add_join(Chain& chain, bound::Join join) {
     Rows& rows = chain.rows;
     if (!rows.definitions.empty()) {
       const bound::ExprMap resolve = [&](const ExprPtr& expr) { return rows.resolve(expr); };
@@ -265,7 +284,7 @@ class Drafter {
     }
   }
 
-  Decorrelated decorrelated(Chain& chain, bound::Join join) {
+  [[gnu::noinline]] Decorrelated decorrelated(Chain& chain, bound::Join join) {
     const ColumnMap reads = bound::outer_reads(join.right);
     if (reads.empty()) {
       return {std::move(join)};
@@ -314,7 +333,7 @@ class Drafter {
 
   /// The right rows are numbered and joined as in an INNER or a LEFT join. Those whose numbers are
   /// not in the result then follow it. So the left rows pass once, and ON is computed once.
-  FromPtr outer_joined(const FromPtr& left, bound::Join join) {
+  [[gnu::noinline]] FromPtr outer_joined(const FromPtr& left, bound::Join join) {
     if (join.kind == JoinKind::Right && has_stream(query_, join.right) &&
         !has_stream(query_, left)) {
       return joined_to(flatten(join.right, nullptr, RowOrder::Seen).as_from(query_),
@@ -356,6 +375,7 @@ class Drafter {
   bound::Query& query_;
   bound::NewColumns columns_;
   size_t least_rows_;
+  size_t depth_ = 0;
   std::vector<Draft> drafts_;
   std::map<std::string_view, size_t> names_;
   std::map<std::pair<bound::SelectPtr, RowOrder>, bound::SelectPtr> flat_selects_;

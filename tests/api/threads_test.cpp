@@ -153,6 +153,15 @@ TEST(Stack, TheDeepestSqlCompilesOnASmallOne) {
       {"SELECT k FROM f WHERE ", "(k > 0 AND (k < 0 OR ", "k = 7", "))", ""},
       {"", "SELECT k FROM (", "SELECT k FROM f", ")", ""},
       {"", "WITH c AS (", "SELECT k FROM f", ") SELECT k FROM c", ""},
+      {"", "SELECT k FROM (", "SELECT k FROM f", ") GROUP BY k", ""},
+      {"", "SELECT k FROM (", "SELECT k FROM f", ") ORDER BY k LIMIT 5", ""},
+      {"", "SELECT max(k) OVER () AS k FROM (", "SELECT k FROM f", ")", ""},
+      {"", "SELECT DISTINCT k FROM (", "SELECT k FROM f", ") QUALIFY rank() OVER () = 1 ORDER BY k",
+       ""},
+      {"SELECT ", "(SELECT ", "7::BIGINT", ")", " FROM f"},
+      {"SELECT ", "(SELECT ", "k", ")", " FROM f"},
+      {"SELECT k FROM f WHERE k IN ", "(SELECT max(7) WHERE 7 IN ", "(7)", ")", ""},
+      {"", "(", "SELECT k FROM f", " UNION SELECT 7)", ""},
   };
   for (const Nesting& nesting : nestings) {
     on_small_stack([&] { run_deepest(nesting); });

@@ -1,5 +1,6 @@
 """A summary reads each Arrow layout, with NULLs and from a slice, wherever the column is used."""
 
+import struct
 from collections import Counter
 from decimal import Decimal
 
@@ -98,3 +99,22 @@ def test_a_summed_decimal_must_fit_its_precision(role, select, unscaled):
         else:
             tenon.compile(f"SELECT {select}", streams={"t": table.schema}).run(table)
     assert raised.value.kind == "input"
+
+
+@pytest.mark.parametrize("offset", [80, 81])
+def test_a_view_that_a_filter_follows_must_lie_in_its_array(offset):
+    view = pa.py_buffer(struct.pack("<i4sii", 20, b"aaaa", 0, offset))
+    views = pa.Array.from_buffers(pa.string_view(), 1, [None, view, pa.py_buffer(b"a" * 100)])
+    sql = "SELECT count(*) AS n FROM t WHERE s LIKE '%aa'"
+    query = tenon.compile(sql, {"t": pa.table({"s": views})})
+    if offset == 80:
+        assert query.run()["n"].to_pylist() == [1]
+    else:
+        with pytest.raises(tenon.Error, match=r"error\[input\].*points outside"):
+            query.run()
+
+
+def test_a_sum_can_be_given_back_as_a_hugeint():
+    sums = tenon.compile("SELECT sum(x) AS h FROM t", {"t": pa.table({"x": [2**62] * 4})}).run()
+    again = tenon.compile("CREATE TABLE t (h HUGEINT); SELECT h // 2 AS h FROM t", {"t": sums})
+    assert again.run()["h"].to_pylist() == [2**63]

@@ -77,7 +77,7 @@ class Rig {
         misses.push_back(fmt::format("{} {}", miss.row, miss.join));
       };
     }
-    const auto open = [&](size_t relation, const TableColumns& /*columns*/) {
+    const auto open = [&](size_t relation, const driver::TableColumns& /*columns*/) {
       auto source = std::make_unique<QueueSource>();
       source->push(setup.tables.at(query_.bound().relations[relation].name));
       source->push({.kind = EventKind::End});
