@@ -20,7 +20,7 @@ bool picks_bare_null(std::string_view name, std::span<const ExprPtr> arguments) 
        "arg_min_null", "arg_max_null", "mode",       "quantile", "quantile_disc", "lag",
        "lead",         "first_value",  "last_value", "nth_value"});
   const auto is_bare = [](const ExprPtr& value) { return value->type.id == TypeId::Null; };
-  return std::ranges::contains(kPicking, name) && is_bare(arguments[0]) &&
+  return std::ranges::contains(kPicking, name) && !arguments.empty() && is_bare(arguments[0]) &&
          (arguments.size() < 3 || is_bare(arguments[2]));
 }
 
@@ -37,24 +37,45 @@ bool same_call(const bound::AggregateCall& left, const bound::AggregateCall& rig
          std::ranges::equal(left.order, right.order, same_key);
 }
 
-/// `percentile_cont(0.5) WITHIN GROUP (ORDER BY x)` is `quantile_cont(x, 0.5)`.
-ExprPtr within_group(const ast::Expr& call, std::vector<ExprPtr> arguments,
-                     std::span<const bound::OrderKey> order) {
-  if (call.text == "mode") {
-    refuse("mode() WITHIN GROUP", call.span, "write mode(x ORDER BY x)");
+bool is_quantile(std::string_view name) {
+  return name == "quantile_cont" || name == "quantile_disc";
+}
+
+/// A negative share counts from the top. As in DuckDB, zero has no sign.
+ExprPtr share_in(Direction direction, const ExprPtr& written) {
+  const ExprPtr share = make_cast(written, TypeId::Double, CastKind::Implicit);
+  if (!direction.descending || share->kind != ExprKind::Constant || share->constant.is_null()) {
+    return share;
   }
-  if ((call.text != "percentile_cont" && call.text != "percentile_disc") || order.size() != 1 ||
-      arguments.size() != 1) {
-    fail(call.span, "WITHIN GROUP takes one order, after percentile_cont(p) or percentile_disc(p)");
+  const double from_top = 0 - share->constant.datum().as<double>();
+  return make_constant(Value(TypeId::Double, Datum::of(from_top)), share->span);
+}
+
+/// `percentile_cont(0.5) WITHIN GROUP (ORDER BY x)` is `quantile_cont(0.5 ORDER BY x)`.
+std::string_view name_within_group(const ast::Expr& call, size_t arguments, size_t keys) {
+  if (call.text == "mode" && arguments == 0 && keys == 1) {
+    return "mode";
   }
-  ExprPtr share = make_cast(arguments[0], TypeId::Double, CastKind::Implicit);
-  if (order[0].direction.descending && share->kind == ExprKind::Constant &&
-      !share->constant.is_null()) {
-    share = make_constant(Value(TypeId::Double, Datum::of(-share->constant.datum().as<double>())),
-                          share->span);
+  if ((call.text != "percentile_cont" && call.text != "percentile_disc") || keys != 1 ||
+      arguments != 1) {
+    fail(call.span,
+         "WITHIN GROUP takes one order, after mode(), percentile_cont(p) or percentile_disc(p)");
   }
-  return make_aggregate(call.text.ends_with("cont") ? "quantile_cont" : "quantile_disc",
-                        {order[0].value, std::move(share)}, call.span);
+  return call.text.ends_with("cont") ? "quantile_cont" : "quantile_disc";
+}
+
+/// `mode` and the quantiles may leave it to their ORDER BY to name the values.
+ExprPtr make_ordered(std::string_view name, std::vector<ExprPtr> arguments,
+                     std::vector<bound::OrderKey>& order, Span span) {
+  const bool lacks_values =
+      is_quantile(name) ? arguments.size() == 1 : name == "mode" && arguments.empty();
+  if (lacks_values && order.size() == 1) {
+    arguments.insert(arguments.begin(), order[0].value);
+  }
+  if (is_quantile(name) && !order.empty() && arguments.size() == 2) {
+    arguments[1] = share_in(std::exchange(order, {})[0].direction, arguments[1]);
+  }
+  return make_aggregate(name, std::move(arguments), span);
 }
 
 }  // namespace
@@ -108,9 +129,10 @@ bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call,
     fail(call.span, "IGNORE NULLS is for lag, lead, first_value, last_value and nth_value");
   }
   if (clauses.within_group) {
-    result.call = within_group(call, std::move(arguments), std::exchange(result.order, {}));
+    const std::string_view name = name_within_group(call, arguments.size(), result.order.size());
+    result.call = make_ordered(name, std::move(arguments), result.order, call.span);
   } else if (is_aggregate(call.text)) {
-    result.call = make_aggregate(call.text, std::move(arguments), call.span);
+    result.call = make_ordered(call.text, std::move(arguments), result.order, call.span);
   } else if (std::ranges::contains(kWindowFunctionNames, call.text)) {
     fail(call.span, "the window function {} needs OVER", call.text);
   } else {

@@ -21,7 +21,7 @@ void NameWriter::write_summary_call(const ast::Expr& call) {
   const ast::CallClauses* const clauses = call.clauses.get();
   if (clauses != nullptr && clauses->over) {
     put(call.text);
-  } else if (clauses != nullptr && clauses->within_group) {
+  } else if (clauses != nullptr && clauses->within_group && call.text != "mode") {
     put(call.text.ends_with("cont") ? "quantile_cont" : "quantile_disc");
   } else {
     put_name(call.text == "count" && call.args.empty() ? "count_star" : call.text);
@@ -31,7 +31,7 @@ void NameWriter::write_summary_call(const ast::Expr& call) {
   }
   put(clauses->distinct ? "(DISTINCT " : "(");
   put_list(call.args, ", ");
-  write_order(" ORDER BY ", clauses->order);
+  write_order(call.args.empty() ? ") WITHIN GROUP ( ORDER BY " : " ORDER BY ", clauses->order);
   put(clauses->ignore_nulls ? " IGNORE NULLS)" : ")");
   if (clauses->filter) {
     put_all(" FILTER (WHERE ", clauses->filter, ")");

@@ -168,7 +168,9 @@ Type type_of_union(std::span<const ExprPtr> values) {
       const bool stays_open = next.untyped && (common.untyped || common.type.id == TypeId::Null);
       common = stays_open ? next : Candidate(*wider);
     } else if (common.type.id == TypeId::Varchar || next.type.id == TypeId::Varchar) {
-      common = Type(TypeId::Varchar);
+      const TypeId other = common.type.id == TypeId::Varchar ? next.type.id : common.type.id;
+      const bool outranks_text = other == TypeId::Uuid || other == TypeId::Blob;
+      common = Type(outranks_text ? other : TypeId::Varchar);
     } else {
       common = *typing::comparison_type(common, next, Comparison::Equality);
     }

@@ -6,9 +6,17 @@
 #include "common/text_pool.h"
 
 namespace tenon::codegen {
+namespace {
 
 using runtime::Call;
 using runtime::ColumnView;
+
+std::string name_in_table(const Expr& column, const plan::Source& source) {
+  const std::string prefix = source.alias + '.';
+  return column.label.substr(column.label.starts_with(prefix) ? prefix.size() : 0);
+}
+
+}  // namespace
 
 /// In rows. A frame that keeps few rows of its window would fetch the wrong ones of the next.
 Val KernelWriter::prefetch_distance() {
@@ -68,8 +76,8 @@ SqlValue KernelWriter::read_given_decimal(size_t column, const Expr& expr) {
     const Val fits = (high + (low >> 63) == 0) & (low + most <= 2 * most);
     const auto refuse = [&] {
       builder_.when(valid, [&] {
-        const Field* field =
-            builder_.module().keep(std::make_shared<Field>(to_sql(expr), expr.type));
+        const Field* field = builder_.module().keep(
+            std::make_shared<Field>(name_in_table(expr, scope_.source), expr.type));
         builder_.call("refuse_decimal", runtime::refuse_decimal,
                       argument(Kind::Ptr, offsetof(Call, context)), builder_.pointer(field), place);
       });

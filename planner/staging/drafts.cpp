@@ -205,7 +205,12 @@ class Drafter {
   /// Calls that sort the rows alike share a stage.
   [[gnu::noinline]] FromPtr windowed(const bound::Over& over) {
     FromPtr rows = flatten(over.input, over.where, RowOrder::Seen).as_from(query_);
-    for (std::vector<bound::WindowCall> calls = over.calls; !calls.empty();) {
+    std::vector<bound::WindowCall> calls = over.calls;
+    // Those without keys must see the rows as they came, before any stage has sorted them.
+    std::ranges::stable_partition(calls, [](const bound::WindowCall& call) {
+      return call.partition.empty() && call.order.empty();
+    });
+    while (!calls.empty()) {
       std::vector<ExprPtr> columns = bound::offered_columns(query_.relations, *rows);
       Draft draft{.select = {rows, nullptr, bound::as_outputs(columns)}};
       const auto others = std::ranges::stable_partition(

@@ -4,6 +4,7 @@
 
 #include "common/arrow/read_scalars.h"
 #include "common/error.h"
+#include "common/names.h"
 #include "common/text_pool.h"
 #include "runtime/abi/abi.h"
 
@@ -29,9 +30,10 @@ const char* follow_view(CallContext* context, const TextPool* pool, const char* 
 
 void refuse_decimal(CallContext* context, const Field* column, const char* value) {
   try {
-    throw Error(ErrorKind::Input,
-                fmt::format("column {}: the value {} (unscaled) is out of range for {}",
-                            column->name, arrow_c::load<Int128>(value, 0), column->type.name()));
+    throw Error(
+        ErrorKind::Input,
+        fmt::format("column \"{}\": the value {} (unscaled) is out of range for {}",
+                    printable(column->name), arrow_c::load<Int128>(value, 0), column->type.name()));
   } catch (...) {
     keep_failure(*context);
   }

@@ -24,9 +24,12 @@ def _oracle_internal_error(dispute: Dispute) -> bool:
     return dispute.oracle_alone_fails("internal")
 
 
-def _oracle_cannot_decorrelate(dispute: Dispute) -> bool:
-    """It has no plan for a SEMI or an ANTI join that ends up inside a correlated subquery."""
-    return dispute.oracle_alone_fails("other") and "for flattening" in dispute.theirs.message
+def _oracle_has_no_plan(dispute: Dispute) -> bool:
+    """For a SEMI or an ANTI join inside a correlated subquery, or `< ALL` of intervals."""
+    signs = ("for flattening", "Unimplemented type for mark join")
+    return dispute.oracle_alone_fails("other") and any(
+        sign in dispute.theirs.message for sign in signs
+    )
 
 
 def _oracle_contradicts_itself(dispute: Dispute) -> bool:
@@ -35,6 +38,6 @@ def _oracle_contradicts_itself(dispute: Dispute) -> bool:
 
 RULES: dict[str, Callable[[Dispute], bool]] = {
     "oracle-internal-error": _oracle_internal_error,
-    "oracle-cannot-decorrelate": _oracle_cannot_decorrelate,
+    "oracle-has-no-plan": _oracle_has_no_plan,
     "oracle-contradicts-itself": _oracle_contradicts_itself,
 }
