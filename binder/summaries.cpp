@@ -160,6 +160,7 @@ Select rows_in_common(Select left, Select right, JoinKind kind, bool all, NewCol
   Select result = compared(std::move(left));
   const Select other = compared(std::move(right));
   std::vector<ExprPtr> equalities;
+  equalities.reserve(result.outputs.size());
   for (size_t index = 0; index < result.outputs.size(); ++index) {
     equalities.push_back(make_compare(CompareOp::NotDistinct, result.outputs[index].value,
                                       other.outputs[index].value, other.from->span));

@@ -43,7 +43,7 @@ bool is_quantile(std::string_view name) {
 
 /// A negative share counts from the top. As in DuckDB, zero has no sign.
 ExprPtr share_in(Direction direction, const ExprPtr& written) {
-  const ExprPtr share = make_cast(written, TypeId::Double, CastKind::Implicit);
+  ExprPtr share = make_cast(written, TypeId::Double, CastKind::Implicit);
   if (!direction.descending || share->kind != ExprKind::Constant || share->constant.is_null()) {
     return share;
   }

@@ -4,6 +4,7 @@
 
 #include "binder/expr_facts.h"
 #include "codegen/operators/probe_writer.h"
+#include "codegen/operators/range_filter.h"
 #include "codegen/operators/values.h"
 #include "common/invariant.h"
 #include "planner/lookup.h"
@@ -171,6 +172,9 @@ void PipelineWriter::carry_sides(Groups groups, std::vector<bool> sides_read,
 
 void PipelineWriter::write_filter(std::span<const plan::Step> filters, StepCode& code) const {
   KernelWriter kernel(unit.module(), unit.declare("filter", alias, code.kernel), scope);
+  if (scope.plan.reads_as_given && write_range_filter(kernel, filters)) {
+    return;
+  }
   Builder& builder = kernel.builder();
   const Var produced = builder.variable(builder.i64(0));
   kernel.for_each_tuple([&](Val tuple) {

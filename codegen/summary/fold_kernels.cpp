@@ -162,6 +162,7 @@ void write_folds(FoldWriter& kernel, std::span<const FoldedState> states, size_t
     const Val group = kernel.group_address(kernel.group_of(tuple), stride);
     for (const FoldedState& state : states) {
       std::vector<SqlValue> arguments;
+      arguments.reserve(state.arguments.size());
       for (const size_t column : state.arguments) {
         arguments.push_back(kernel.read(column, state.call->args[arguments.size()]->type, row));
       }

@@ -185,7 +185,26 @@ void gather_codes(ColumnBuilder& target, const Column& column, const DrivingRows
   });
 }
 
+/// Where no view of the rows points elsewhere.
+void gather_short_views(ColumnBuilder& target, const Column& column, const DrivingRows& rows) {
+  const char* const views = column.values + (rows.begin * sizeof(ArrowView));
+  const std::span<const uint32_t> ids = rows.ids;
+  TextCursor out(target.extend_bytes(ids.size(), ids.size() * ArrowView::kLongestInline));
+  for (size_t index = 0; index < ids.size(); ++index) {
+    const char* const view = views + (ids[index] * sizeof(ArrowView));
+    prefetch(view + (kFrame * sizeof(ArrowView)));
+    std::memcpy(out.text + out.end, view + offsetof(ArrowView, prefix), ArrowView::kLongestInline);
+    out.advance(index, load<uint32_t>(view));
+  }
+  target.trim_bytes();
+}
+
 void gather_views(ColumnBuilder& target, const Column& column, const DrivingRows& rows) {
+  if (column.valid == nullptr &&
+      longest_view(column, rows.begin, rows.ids) <= ArrowView::kLongestInline) {
+    gather_short_views(target, column, rows);
+    return;
+  }
   const TextPool& pool = *column.pool;
   const char* const views_end = column.values + (rows.rows * sizeof(ArrowView));
   append_found<kReadableText>(target, rows.ids.size(), [&, ids = rows.ids](size_t index) {
@@ -256,6 +275,15 @@ size_t longest_text(const Column& column, size_t first, size_t last) {
     }
     return longest;
   });
+}
+
+size_t longest_view(const Column& column, size_t begin, std::span<const uint32_t> ids) {
+  uint32_t longest = 0;
+  for (const uint32_t row : ids) {
+    longest =
+        std::max(longest, load<uint32_t>(column.values + ((begin + row) * sizeof(ArrowView))));
+  }
+  return longest;
 }
 
 void gather_driving_text(ColumnBuilder& target, const Column& column, DrivingRows& rows) {

@@ -33,6 +33,8 @@ class DrivingRows {
 
 /// The longest string of a column of offsets among the rows from `first` to `last`.
 size_t longest_text(const Column& column, size_t first, size_t last);
+/// The same of a column of views, among the rows `ids` from `begin` on.
+size_t longest_view(const Column& column, size_t begin, std::span<const uint32_t> ids);
 
 /// From a column in any form, to one of offsets.
 void gather_driving_text(ColumnBuilder& target, const Column& column, DrivingRows& rows);

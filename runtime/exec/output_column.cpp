@@ -91,10 +91,9 @@ size_t OutputColumn::most_text(const Tuples& tuples, uint32_t count) const {
     return tuples.frame.is_dense() ? source.offsets[last + 1] - source.offsets[first]
                                    : count * longest_text(source, first, last);
   }
-  for (size_t row = first; row <= last && source.pool->form == TextForm::Views; ++row) {
-    bytes = std::max<size_t>(bytes, static_cast<uint32_t>(source.at<ArrowView>(row).size));
-  }
-  return count * std::max(bytes, source.pool->longest);
+  return count * (source.pool->form == TextForm::Views
+                      ? longest_view(source, tuples.window.begin, {tuples.frame.ids[0], count})
+                      : source.pool->longest);
 }
 
 void OutputColumn::append_driving(const Batch& input, DrivingRows& rows, Caching caching) {
