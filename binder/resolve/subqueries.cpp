@@ -17,8 +17,8 @@ bool gives_any(const bound::From& from, const ColumnMap& reads) {
                              [&](ColumnId id) { return reads.contains(id); });
 }
 
-void add_marker(bound::Select& select) {
-  select.outputs.push_back({"found", make_boolean(true)});
+void add_marker(bound::Select& select, std::string name = "found") {
+  select.outputs.push_back({std::move(name), make_boolean(true)});
 }
 
 }  // namespace
@@ -52,14 +52,14 @@ Subqueries::Side Subqueries::existence_of(const ast::Expr& expr, const Names& na
   return side_of(select, expr.span);
 }
 
-/// Whether the side, whose last column is a marker, has a row for which `on` holds.
-ExprPtr Subqueries::add_test(const Side& side, ExprPtr on) {
+/// Whether the side, which has a marker at this place, has a row for which `on` holds.
+ExprPtr Subqueries::add_test(const Side& side, size_t marker, ExprPtr on) {
   joins_.push_back({.kind = JoinKind::Left,
                     .right = side.from,
                     .on = std::move(on),
                     .pick = Pick::Any,
                     .is_implied = true});
-  return make_not(make_is_null(side.columns.back(), side.from->span), side.from->span);
+  return make_not(make_is_null(side.columns[marker], side.from->span), side.from->span);
 }
 
 /// True if a member compares so; else NULL if the value or a member is NULL and there is a member.
@@ -71,14 +71,16 @@ ExprPtr Subqueries::bind_any(const ast::Expr& expr, const Names& names) {
   select->outputs[0].value = is_bare_null && value->type.id != TypeId::Null
                                  ? make_null(value->type)
                                  : make_result(select->outputs[0].value);
-  add_marker(*select);
+  for (const char* name : {"found", "has_null", "has_rows"}) {
+    add_marker(*select, name);
+  }
 
   const Side members = side_of(select, span);
-  ExprPtr matches =
-      add_test(members, make_member_test(compare_op(expr.text), value, members.columns[0], span));
+  ExprPtr matches = add_test(
+      members, 1, make_member_test(compare_op(expr.text), value, members.columns[0], span));
   const Side nulls = side_of(select, span);
-  ExprPtr has_null = add_test(nulls, make_is_null(nulls.columns[0], span));
-  ExprPtr has_member = add_test(side_of(select, span), nullptr);
+  ExprPtr has_null = add_test(nulls, 2, make_is_null(nulls.columns[0], span));
+  ExprPtr has_member = add_test(side_of(select, span), 3, nullptr);
   ExprPtr is_unknown = make_or(
       {std::move(has_null), make_and({make_is_null(value, span), std::move(has_member)}, span)},
       span);
@@ -89,7 +91,7 @@ ExprPtr Subqueries::bind_any(const ast::Expr& expr, const Names& names) {
 
 ExprPtr Subqueries::bind(const ast::Expr& expr, const Names& names) {
   if (expr.kind == ast::ExprKind::Exists) {
-    return add_test(existence_of(expr, names), nullptr);
+    return add_test(existence_of(expr, names), 0, nullptr);
   }
   if (expr.kind == ast::ExprKind::Any) {
     return bind_any(expr, names);

@@ -55,7 +55,7 @@ class Subqueries {
                                              size_t columns, size_t copies = 1) const;
   Side side_of(bound::SelectPtr select, Span span) const;
   Side existence_of(const ast::Expr& expr, const Names& names) const;
-  ExprPtr add_test(const Side& side, ExprPtr on);
+  ExprPtr add_test(const Side& side, size_t marker, ExprPtr on);
   ExprPtr bind_any(const ast::Expr& expr, const Names& names);
 
   const Nesting& nesting_;
