@@ -33,7 +33,7 @@ Counted<T> values_in(std::string_view bytes) {
   Counted<T> values(Account::current());
   if constexpr (std::is_same_v<T, Text>) {
     while (!bytes.empty()) {
-      values.push_back(bytes.substr(sizeof(uint32_t), state_at<uint32_t>(bytes.data())));
+      values.push_back(bytes.substr(sizeof(uint32_t), state_at<uint32_t>(&bytes.front())));
       bytes.remove_prefix(sizeof(uint32_t) + values.back().size());
     }
   } else {
@@ -177,7 +177,7 @@ Result continuous_quantile(const CallSite& site, const Collected& state) {
 
 /// The median of the distances from the median.
 Result median_deviation(const CallSite& site, const Collected& state) {
-  return with_values(site, state, [&]<typename T>(Counted<T> values) -> Result {
+  return with_values(site, state, [&]<typename T>(Counted<T>&& values) -> Result {
     if constexpr (std::is_same_v<T, Text> || std::is_same_v<T, Interval>) {
       throw Error(ErrorKind::Internal, "mad takes only numbers");
     } else {

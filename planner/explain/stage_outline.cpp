@@ -54,6 +54,7 @@ class OperationOutliner {
 
   std::string listed(const std::vector<SortColumn>& columns) const {
     std::vector<bound::OrderKey> keys;
+    keys.reserve(columns.size());
     for (const auto& [column, direction] : columns) {
       keys.push_back({inputs_[column].value, direction});
     }

@@ -12,6 +12,7 @@ using bound::FromPtr;
 
 ExprPtr all_alike(std::span<const ExprPtr> left, std::span<const ExprPtr> right) {
   std::vector<ExprPtr> terms;
+  terms.reserve(left.size());
   for (size_t index = 0; index < left.size(); ++index) {
     terms.push_back(
         make_compare(CompareOp::NotDistinct, left[index], right[index], left[index]->span));

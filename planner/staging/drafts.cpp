@@ -229,6 +229,7 @@ class Drafter {
   [[gnu::noinline]] FromPtr united(const FromPtr& from, RowOrder order) {
     const auto& all = std::get<bound::Union>(from->node);
     std::vector<Draft> branches;
+    branches.reserve(all.branches.size());
     for (const bound::SelectPtr& branch : all.branches) {
       branches.push_back({flatten(*branch, order)});
     }
@@ -272,7 +273,7 @@ class Drafter {
     }
     Decorrelated plain = decorrelated(chain, std::move(join));
     if (plain.join.kind >= JoinKind::Right) {
-      rows = {outer_joined(rows.as_from(query_), std::move(plain.join))};
+      rows = {outer_joined(rows.as_from(query_), plain.join)};
       --chain.outer_joins_to_come;
       return;
     }
@@ -338,7 +339,7 @@ class Drafter {
 
   /// The right rows are numbered and joined as in an INNER or a LEFT join. Those whose numbers are
   /// not in the result then follow it. So the left rows pass once, and ON is computed once.
-  [[gnu::noinline]] FromPtr outer_joined(const FromPtr& left, bound::Join join) {
+  [[gnu::noinline]] FromPtr outer_joined(const FromPtr& left, const bound::Join& join) {
     if (join.kind == JoinKind::Right && has_stream(query_, join.right) &&
         !has_stream(query_, left)) {
       return joined_to(flatten(join.right, nullptr, RowOrder::Seen).as_from(query_),

@@ -71,6 +71,7 @@ Plan plan_stage(const bound::Query& query, const bound::Select& select, bool is_
 /// From the last stage back, since each tells those before it which columns it reads.
 void plan_stages(const bound::Query& query, const std::vector<Draft>& drafts, Stages& stages) {
   std::vector<std::vector<bool>> wanted;
+  wanted.reserve(query.relations.size());
   for (const bound::Relation& relation : query.relations) {
     wanted.emplace_back(relation.columns.size());
   }

@@ -96,7 +96,8 @@ void GroupTable::own_strings(size_t begin, size_t end) {
     for (size_t group = begin; group < end; ++group) {
       char* const slot = row(group) + offset;
       if (const std::string_view text = string_in(slot); text.size() > StringSlot::kInlineBytes) {
-        store(slot + offsetof(StringSlot, pointer), strings_.copy(text).data());
+        store(slot + offsetof(StringSlot, pointer),
+              reinterpret_cast<uintptr_t>(&strings_.copy(text).front()));
       }
     }
   }

@@ -81,7 +81,7 @@ bool is_whole_record(std::string_view record, std::span<const Storage> columns) 
       size += load<uint32_t>(record.data() + size - sizeof(uint32_t));
     }
   }
-  return size == record.size() && size == load<uint32_t>(record.data());
+  return size == record.size() && size == load<uint32_t>(&record.front());
 }
 
 }  // namespace

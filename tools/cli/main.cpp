@@ -1,5 +1,7 @@
 #include <optional>
 
+#include <malloc.h>
+
 #include "common/error.h"
 #include "connectors/filesystems/local/outlet.h"
 #include "connectors/output.h"
@@ -16,6 +18,14 @@
 
 namespace tenon::cli {
 namespace {
+
+/// A reader frees its buffers after each row group. If they went back to the system each time,
+/// touching them afresh would take a fifth of a scan.
+void keep_freed_memory() {
+  constexpr int kLargestFromHeap = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
+  mallopt(M_TRIM_THRESHOLD, 2 * kLargestFromHeap);
+}
 
 void explain(const Arguments& arguments, Terminal& terminal) {
   const job::ExplainRequest& request = arguments.explain;
@@ -61,6 +71,7 @@ int dispatch(int count, const char* const* words, job::Script& script) {
 int main(int argc, char** argv) {
   tenon::cli::reserve_standard_descriptors();
   tenon::cli::ignore_write_signals();
+  tenon::cli::keep_freed_memory();
   tenon::job::Script script;
   try {
     tenon::job::keep_code_on_disk();
