@@ -118,12 +118,13 @@ class ClauseBinder {
       const std::optional<size_t> item = list_.find_by_position(key, "GROUP BY");
       add_key(item ? list_.outputs[*item].value : bind(key));
     }
-    for (const bound::Output& output :
-         query_.group_by_all ? list_.outputs : std::span<bound::Output>()) {
-      const ColumnMap reads = all_reads(output.value);
+    for (size_t item = 0; query_.group_by_all && item < list_.outputs.size(); ++item) {
+      const ExprPtr& value = list_.outputs[item].value;
+      const ColumnMap reads = all_reads(value);
       const auto is_of_from = [&](const auto& read) { return ungrouped_.contains(read.first); };
-      if (!calls_.has_result_in(reads) && std::ranges::any_of(reads, is_of_from)) {
-        add_key(output.value);
+      if (reads.empty() ? list_.is_of_columns(item)
+                        : !calls_.has_result_in(reads) && std::ranges::any_of(reads, is_of_from)) {
+        add_key(value);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/stars.h"
+#include "binder/resolve/summary_calls.h"
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
@@ -33,6 +34,12 @@ std::vector<ListItem> expand_stars(const ast::Query& query, const Scope& scope, 
     fail(query.items.front().star->span, "EXCLUDE leaves no column to select");
   }
   return items;
+}
+
+bool has_node(const ast::Expr& expr, const auto& matches) {
+  return matches(expr) || std::ranges::any_of(expr.args, [&](const ast::ExprPtr& argument) {
+           return argument != nullptr && has_node(*argument, matches);
+         });
 }
 
 bound::Output bind_item(const ListItem& item, const ast::Query& query, const Names& names,
@@ -73,6 +80,19 @@ SelectList::SelectList(const ast::Query& query, Names names, Budget& budget)
 std::optional<size_t> SelectList::find_by_position(const ast::Expr& expr,
                                                    std::string_view clause) const {
   return position_of(expr, outputs.size(), clause);
+}
+
+bool SelectList::is_of_columns(size_t item) const {
+  const auto is_column = [&](const ast::Expr& expr) {
+    if (expr.kind != ast::ExprKind::Column) {
+      return expr.kind == ast::ExprKind::Positional;
+    }
+    const auto alias = aliases_.items.find(lower_ascii(expr.path[0]));
+    return expr.path.size() > 1 || alias == aliases_.items.end() || alias->second >= item;
+  };
+  const ast::Expr* const written = items_[item].written;
+  return written == nullptr ||
+         (has_node(*written, is_column) && !has_node(*written, is_summary_call));
 }
 
 std::optional<size_t> SelectList::find_by_name(const ast::Expr& expr) const {

@@ -18,6 +18,10 @@ class SelectList {
   /// The item that ORDER BY or DISTINCT ON means by a bare name, before any column of FROM.
   std::optional<size_t> find_by_name(const ast::Expr& expr) const;
 
+  /// Whether the item was written with a column, and with no aggregate or window function. Its
+  /// value may still be a constant, as that of `s || NULL` is.
+  bool is_of_columns(size_t item) const;
+
   std::vector<bound::Output> outputs;
 
  private:
