@@ -1,5 +1,7 @@
 #include "binder/resolve/named_windows.h"
 
+#include <algorithm>
+
 #include "binder/resolve/errors.h"
 #include "common/limits.h"
 #include "common/names.h"

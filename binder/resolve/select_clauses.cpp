@@ -1,5 +1,7 @@
 #include "binder/resolve/select_clauses.h"
 
+#include <algorithm>
+
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/select_list.h"

@@ -1,5 +1,7 @@
 #include "binder/resolve/set_operations.h"
 
+#include <algorithm>
+
 #include "binder/resolve/column_names.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/select_list.h"

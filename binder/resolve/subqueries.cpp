@@ -1,5 +1,6 @@
 #include "binder/resolve/subqueries.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "binder/resolve/errors.h"

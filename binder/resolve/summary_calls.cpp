@@ -1,5 +1,7 @@
 #include "binder/resolve/summary_calls.h"
 
+#include <algorithm>
+
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/typing.h"

@@ -1,5 +1,7 @@
 // The calls that have OVER.
 
+#include <algorithm>
+
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/named_windows.h"
