@@ -26,7 +26,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import tenon
 
-REPEATS = 3
+REPEATS = 2
 load = cache(pyarrow.parquet.read_table)
 
 
