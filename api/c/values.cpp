@@ -13,15 +13,11 @@
 namespace tenon::host {
 namespace {
 
-bool fits_decimal(Int128 value, int digits) {
-  return -kPowersOfTen[digits] < value && value < kPowersOfTen[digits];
-}
-
 bool is_in_range(const Type& type, Storage storage, const tenon_value& value) {
   const int64_t number = value.as.integer;
   const size_t bits = 8 * size_of(storage);
   if (type.id == TypeId::Decimal) {
-    return fits_decimal(bits == 64 ? Int128{number} : std::bit_cast<Int128>(value.as), type.width);
+    return fits_digits(bits == 64 ? Int128{number} : std::bit_cast<Int128>(value.as), type.width);
   }
   if (bits >= 64 || type.is_floating()) {
     return true;

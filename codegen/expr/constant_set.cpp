@@ -10,7 +10,6 @@
 #include "codegen/expr/values.h"
 #include "codegen/ir/module.h"
 #include "common/arena.h"
-#include "common/text/calendar.h"
 
 namespace tenon::codegen {
 namespace {
@@ -21,13 +20,6 @@ template <typename T>
 Datum floating_key(T value) {
   // Adding zero turns -0.0 into 0.0.
   return Datum::of(std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value + 0);
-}
-
-Datum interval_key(Interval interval) {
-  const int64_t days = interval.days + (interval.micros / kMicrosPerDay);
-  const int64_t months = interval.months + (days / kDaysPerIntervalMonth);
-  return {static_cast<uint64_t>((months * 64) + (days % kDaysPerIntervalMonth)),
-          static_cast<uint64_t>(interval.micros % kMicrosPerDay)};
 }
 
 /// A hash set with linear probing, at most a quarter full.
@@ -73,7 +65,7 @@ class ConstantSet {
       case TypeId::Double:
         return floating_key(value.as<double>());
       case TypeId::Interval:
-        return interval_key(value.as<Interval>());
+        return Datum::of(value.as<Interval>().rank());
       default:
         return value;
     }

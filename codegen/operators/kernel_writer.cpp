@@ -109,24 +109,17 @@ KernelWriter::KernelWriter(Module& module, const std::string& name, const TupleS
   status_ = builder_.variable(builder_.i32(std::to_underlying(Status::Done)));
 }
 
-Val KernelWriter::hoisted(Kind kind, Val base, size_t offset) {
-  Val& value = hoisted_[{base.raw, offset}];
-  if (value.raw == nullptr) {
-    value = builder_.at_entry([&] { return builder_.load(kind, base + offset); });
-  }
-  return value;
-}
-
 Val KernelWriter::argument(Kind kind, size_t offset) {
-  return hoisted(kind, builder_.parameter(0), offset);
+  return hoisted_.load(kind, builder_.parameter(0), offset);
 }
 
 Val KernelWriter::table(size_t side) {
-  return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, tables)), side * sizeof(void*));
+  return hoisted_.load(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, tables)),
+                       side * sizeof(void*));
 }
 
 Val KernelWriter::table_member(size_t side, Kind kind, size_t offset) {
-  return hoisted(kind, table(side), offset);
+  return hoisted_.load(kind, table(side), offset);
 }
 
 void KernelWriter::set_result(size_t offset, Val value) {
@@ -161,7 +154,7 @@ void KernelWriter::enter_row(size_t side, Val address) {
 }
 
 Val KernelWriter::row_numbers(size_t slot) {
-  return hoisted(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, ids)), slot * sizeof(void*));
+  return hoisted_.load(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, ids)), slot * sizeof(void*));
 }
 
 Val KernelWriter::row_number(size_t slot) {
@@ -176,8 +169,8 @@ void KernelWriter::touch_rows(size_t side) {
 }
 
 Val KernelWriter::column_member(size_t column, Kind kind, size_t offset) {
-  return hoisted(kind, argument(Kind::Ptr, offsetof(Call, columns)),
-                 (column * sizeof(ColumnView)) + offset);
+  return hoisted_.load(kind, argument(Kind::Ptr, offsetof(Call, columns)),
+                       (column * sizeof(ColumnView)) + offset);
 }
 
 SqlValue KernelWriter::read_driving(size_t column, const Type& type) {

@@ -9,6 +9,7 @@
 #include "codegen/expr/emitter.h"
 #include "codegen/ir/module.h"
 #include "codegen/jit/jit.h"
+#include "codegen/operators/hoisted_loads.h"
 #include "codegen/operators/side_layout.h"
 #include "common/processor.h"
 #include "planner/conjuncts.h"
@@ -122,7 +123,6 @@ class KernelWriter {
   void finish();
 
  private:
-  Val hoisted(Kind kind, Val base, size_t offset);
   Val row_number(size_t slot);
   ExprScope expr_scope();
   SqlValue read_column(const Expr& column);
@@ -135,7 +135,7 @@ class KernelWriter {
 
   const TupleScope& scope_;
   Builder builder_;
-  std::map<std::pair<llvm::Value*, size_t>, Val> hoisted_;
+  HoistedLoads hoisted_;
   Var end_;
   Var status_;
   Val tuple_;

@@ -10,21 +10,13 @@ FoldWriter::FoldWriter(Module& module, const std::string& name)
   builder_.counts_rows_at(offsetof(FoldCall, count));
 }
 
-Val FoldWriter::hoisted(Kind kind, Val base, size_t offset) {
-  Val& value = hoisted_[{base.raw, offset}];
-  if (value.raw == nullptr) {
-    value = builder_.at_entry([&] { return builder_.load(kind, base + offset); });
-  }
-  return value;
-}
-
 Val FoldWriter::argument(Kind kind, size_t offset) {
-  return hoisted(kind, builder_.parameter(0), offset);
+  return hoisted_.load(kind, builder_.parameter(0), offset);
 }
 
 Val FoldWriter::column_member(size_t column, Kind kind, size_t offset) {
-  return hoisted(kind, argument(Kind::Ptr, offsetof(FoldCall, columns)),
-                 (column * sizeof(ColumnView)) + offset);
+  return hoisted_.load(kind, argument(Kind::Ptr, offsetof(FoldCall, columns)),
+                       (column * sizeof(ColumnView)) + offset);
 }
 
 SqlValue FoldWriter::read(size_t column, const Type& type, Val row) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "codegen/expr/emitter.h"
+#include "codegen/operators/hoisted_loads.h"
 #include "runtime/abi/summary_code.h"
 
 namespace tenon::codegen {
@@ -29,10 +29,8 @@ class FoldWriter {
   void finish() { builder_.ret(builder_.boolean(true)); }
 
  private:
-  Val hoisted(Kind kind, Val base, size_t offset);
-
   Builder builder_;
-  std::map<std::pair<llvm::Value*, size_t>, Val> hoisted_;
+  HoistedLoads hoisted_;
 };
 
 /// One state, and where its arguments are.

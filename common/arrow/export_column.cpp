@@ -211,10 +211,9 @@ void export_text(TextForm form, Column column, size_t rows, ExportedArray& out) 
 }
 
 void check_fits_decimal(const Column& integers, size_t rows) {
-  const Int128 bound = kPowersOfTen[kWidestDecimal];
   for (size_t row = 0; row < rows; ++row) {
     const auto value = integers.at<Int128>(row);
-    if ((value >= bound || value <= -bound) && !integers.is_null(row)) {
+    if (!fits_digits(value, kWidestDecimal) && !integers.is_null(row)) {
       throw Error(
           ErrorKind::Limit,
           fmt::format("Arrow and Parquet hold a HUGEINT in 38 digits, but {} has 39", value), {},

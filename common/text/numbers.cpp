@@ -223,7 +223,7 @@ std::optional<Int128> parse_decimal(std::string_view text, int width, int scale)
     const std::optional<Numeral> numeral = scan_numeral(text);
     value = numeral ? scaled_value(*numeral, scale) : std::nullopt;
   }
-  if (!value || *value >= kPowersOfTen[width] || *value <= -kPowersOfTen[width]) {
+  if (!value || !fits_digits(*value, width)) {
     return std::nullopt;
   }
   return value;

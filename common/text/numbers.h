@@ -24,6 +24,10 @@ inline constexpr std::array<Int128, kWidestDecimal + 1> kPowersOfTen = [] {
   return powers;
 }();
 
+inline bool fits_digits(Int128 value, int digits) {
+  return -kPowersOfTen[digits] < value && value < kPowersOfTen[digits];
+}
+
 /// Every spelling: spaces, `+`, `_`, `0x`, `0b`, and a fraction or an exponent, which is rounded.
 std::optional<Int128> parse_wide_integer(std::string_view text, bool is_signed);
 

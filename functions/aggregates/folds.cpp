@@ -23,8 +23,7 @@ Result kept_value(const CallSite& site, const char* state) {
 
 Result decimal_sum(const CallSite& site, const char* state) {
   const Result sum = kept_value(site, state);
-  const Int128 bound = kPowersOfTen[kWidestDecimal];
-  if (sum && (sum->as<Int128>() >= bound || sum->as<Int128>() <= -bound)) {
+  if (sum && !fits_digits(sum->as<Int128>(), kWidestDecimal)) {
     fail_range("the sum of a DECIMAL");
   }
   return sum;

@@ -10,7 +10,6 @@
 #include "common/names.h"
 #include "job/inputs/source_adapters.h"
 #include "planner/plan.h"
-#include "planner/stages.h"
 
 namespace tenon::job {
 namespace {
@@ -184,8 +183,7 @@ void Checkpointer::save(const Parts& parts) {
 
 void close_ended_sides(const driver::Session& session, Sources& sources) {
   const auto expires = [](const plan::Side& side) { return side.stream && side.stream->reach; };
-  const plan::Stages& stages = session.query().stages();
-  const bool is_summary = stages.all[stages.head].relation.has_value();
+  const bool is_summary = session.query().has_sequel();
   if (!is_summary && std::ranges::none_of(session.query().plan().sides, expires)) {
     return;
   }

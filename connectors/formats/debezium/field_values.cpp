@@ -73,8 +73,7 @@ Cell exact_decimal(std::string_view bytes, int scale, const Type& type) {
     bits = (bits << 8) | static_cast<uint8_t>(byte);
   }
   const auto unscaled = static_cast<Int128>(bits);
-  const Int128 bound = kPowersOfTen[type.width];
-  return unscaled > -bound && unscaled < bound ? Datum::of(unscaled) : Cell();
+  return fits_digits(unscaled, type.width) ? Datum::of(unscaled) : Cell();
 }
 
 template <typename Number>
