@@ -22,6 +22,7 @@ dependencies:
   - libutf8proc=2.11.3
   - openssl=3.6.5
   - re2=2025.11.05
+  - simdjson=4.6.11
   - xxhash=0.8.3
   - zlib=1.3.2
   - zstd=1.5.7
@@ -30,8 +31,8 @@ dependencies:
   - libarrow=25.0.0
   - libparquet=25.0.0
   - libhwy=1.4.0
+  - libmaxminddb=1.12.2
   - librdkafka=2.14.1
-  - simdjson=4.6.11
   # The Python package
   - python=3.12
   - pip=26.2.1
