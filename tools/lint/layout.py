@@ -40,6 +40,7 @@ LIBRARIES = {
     "LLVM": (r"llvm(-c)?/", "codegen"),
     "libarrow": (r"arrow/", "connectors"),
     "parquet": (r"parquet/", "connectors"),
+    "libmaxminddb": (r"maxminddb", "connectors"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }
 MAY_USE_ANY_LIBRARY = ("tests", "tools/bench")

@@ -13,6 +13,7 @@
 #include "connectors/formats/json/json_layout.h"
 #include "connectors/formats/lines/line_sink.h"
 #include "connectors/formats/messages/formats.h"
+#include "connectors/formats/mmdb/mmdb_format.h"
 #include "connectors/formats/parquet/parquet_format.h"
 #include "connectors/formats/table/table_sink.h"
 
@@ -96,6 +97,9 @@ std::span<const Format> all_formats() {
        .extensions = {".arrow", ".arrows", ".feather"},
        .columnar = {.open = open_ipc_file, .recognises = begins_as_ipc, .title = "Arrow IPC"},
        .writing = {.open = make_arrow_sink}},
+      {.name = "mmdb",
+       .extensions = {".mmdb"},
+       .columnar = {.open = open_mmdb_file, .title = "a MaxMind DB"}},
   };
   return formats;
 }
