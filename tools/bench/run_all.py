@@ -27,6 +27,7 @@ def commands() -> list[list[str | Path]]:
         [newest, joinbench, "nexmark"],
         [newest, HERE / "extras.py"],
         [newest, HERE / "spills.py"],
+        [newest, HERE / "events.py"],
         [ROOT / "build/bin/one_row_bench"],
         [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "kafka_bench.py"],
