@@ -19,6 +19,10 @@ struct CallContext {
   bool has_failed = false;
   /// What was thrown then.
   std::exception_ptr failure;
+  /// What `now()` gives, in microseconds from 1970.
+  int64_t now = 0;
+  /// The last JSON text that was too long for the thread's own store of parsed texts.
+  std::shared_ptr<void> long_json;
 };
 
 }  // namespace tenon

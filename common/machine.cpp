@@ -1,6 +1,7 @@
 #include "common/machine.h"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <string>
 #include <thread>
@@ -76,6 +77,10 @@ size_t usable_processors(const path& root) {
     count = std::min(count, processors_in_quota(group));
   }
   return std::max<size_t>(count, 1);
+}
+
+int64_t system_time() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
 
 }  // namespace tenon

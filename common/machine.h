@@ -14,4 +14,7 @@ uint64_t usable_memory(const std::filesystem::path& root = "/");
 /// The processors that it may run on, or fewer under a quota of those groups.
 size_t usable_processors(const std::filesystem::path& root = "/");
 
+/// In microseconds from 1970.
+int64_t system_time();
+
 }  // namespace tenon

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
+
+#include <fmt/format.h>
 
 #include "common/error.h"
 
@@ -9,7 +12,7 @@ namespace tenon {
 namespace {
 
 constexpr size_t kWord = sizeof(uint32_t);
-constexpr uint32_t kNullBit = uint32_t{1} << 31;
+constexpr uint32_t kNullBit = NestedView::kNullBit;
 
 uint32_t word_at(const char* words, size_t index) {
   uint32_t word = 0;
@@ -30,6 +33,26 @@ std::string_view bytes_of(const Type& type, const Datum& item) {
 }
 
 }  // namespace
+
+std::span<std::optional<Datum>> new_items(size_t count, Arena& arena) {
+  using Item = std::optional<Datum>;
+  if (count >= kNullBit / kWord) {
+    throw Error(ErrorKind::Limit,
+                fmt::format("a list of {} elements would hold more than 2 GiB", count));
+  }
+  size_t bytes = (count * sizeof(Item)) + alignof(Item);
+  void* memory = nullptr;
+  try {
+    memory = arena.allocate(bytes);
+  } catch (const Error& error) {
+    throw Error(error.kind(),
+                fmt::format("a list of {} elements does not fit: {}", count, error.message()), {},
+                error.hint());
+  }
+  auto* items = static_cast<Item*>(std::align(alignof(Item), count * sizeof(Item), memory, bytes));
+  std::uninitialized_fill_n(items, count, std::nullopt);
+  return {items, count};
+}
 
 size_t encoded_size(const NestedType& type, NestedItems items) {
   size_t size = kWord * (1 + items.size());
@@ -77,15 +100,11 @@ NestedView::NestedView(const NestedType& type, std::string_view encoded) : type_
 }
 
 std::optional<Datum> NestedView::operator[](size_t index) const {
-  if (index >= size_) {
+  const std::optional<std::string_view> found = bytes_of(index);
+  if (!found) {
     return std::nullopt;
   }
-  const size_t begin = index == 0 ? 0 : word_at(ends_, index - 1) & ~kNullBit;
-  const size_t end = word_at(ends_, index);
-  if ((end & kNullBit) != 0 || end > items_.size() || begin > end) {
-    return std::nullopt;
-  }
-  const std::string_view bytes(items_.data() + begin, end - begin);
+  const std::string_view bytes = *found;
   const Storage storage = type_->item_type(index).storage();
   if (storage == Storage::Bytes) {
     return Datum::of_bytes(bytes);

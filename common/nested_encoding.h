@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -27,6 +28,10 @@ namespace tenon {
 /// Nothing stands for NULL. An item that is nested itself is the bytes of its encoding.
 using NestedItems = std::span<const std::optional<Datum>>;
 
+/// Room in `arena` for the items of a value, all NULL. Throws error[limit] for more than fit a
+/// value, or the budget.
+std::span<std::optional<Datum>> new_items(size_t count, Arena& arena);
+
 /// Encodes a value into `arena`. Throws error[limit] if it would pass 2 GiB.
 std::string_view encode_nested(const NestedType& type, NestedItems items, Arena& arena);
 
@@ -44,7 +49,28 @@ class NestedView {
   /// Bytes point into `encoded`.
   std::optional<Datum> operator[](size_t index) const;
 
+  /// The bytes of an item, whatever its type.
+  std::optional<std::string_view> bytes_of(size_t index) const {
+    if (index >= size_) {
+      return std::nullopt;
+    }
+    const size_t begin = index == 0 ? 0 : end_of(index - 1) & ~kNullBit;
+    const size_t end = end_of(index);
+    if (end >= kNullBit || end > items_.size() || begin > end) {
+      return std::nullopt;
+    }
+    return std::string_view(items_.data() + begin, end - begin);
+  }
+
+  static constexpr uint32_t kNullBit = uint32_t{1} << 31;
+
  private:
+  uint32_t end_of(size_t index) const {
+    uint32_t word = 0;
+    std::memcpy(&word, ends_ + (index * sizeof word), sizeof word);
+    return word;
+  }
+
   const NestedType* type_;
   const char* ends_ = nullptr;
   std::string_view items_;

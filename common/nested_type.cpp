@@ -96,6 +96,40 @@ Type map_type(Type key, Type value) {
                      "+m");
 }
 
+bool has_part(const Type& type, const std::function<bool(const Type&)>& matches) {
+  const auto has_it = [&](const Field& child) { return has_part(child.type, matches); };
+  return matches(type) || (type.nested && std::ranges::any_of(type.nested->children, has_it));
+}
+
+Type map_leaves(const Type& type, const std::function<Type(const Type&)>& map) {
+  if (!type.nested || type.nested->children.empty()) {
+    return map(type);
+  }
+  auto nested = std::make_shared<NestedType>(*type.nested);
+  for (Field& child : nested->children) {
+    const Type before = std::exchange(child.type, map_leaves(child.type, map));
+    if (before != child.type) {
+      nested->child_spellings.clear();
+    }
+  }
+  Type mapped(TypeId::Nested);
+  mapped.nested = std::move(nested);
+  return mapped;
+}
+
+Type in_zone(const Type& type, const Zone* zone) {
+  const auto is_elsewhere = [zone](const Type& part) {
+    return part.id == TypeId::TimestampTz && part.zone != zone;
+  };
+  if (zone == nullptr || !has_part(type, is_elsewhere)) {
+    return type;
+  }
+  return map_leaves(type, [&](Type leaf) {
+    leaf.zone = leaf.id == TypeId::TimestampTz ? zone : nullptr;
+    return leaf;
+  });
+}
+
 std::optional<std::vector<size_t>> match_children(const NestedType& declared,
                                                   const std::vector<std::string_view>& found) {
   using Kind = NestedType::Kind;

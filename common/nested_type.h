@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,8 +22,8 @@ struct ArrowSpelling {
   bool operator==(const ArrowSpelling& other) const = default;
 };
 
-/// A type that tenon carries without computing on it. Each value is encoded as one string of
-/// bytes, so tables, checkpoints and kernels treat it as they treat a BLOB.
+/// A type with parts, or one of Arrow's that tenon only carries. Each value is encoded as one
+/// string of bytes, so tables, checkpoints and kernels treat it as they treat a BLOB.
 struct NestedType {
   enum class Kind { Struct, List, Map, Union, Other };
 
@@ -50,6 +51,41 @@ struct NestedType {
 Type struct_type(Schema fields);
 Type list_type(Type element);
 Type map_type(Type key, Type value);
+
+inline bool is_kind(const Type& type, NestedType::Kind kind) {
+  return type.nested && type.nested->kind == kind;
+}
+inline bool is_list(const Type& type) {
+  return is_kind(type, NestedType::Kind::List);
+}
+inline bool is_struct(const Type& type) {
+  return is_kind(type, NestedType::Kind::Struct);
+}
+inline bool is_map(const Type& type) {
+  return is_kind(type, NestedType::Kind::Map);
+}
+inline const Type& element_of(const Type& list) {
+  return list.nested->children[0].type;
+}
+
+/// Arrow's type of a column that holds only NULLs.
+inline bool is_arrow_null(const Type& type) {
+  return type.nested && type.nested->format == "n";
+}
+
+/// One of Arrow's times of day. It is carried as it came, and is a TIME once it is computed on.
+inline bool is_arrow_time(const Type& type) {
+  return type.nested && type.nested->format.starts_with("tt");
+}
+
+/// Whether `matches` holds for the type, or for one within it.
+bool has_part(const Type& type, const std::function<bool(const Type&)>& matches);
+
+/// `type` with `map` applied to each part that has no parts.
+Type map_leaves(const Type& type, const std::function<Type(const Type&)>& map);
+
+/// `type` with each TIMESTAMPTZ in it set to the zone.
+Type in_zone(const Type& type, const Zone* zone);
 
 /// For each child of `declared`, its place among the children, named `found`, of other data of
 /// that kind; nothing if one is missing. A STRUCT's fields are found by name, in any order.

@@ -29,7 +29,19 @@ enum class TypeId : uint8_t {
   Timestamp,
   TimestampTz,
   Interval,
+  Time,
+  TimestampNs,
+  Json,
+  /// JSON from a file whose values are of several kinds. SQL sees the VARCHAR that `->>` would
+  /// give, but JSON functions and JSON output see the value.
+  LooseJson,
+  Inet,
   Nested,  ///< STRUCT, LIST, MAP or any other Arrow type, held as encoded bytes.
+  // No value has these types. They are parameters in the function table.
+  AnyList,
+  AnyStruct,
+  AnyMap,
+  Bit,
 };
 
 /// How a value is held in columns, in rows and in registers.
@@ -37,17 +49,21 @@ enum class TypeId : uint8_t {
 /// BOOLEAN is one byte, 0 or 1. DECIMAL is the unscaled integer: Int64 up to 18 digits, else
 /// Int128. UUID is an unsigned number whose first hex digit is the highest. DATE counts days and
 /// TIMESTAMP microseconds from 1970; the largest value and its negation are the infinities.
-/// INTERVAL is the struct `Interval`.
+/// TIME counts microseconds from midnight. INTERVAL is the struct `Interval`, and INET is as in
+/// common/text/inet.h.
 enum class Storage : uint8_t { Bool, Int8, Int16, Int32, Int64, Int128, Float32, Float64, Bytes };
 
-/// Defined in common/nested/.
 struct NestedType;
+class Zone;
 
 struct Type {
   TypeId id = TypeId::Null;
   uint8_t width = 0;  ///< Of a DECIMAL.
   uint8_t scale = 0;
   std::shared_ptr<const NestedType> nested;
+  /// In which a TIMESTAMPTZ is read, shown and reckoned with; null for UTC. It is the script's
+  /// setting, and no part of the type's identity.
+  const Zone* zone = nullptr;
 
   Type() = default;
   Type(TypeId type_id) : id(type_id) {}
@@ -64,6 +80,11 @@ struct Type {
   bool is_floating() const { return id == TypeId::Float || id == TypeId::Double; }
   bool is_numeric() const { return id >= TypeId::TinyInt && id <= TypeId::Decimal; }
   bool is_timestamp() const { return id == TypeId::Timestamp || id == TypeId::TimestampTz; }
+  /// A DATE, or a timestamp of any kind.
+  bool is_moment() const {
+    return id == TypeId::Date || is_timestamp() || id == TypeId::TimestampNs;
+  }
+  bool is_json() const { return id == TypeId::Json || id == TypeId::LooseJson; }
   bool is_bytes() const { return storage() == Storage::Bytes; }
 };
 
@@ -86,6 +107,11 @@ constexpr size_t size_of(Storage storage) {
     default:
       return 0;
   }
+}
+
+/// How many steps of a timestamp of this type make a microsecond.
+inline int64_t ticks_of(const Type& type) {
+  return type.id == TypeId::TimestampNs ? 1000 : 1;
 }
 
 struct Field {

@@ -43,7 +43,7 @@ struct Aggregate {
   Fold fold = Fold::Native;
   /// How many arguments come from the rows. The others are constants.
   size_t row_arguments = 0;
-  /// A row whose first argument is NULL counts too.
+  /// A row whose first argument is NULL counts too. `add` hears of it as under NullRule::Sees.
   bool takes_null = false;
   /// Its result, rounding aside, depends on the order of the rows.
   bool heeds_order = false;
@@ -56,7 +56,8 @@ struct Aggregate {
   bool (*add)(CallContext* context, const CallSite* site, char* state,
               const Datum* arguments) = nullptr;
 
-  /// Nothing stands for NULL. It leaves the state as it is, and may throw error[trap].
+  /// Nothing stands for NULL. It leaves the state as it is, and may throw error[trap]. Bytes last
+  /// until the thread's next call.
   std::optional<Datum> (*finish)(const CallSite& site, const char* state) = nullptr;
 
   /// A multiple of 8.

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "common/names.h"
+#include "common/nested_type.h"
 #include "common/text/binary.h"
 #include "common/text/convert.h"
 #include "common/text/numbers.h"
 #include "functions/moment.h"
+#include "functions/rich_casts.h"
 
 namespace tenon {
 namespace {
@@ -183,9 +186,45 @@ bool always_succeeds(const Type& from, const Type& to) {
 
 }  // namespace
 
+bool cast_changes_nothing(const Type& from, const Type& to) {
+  if (from.nested && to.nested && from.nested->kind == to.nested->kind && from != to &&
+      from.nested->kind <= NestedType::Kind::Map) {
+    return std::ranges::equal(from.nested->children, to.nested->children,
+                              [&](const Field& own, const Field& other) {
+                                return (!is_struct(to) || same_name(own.name, other.name)) &&
+                                       cast_changes_nothing(own.type, other.type);
+                              });
+  }
+  // These hold only NULLs.
+  return from == to || from.id == TypeId::Null || is_arrow_null(from) ||
+         (from.is_timestamp() && to.is_timestamp() && from.zone == nullptr && to.zone == nullptr) ||
+         (from.is_json() && to.id == TypeId::Json) ||
+         (from.id == TypeId::Json && to.id == TypeId::Varchar);
+}
+
+Caster::Caster(const Type& from, const Type& to, bool tries)
+    : site_{.arguments = {{from, range_of(from)}}, .result = to, .tries = tries},
+      native_(find_cast(from, to)) {
+  specialise_cast(site_);
+}
+
+Checked<std::optional<Datum>> Caster::apply(CallContext& context, Datum value) const {
+  const Outcome outcome = native_(&context, &site_, std::array{value}.data(), &value);
+  if (outcome == Outcome::Trap && context.has_failed) {
+    std::rethrow_exception(context.failure);
+  }
+  if (outcome == Outcome::Trap) {
+    return trap("a part that cannot be converted");
+  }
+  return outcome == Outcome::Value ? std::optional(value) : std::nullopt;
+}
+
 Native find_cast(const Type& from, const Type& to) {
-  if (from == to || (from.is_timestamp() && to.is_timestamp())) {
+  if (cast_changes_nothing(from, to)) {
     return kNative<unchanged>;
+  }
+  if (is_rich_cast(from, to)) {
+    return find_rich_cast(from, to);
   }
   if (from.id == TypeId::Varchar || to.id == TypeId::Varchar) {
     return from.id == TypeId::Varchar ? kNative<from_text> : kNative<to_text>;
@@ -215,7 +254,12 @@ Native find_cast(const Type& from, const Type& to) {
 void specialise_cast(CallSite& site) {
   const Argument& from = site.arguments[0];
   site.range = range_of(site.result);
-  site.traps = !always_succeeds(from.type, site.result);
+  site.traps = !cast_changes_nothing(from.type, site.result);
+  if (site.traps && is_rich_cast(from.type, site.result)) {
+    specialise_rich_cast(site);
+    return;
+  }
+  site.traps = site.traps && !always_succeeds(from.type, site.result);
   if (site.traps && is_exact(from.type) && is_exact(site.result)) {
     const std::optional<Range> shifted = shifted_range(from, site.result);
     if (shifted && site.range.contains(*shifted)) {
@@ -240,7 +284,10 @@ bool cast_loses_digits(const Argument& from, const Type& to) {
     return to.is_numeric() && to.id != TypeId::Double;
   }
   return (is_exact(to) && from.type.scale > to.scale) ||
-         (from.type.is_timestamp() && to.id == TypeId::Date);
+         (from.type.is_timestamp() && to.id == TypeId::Date) ||
+         (from.type.id == TypeId::TimestampNs && !to.is_bytes()) ||
+         (is_rich_cast(from.type, to) && !cast_changes_nothing(from.type, to) &&
+          to.id != TypeId::TimestampNs);
 }
 
 double double_power_of_ten(int exponent) {

@@ -10,6 +10,8 @@ namespace {
 
 struct Catalog {
   std::vector<Function> rows;
+  /// How many of them are not missing.
+  size_t present = 0;
   std::unordered_map<std::string_view, std::vector<const Function*>> by_name;
 
   Catalog() {
@@ -26,9 +28,21 @@ struct Catalog {
     functions::add_date_arithmetic(table);
     functions::add_date_formats(table);
     functions::add_intervals(table);
+    functions::add_times(table);
+    functions::add_zones(table);
+    functions::add_addresses(table);
+    functions::add_formatting(table);
+    functions::add_list_access(table);
+    functions::add_list_making(table);
+    functions::add_list_summaries(table);
+    functions::add_structs(table);
+    functions::add_json_reading(table);
+    functions::add_json_making(table);
     functions::add_folds(table);
     functions::add_statistics(table);
     functions::add_collections(table);
+    present = rows.size();
+    functions::add_missing(table);
     for (const Function& row : rows) {
       for (const auto name : std::views::split(row.names, ' ')) {
         by_name[std::string_view(name)].push_back(&row);
@@ -66,7 +80,7 @@ std::string Function::describe_parameters() const {
 }
 
 std::span<const Function> all_functions() {
-  return catalog().rows;
+  return std::span(catalog().rows).first(catalog().present);
 }
 
 std::span<const Function* const> overloads_of(std::string_view name) {
@@ -101,6 +115,11 @@ Row Table::add(std::string_view names, Aggregate aggregate, TypeList parameters,
   aggregate.row_arguments = parameters.size();
   rows_.back().aggregate = aggregate;
   return row;
+}
+
+void Table::lacks(std::string_view names, TypeList parameters, std::string_view how) {
+  add(names, parameters, kAnyType);
+  rows_.back().missing = how;
 }
 
 Row Row::as(TypeList parameters, TypeId result) {

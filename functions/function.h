@@ -31,6 +31,8 @@ struct CallSite {
   /// Bounds the result.
   Range range;
   bool traps = true;
+  /// Of TRY_CAST, which gives NULL for just the part of a nested value that fails.
+  bool tries = false;
   /// Made once from the constant arguments: a compiled pattern, say.
   std::shared_ptr<const void> prepared;
 };
@@ -48,6 +50,7 @@ enum class NullRule : uint8_t {
   Strict,     ///< NULL exactly if an argument is.
   MayBeNull,  ///< NULL if an argument is, and for some values too.
   Skips,      ///< Passes over NULL arguments.
+  Sees,       ///< Its `n` arguments are followed by `n` Datums, of which those for NULLs are 0.
 };
 
 /// The operations that codegen/expr/ writes as IR. Where the row has a native too, that folds
@@ -97,6 +100,15 @@ struct Function {
   bool traps = true;
   Native native = nullptr;
   Inline operation = Inline::None;
+  /// A kAnyType parameter takes a nested value or a LOOSE_JSON as it is.
+  bool takes_whole = false;
+  /// Its kAnyType arguments and the elements of its lists are cast to one type, which a result of
+  /// kAnyType has, and a result of AnyList holds.
+  bool unifies = false;
+  /// It reads CallContext::now, and so is no constant.
+  bool reads_clock = false;
+  /// If set, only DuckDB has this overload. A call that chooses it is refused with these words.
+  std::string_view missing;
   /// Bounds the result more tightly than its type does.
   std::optional<Range> bounds;
 
@@ -109,6 +121,8 @@ struct Function {
   /// Set for an aggregate, which has no native.
   std::optional<Aggregate> aggregate;
 
+  bool is_null_for_null() const { return nulls < NullRule::Skips; }
+
   std::string_view name() const { return names.substr(0, names.find(' ')); }
   /// `VARCHAR, BIGINT`
   std::string describe_parameters() const;
@@ -120,6 +134,7 @@ struct Function {
 /// The name of a parameter's or a result's type: `ANY`, `DECIMAL`, `TIMESTAMPTZ`.
 std::string describe_type(TypeId type);
 
+/// Without those that are missing.
 std::span<const Function> all_functions();
 
 /// `name` is in lower case. Empty if there is no such function.

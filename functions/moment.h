@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "common/text/calendar.h"
+#include "common/text/zone.h"
 #include "functions/native.h"
 
 namespace tenon::functions {
@@ -12,7 +15,8 @@ inline constexpr std::array kMomentTypes = {TypeId::Date, TypeId::Timestamp, Typ
 inline constexpr const char* kUnknownPart = "a part that this value does not have";
 inline constexpr const char* kTimestampOverflow = "overflow of a timestamp";
 
-/// A DATE, a TIMESTAMP or a TIMESTAMPTZ, as the parameter of a native.
+/// A date, a timestamp or a time of day, as the parameter of a native. A TIMESTAMPTZ is as the
+/// clocks of its zone show it.
 struct Moment {
   int64_t days = 0;
   /// Microseconds into the day.
@@ -20,17 +24,36 @@ struct Moment {
   /// 1 or -1 for an infinity, else 0.
   int infinity = 0;
   bool has_zone = false;
+  /// Null for UTC.
+  const Zone* zone = nullptr;
+  /// Microseconds east of UTC.
+  int64_t offset = 0;
 
   Moment(const Type& type, Datum datum) : has_zone(type.id == TypeId::TimestampTz) {
     if (type.id == TypeId::Date) {
       days = datum.as<int32_t>();
       infinity = (days == kInfiniteDate) - (days == -kInfiniteDate);
+    } else if (type.id == TypeId::Time) {
+      time = datum.as<int64_t>();
     } else {
       const auto micros = datum.as<int64_t>();
       days = floor_div(micros, kMicrosPerDay);
       time = floor_mod(micros, kMicrosPerDay);
       infinity = (micros == kInfiniteTimestamp) - (micros == -kInfiniteTimestamp);
     }
+    if (type.zone != nullptr) [[unlikely]] {
+      see_from(type.zone);
+    }
+  }
+
+  /// The same instant on other clocks.
+  void see_from(const Zone* other) {
+    const int64_t before =
+        std::exchange(offset, other != nullptr ? other->offset_at(instant()) : 0);
+    time += offset - before;
+    days += floor_div(time, kMicrosPerDay);
+    time = floor_mod(time, kMicrosPerDay);
+    zone = other;
   }
 
   CivilDate civil() const { return civil_from_days(days); }
@@ -40,6 +63,10 @@ struct Moment {
     return has_zone && year <= 0 ? 1 - year : year;
   }
   Int128 micros() const { return (Int128{days} * kMicrosPerDay) + time; }
+  Int128 instant() const { return micros() - offset; }
+
+  /// The instant at which the zone's clocks show `days` and `time`, once those were changed.
+  Int128 found_again() const { return zone != nullptr ? zone->instant_of(micros()) : micros(); }
 };
 
 /// Traps unless `micros` is a finite TIMESTAMP.
@@ -55,11 +82,50 @@ inline Checked<int64_t> as_timestamp(Moment moment) {
                               : as_timestamp(moment.micros());
 }
 
+/// For a moment whose fields were set.
+inline Checked<int64_t> as_instant(Moment moment) {
+  return moment.infinity != 0 ? as_timestamp(moment) : as_timestamp(moment.found_again());
+}
+
+/// The same time of day, so many days on. Where clocks skip that time, it is the later one. As in
+/// DuckDB, a whole day that a zone has skipped does not count.
+inline Int128 days_later(const Zone& zone, Int128 instant, int64_t days) {
+  const int64_t offset = zone.offset_at(instant);
+  const Int128 moved = instant + (Int128{days} * kMicrosPerDay);
+  const Int128 adjusted = moved + ((offset - zone.offset_at(moved)) % kMicrosPerDay);
+  const bool shows_same_time =
+      (adjusted + zone.offset_at(adjusted) - (instant + offset)) % kMicrosPerDay == 0;
+  return shows_same_time ? adjusted : std::max(moved, adjusted);
+}
+
+/// How many such days lie between two instants, of which `from` is the earlier.
+inline int64_t whole_days(const Zone& zone, Int128 from, Int128 to) {
+  int64_t days = static_cast<int64_t>((to - from) / kMicrosPerDay) + 2;
+  while (days > 0 && days_later(zone, from, days) > to) {
+    --days;
+  }
+  return days;
+}
+
 inline Checked<int64_t> as_bigint(Int128 count) {
   if (count != static_cast<int64_t>(count)) {
     return trap(kOverflow);
   }
   return static_cast<int64_t>(count);
+}
+
+inline constexpr const char* kUnknownZone = "an unknown time zone";
+
+/// The zone of that argument, if it is constant. Throws error[binder] if there is no such zone.
+const Zone* constant_zone(const CallSite& site, size_t argument);
+
+template <size_t At>
+void check_zone(CallSite& site) {
+  constant_zone(site, At);
+}
+
+constexpr bool is_part_of_time(DatePart part) {
+  return (part >= DatePart::Hour && part <= DatePart::Microsecond) || part == DatePart::Epoch;
 }
 
 /// From 1, for Monday, to 7.

@@ -37,6 +37,12 @@ struct Call {
 
   Arena& arena() const { return context.arena; }
   const Type& type(size_t argument) const { return site.arguments[argument].type; }
+  /// Under NullRule::Sees. Nothing stands for NULL.
+  std::optional<Datum> value(size_t argument) const {
+    const bool is_null = (arguments.data() + arguments.size() + argument)->low == 0;
+    return is_null ? std::nullopt : std::optional(arguments[argument]);
+  }
+
   /// Null if `specialise` prepared nothing.
   template <typename T>
   const T* prepared() const {

@@ -31,6 +31,9 @@ class Row {
   Row traps(bool traps) { return set(&Function::traps, traps); }
   Row calls(Native native) { return set(&Function::native, native); }
   Row emits(Inline operation) { return set(&Function::operation, operation); }
+  Row takes_whole() { return set(&Function::takes_whole, true); }
+  Row unifies() { return takes_whole().set(&Function::unifies, true); }
+  Row reads_clock() { return set(&Function::reads_clock, true); }
   Row within(Range bounds) { return set(&Function::bounds, bounds); }
   Row resolve(void (*hook)(CallSite&)) { return set(&Function::resolve, hook); }
   Row specialise(void (*hook)(CallSite&)) { return set(&Function::specialise, hook); }
@@ -76,6 +79,9 @@ class Table {
 
   Row add(std::string_view names, Aggregate aggregate, TypeList parameters, TypeId result);
 
+  /// See Function::missing.
+  void lacks(std::string_view names, TypeList parameters, std::string_view how);
+
  private:
   Row add(std::string_view names, std::span<const TypeId> parameters, TypeId result);
 
@@ -94,8 +100,19 @@ void add_date_units(Table& table);
 void add_date_arithmetic(Table& table);
 void add_date_formats(Table& table);
 void add_intervals(Table& table);
+void add_times(Table& table);
+void add_zones(Table& table);
+void add_addresses(Table& table);
+void add_formatting(Table& table);
+void add_list_access(Table& table);
+void add_list_making(Table& table);
+void add_list_summaries(Table& table);
+void add_structs(Table& table);
+void add_json_reading(Table& table);
+void add_json_making(Table& table);
 void add_folds(Table& table);
 void add_statistics(Table& table);
 void add_collections(Table& table);
+void add_missing(Table& table);
 
 }  // namespace tenon::functions

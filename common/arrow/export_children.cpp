@@ -57,8 +57,11 @@ class ChildColumns {
     Siblings& arrays = parent.add_children(count());
     for (size_t i = 0; i < count(); ++i) {
       const size_t rows = rows_of(i);
-      const Format format = parse_format(spellings_[i].format, spellings_[i].metadata);
-      export_column(type_.children[i].type, format, builders_[i].finish(), rows, arrays[i]);
+      const Type& type = type_.children[i].type;
+      const Format format = type.id == TypeId::Time || type.id == TypeId::TimestampNs
+                                ? format_of(type)
+                                : parse_format(spellings_[i].format, spellings_[i].metadata);
+      export_column(type, format, builders_[i].finish(), rows, arrays[i]);
     }
   }
 

@@ -13,6 +13,7 @@
 #include "common/names.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
+#include "common/text/inet.h"
 
 namespace tenon::arrow_c {
 namespace {
@@ -210,6 +211,15 @@ void export_text(TextForm form, Column column, size_t rows, ExportedArray& out) 
   }
 }
 
+Column inet_texts(const Column& column, size_t rows) {
+  ColumnBuilder texts(Storage::Bytes);
+  for (size_t row = 0; row < rows; ++row) {
+    column.is_null(row) ? texts.append_null()
+                        : texts.append_bytes(Inet::of(column.bytes_at(row)).text());
+  }
+  return texts.finish();
+}
+
 void check_fits_decimal(const Column& integers, size_t rows) {
   for (size_t row = 0; row < rows; ++row) {
     const auto value = integers.at<Int128>(row);
@@ -232,6 +242,9 @@ void export_column(const Type& type, const Format& format, Column column, size_t
     column = {.storage = type.storage(),
               .values = reinterpret_cast<const char*>(kZeros.data()),
               .offsets = kZeros.data()};
+  }
+  if (type.id == TypeId::Inet && rows > 0) {
+    column = inet_texts(column, rows);
   }
   out.array.length = static_cast<int64_t>(rows);
   out.array.n_buffers = static_cast<int64_t>(buffer_count(format.layout));

@@ -145,6 +145,18 @@ bool bind_nested(const ArrowSchema& field, const NestedType& declared, FieldLayo
   return bind_children(field, declared, layout);
 }
 
+/// Some layouts hold a declared type that they would not be given by themselves.
+bool bind_scalar(std::string_view format, const Type& declared, Format& found) {
+  if ((declared.id == TypeId::TimestampNs && found.layout == Layout::Nanos) ||
+      (declared.id == TypeId::Time && format == "ttu")) {
+    found = format_of(declared);
+  }
+  const auto is_text = [](const Type& type) {
+    return type.id == TypeId::Varchar || type.id == TypeId::Json || type.id == TypeId::Inet;
+  };
+  return found.type == declared || (is_text(found.type) && is_text(declared));
+}
+
 bool bind_contents(const ArrowSchema& field, const Type& declared, FieldLayout& layout) {
   switch (layout.format.layout) {
     case Layout::Null:
@@ -163,7 +175,7 @@ bool bind_contents(const ArrowSchema& field, const Type& declared, FieldLayout& 
       if (declared.nested && layout.format.type.id == TypeId::Nested) {
         return bind_nested(field, *declared.nested, layout);
       }
-      return layout.format.type == declared;
+      return bind_scalar(field.format, declared, layout.format);
   }
 }
 

@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::string_view kExtensionKey = "ARROW:extension:name";
 constexpr std::string_view kUuidExtension = "arrow.uuid";
+constexpr std::string_view kJsonExtension = "arrow.json";
+/// Text that is read as INET. No column leaves with it, as other programs would not know it.
+constexpr std::string_view kInetExtension = "tenon.inet";
 
 struct KnownFormat {
   std::string_view format;
@@ -71,9 +74,26 @@ constexpr auto kKnownFormats = std::to_array<KnownFormat>({
     {"+r", Layout::RunEnds, 0, TypeId::Nested},
 });
 
+/// Data of these formats has such a type only where that is declared.
+constexpr auto kDeclaredFormats = std::to_array<KnownFormat>({
+    {"ttu", Layout::Plain, 8, TypeId::Time},
+    {"tsn:", Layout::Plain, 8, TypeId::TimestampNs},
+    {"u", Layout::Bytes, 4, TypeId::Json},
+    {"u", Layout::Bytes, 4, TypeId::LooseJson},
+    {"u", Layout::Bytes, 4, TypeId::Inet},
+});
+
 const KnownFormat* usual_format(TypeId type) {
   const auto* found = std::ranges::find(kKnownFormats, type, &KnownFormat::type);
-  return found == kKnownFormats.end() ? nullptr : found;
+  return found != kKnownFormats.end()
+             ? found
+             : std::ranges::find(kDeclaredFormats, type, &KnownFormat::type);
+}
+
+TypeId type_of_text(std::string_view extension) {
+  return extension == kJsonExtension   ? TypeId::Json
+         : extension == kInetExtension ? TypeId::Inet
+                                       : TypeId::Varchar;
 }
 
 /// The numbers after the colon, or none if one is malformed.
@@ -170,7 +190,9 @@ std::string extension_metadata(std::string_view name) {
 Format parse_format(std::string_view format, std::string_view metadata) {
   const auto* known = std::ranges::find(kKnownFormats, format, &KnownFormat::format);
   if (known != kKnownFormats.end()) {
-    return {known->layout, known->size, known->type};
+    const bool is_text = known->type == TypeId::Varchar;
+    return {known->layout, known->size,
+            is_text ? type_of_text(extension_name(metadata)) : known->type};
   }
   if (std::optional<Format> parsed = format_with_parameters(format, metadata)) {
     return std::move(*parsed);
@@ -188,6 +210,9 @@ ArrowSpelling spelling_of(const Type& type) {
       return {"d:38,0"};
     case TypeId::Uuid:
       return {"w:16", extension_metadata(kUuidExtension)};
+    case TypeId::Json:
+    case TypeId::LooseJson:
+      return {"u", extension_metadata(kJsonExtension)};
     default:
       return {std::string(usual_format(type.id)->format)};
   }

@@ -113,8 +113,10 @@ Importer::Importer(const ArrowSchema& schema, const Schema& declared, std::strin
                   suggest_name(column.name, names));
     }
     const Type found = for_column(column.name, relation_, [&] { return type_of(*fields[index]); });
-    std::optional<FieldLayout> layout =
-        bind_field(*fields[index], widens(found, column.type) ? found : column.type);
+    std::optional<FieldLayout> layout = bind_field(*fields[index], column.type);
+    if (!layout && widens(found, column.type)) {
+      layout = bind_field(*fields[index], found);
+    }
     if (!layout) {
       throw Error(ErrorKind::Input, fmt::format("{} is declared {}, but the data has {}",
                                                 column_label(column.name, relation_),

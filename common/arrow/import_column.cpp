@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "common/arrow/import_lists.h"
 #include "common/arrow/read_scalars.h"
 #include "common/arrow/value_reader.h"
 #include "common/error.h"
@@ -319,6 +320,9 @@ Column import_by_value(const FieldLayout& layout, const ArrowArray& array, size_
 }
 
 bool has_a_loop_of_its_own(const FieldLayout& layout, const ArrowArray& array) {
+  if (layout.type.id == TypeId::Inet) {
+    return false;
+  }
   if (layout.format.layout == Layout::Dictionary) {
     return layout.children[0].format.layout == Layout::Bytes && array.dictionary->length > 0 &&
            array.dictionary->null_count == 0;
@@ -330,6 +334,10 @@ bool has_a_loop_of_its_own(const FieldLayout& layout, const ArrowArray& array) {
 
 Column import_column(const FieldLayout& layout, const ArrowArray& array, const SharedArray& batch,
                      size_t begin, size_t& rows, bool is_carried) {
+  if (std::optional<Column> lists =
+          import_flat_lists(layout, array, begin, rows, kMostCopiedBytes)) {
+    return std::move(*lists);
+  }
   // An empty array need not have any buffer.
   if (rows == 0 || !has_a_loop_of_its_own(layout, array)) {
     return import_by_value(layout, array, begin, rows);

@@ -28,7 +28,8 @@ std::string_view viewed_bytes(const ArrowArray& array, size_t slot) {
 void fail_too_fine(std::string_view what, int64_t nanos) {
   throw Error(ErrorKind::Input,
               fmt::format("the {} of {} nanoseconds is finer than a microsecond", what, nanos), {},
-              "round the column to microseconds first");
+              what == "timestamp" ? "declare the column as TIMESTAMP_NS"
+                                  : "round the column to microseconds first");
 }
 
 void fail_out_of_range(Int128 value, std::string_view unit, const Type& type) {

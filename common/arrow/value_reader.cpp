@@ -4,8 +4,13 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "common/arrow/read_scalars.h"
+#include "common/error.h"
+#include "common/names.h"
 #include "common/nested_encoding.h"
+#include "common/text/inet.h"
 
 namespace tenon::arrow_c {
 namespace {
@@ -16,6 +21,15 @@ size_t run_of(const Format& format, const ArrowArray& ends, size_t slot) {
     return integer_at(format, ends, ends.offset + run) <= slot;
   };
   return static_cast<size_t>(std::ranges::partition_point(runs, ended) - runs.begin());
+}
+
+Datum inet_of(std::string_view text, Arena& arena) {
+  const std::optional<Inet> inet = Inet::parse(text);
+  if (!inet) {
+    throw Error(ErrorKind::Input,
+                fmt::format("'{}' is not a valid INET", printable(text.substr(0, 80))));
+  }
+  return Datum::of_bytes(inet->encode(arena));
 }
 
 /// The rows of a list's child, or of a map's entries, that belong to one value.
@@ -56,7 +70,8 @@ std::optional<Datum> ValueReader::value_at(const FieldLayout& layout, const Arro
     case Layout::Bytes:
     case Layout::Views:
     case Layout::Opaque:
-      return Datum::of_bytes(bytes_at(format, array, slot));
+      return layout.type.id == TypeId::Inet ? inet_of(bytes_at(format, array, slot), arena_)
+                                            : Datum::of_bytes(bytes_at(format, array, slot));
     case Layout::Dictionary:
       return value_at(layout.children[0], *array.dictionary, integer_at(format, array, slot));
     case Layout::RunEnds:

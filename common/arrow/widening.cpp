@@ -3,9 +3,11 @@
 #include <array>
 
 #include "common/error.h"
+#include "common/nested_type.h"
 #include "common/text/calendar.h"
 #include "common/text/exact.h"
 #include "common/text/numbers.h"
+#include "common/text/opaque.h"
 
 namespace tenon {
 namespace {
@@ -30,9 +32,23 @@ Datum as_timestamp(int32_t days) {
   return Datum::of(*micros);
 }
 
+Datum as_nanos(Datum micros) {
+  const std::optional<int64_t> nanos = checked_nanos(micros.as<int64_t>());
+  if (!nanos) {
+    throw Error(ErrorKind::Input, "a time is out of the range of TIMESTAMP_NS");
+  }
+  return Datum::of(*nanos);
+}
+
 Datum widened(Datum value, const Type& from, const Type& to) {
+  if (to.id == TypeId::TimestampNs) {
+    return as_nanos(from.id == TypeId::Date ? as_timestamp(value.as<int32_t>()) : value);
+  }
   if (from.id == TypeId::Date) {
     return as_timestamp(value.as<int32_t>());
+  }
+  if (to.id == TypeId::Time) {
+    return Datum::of(micros_of_arrow_time(from.nested->format, value.bytes()));
   }
   if (from.id == TypeId::Float) {
     return Datum::of<double>(value.as<float>());
@@ -61,7 +77,9 @@ bool widens(const Type& from, const Type& to) {
     return size < size_of(to.storage()) && (from.is_unsigned() || !to.is_unsigned());
   }
   return (from.id == TypeId::Float && to.id == TypeId::Double) ||
-         (from.id == TypeId::Date && to.is_timestamp());
+         (from.id == TypeId::Date && to.is_timestamp()) ||
+         ((from.id == TypeId::Date || from.is_timestamp()) && to.id == TypeId::TimestampNs) ||
+         (is_arrow_time(from) && to.id == TypeId::Time);
 }
 
 Column widened(const Column& column, size_t rows, const Type& from, const Type& to) {

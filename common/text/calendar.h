@@ -118,6 +118,22 @@ constexpr std::optional<int64_t> checked_timestamp(int64_t days, int64_t micros)
   return result;
 }
 
+/// A TIMESTAMP and further nanoseconds as a TIMESTAMP_NS, or nothing if that cannot hold it.
+constexpr std::optional<int64_t> checked_nanos(int64_t micros, int nanos = 0) {
+  int64_t result = micros;
+  if (is_finite_timestamp(micros) &&
+      (__builtin_mul_overflow(micros, 1000, &result) ||
+       __builtin_add_overflow(result, nanos, &result) || !is_finite_timestamp(result))) {
+    return std::nullopt;
+  }
+  return result;
+}
+
+/// Toward 1970, as in DuckDB.
+constexpr int64_t micros_of_nanos(int64_t nanos) {
+  return is_finite_timestamp(nanos) ? nanos / 1000 : nanos;
+}
+
 /// A field of a date, or a unit of time.
 enum class DatePart : uint8_t {
   Millennium,

@@ -2,8 +2,11 @@
 
 #include <array>
 
+#include "common/names.h"
 #include "common/text/binary.h"
 #include "common/text/exact.h"
+#include "common/text/inet.h"
+#include "common/text/json_node.h"
 #include "common/text/nested_text.h"
 #include "common/text/numbers.h"
 #include "common/text/times.h"
@@ -16,7 +19,30 @@ std::optional<Datum> as_datum(std::optional<T> value) {
   return value ? std::optional(Datum::of(*value)) : std::nullopt;
 }
 
+std::optional<std::string_view> parse_bytes(const Type& type, std::string_view text, Arena& arena) {
+  if (type.id == TypeId::Inet) {
+    return Inet::parse(text).transform([&](const Inet& inet) { return inet.encode(arena); });
+  }
+  if (type.id == TypeId::LooseJson) {
+    return arena.copy(json_quoted(text));
+  }
+  std::shared_ptr<void> holder;
+  return parse_json(text, holder) ? std::optional(text) : std::nullopt;
+}
+
 }  // namespace
+
+std::string_view loose_text(std::string_view json, Arena& arena) {
+  if (json.size() < 2 || !json.starts_with('"')) {
+    return json;
+  }
+  if (!json.contains('\\')) {
+    return json.substr(1, json.size() - 2);
+  }
+  std::shared_ptr<void> holder;
+  const auto node = parse_json(json, holder);
+  return node ? arena.copy(node->text()) : json;
+}
 
 char* format_fixed(const Type& type, Datum value, char* out) {
   switch (type.id) {
@@ -37,7 +63,11 @@ char* format_fixed(const Type& type, Datum value, char* out) {
     case TypeId::Timestamp:
       return format_timestamp(value.as<int64_t>(), out);
     case TypeId::TimestampTz:
-      return format_timestamptz(value.as<int64_t>(), out);
+      return format_timestamptz(value.as<int64_t>(), type.zone, out);
+    case TypeId::TimestampNs:
+      return format_timestamp_ns(value.as<int64_t>(), out);
+    case TypeId::Time:
+      return format_clock(value.as<uint64_t>(), out);
     case TypeId::Interval:
       return format_interval(value.as<Interval>(), out);
     default:
@@ -46,8 +76,15 @@ char* format_fixed(const Type& type, Datum value, char* out) {
 }
 
 std::string format_value(const Type& type, Datum value) {
-  if (type.id == TypeId::Varchar) {
+  if (type.id == TypeId::Varchar || type.id == TypeId::Json) {
     return std::string(value.bytes());
+  }
+  if (type.id == TypeId::LooseJson) {
+    Arena arena;
+    return std::string(loose_text(value.bytes(), arena));
+  }
+  if (type.id == TypeId::Inet) {
+    return Inet::of(value.bytes()).text();
   }
   if (type.nested) {
     return format_nested(*type.nested, value.bytes());
@@ -98,7 +135,15 @@ std::optional<Datum> parse_value(const Type& type, std::string_view text, Arena&
     case TypeId::Timestamp:
       return as_datum(parse_timestamp(text));
     case TypeId::TimestampTz:
-      return as_datum(parse_timestamptz(text));
+      return as_datum(parse_timestamptz(text, type.zone));
+    case TypeId::TimestampNs:
+      return as_datum(parse_timestamp_ns(text));
+    case TypeId::Time:
+      return as_datum(parse_time(text));
+    case TypeId::Json:
+    case TypeId::LooseJson:
+    case TypeId::Inet:
+      return parse_bytes(type, text, arena).transform(Datum::of_bytes);
     case TypeId::Interval:
       return as_datum(parse_interval(text));
     default:

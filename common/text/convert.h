@@ -20,8 +20,11 @@ char* format_fixed(const Type& type, Datum value, char* out);
 /// Any value as text.
 std::string format_value(const Type& type, Datum value);
 
-/// Reads a value of any type but Nested, or nothing if DuckDB's cast fails. A VARCHAR points into
-/// `text`, and a BLOB into `arena`.
+/// What SQL sees of a LOOSE_JSON: a string without its quotes, and any other value as it is.
+std::string_view loose_text(std::string_view json, Arena& arena);
+
+/// Reads a value of any type but Nested, or nothing if DuckDB's cast fails. Bytes point into
+/// `text` or `arena`.
 std::optional<Datum> parse_value(const Type& type, std::string_view text, Arena& arena);
 
 }  // namespace tenon

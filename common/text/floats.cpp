@@ -17,7 +17,7 @@ namespace {
 constexpr double kFirstWithExponent = 1e16;
 
 template <typename T>
-[[gnu::nonnull, gnu::noinline]] char* format_shortest(T value, char* out) {
+[[gnu::nonnull, gnu::noinline, gnu::flatten]] char* format_shortest(T value, char* out) {
   return fmt::format_to(out, FMT_COMPILE("{}"), value);
 }
 

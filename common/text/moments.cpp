@@ -33,6 +33,7 @@ void set_date(Moment& moment, DateOrders orders, std::optional<int32_t> days) {
 bool set_time(Moment& moment, const TimeParser& parser) {
   const std::optional<int64_t> clock = parser.clock();
   moment.micros = clock.value_or(0) - parser.offset();
+  moment.nanos = parser.nanos();
   return clock.has_value();
 }
 

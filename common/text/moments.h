@@ -24,6 +24,8 @@ struct Moment {
   std::array<int32_t, 3> days{};
   /// From midnight, less the offset from UTC.
   int64_t micros = 0;
+  /// What the fraction has past its microseconds.
+  int nanos = 0;
   /// The text has bare numbers for both day and month, and does not begin with a full year.
   bool order_is_open = false;
   bool has_time = false;

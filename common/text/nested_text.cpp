@@ -6,6 +6,8 @@
 #include "common/names.h"
 #include "common/nested_encoding.h"
 #include "common/text/convert.h"
+#include "common/text/json_mending.h"
+#include "common/text/json_node.h"
 #include "common/text/opaque.h"
 
 namespace tenon {
@@ -39,13 +41,14 @@ void append_quoted(std::string_view text, std::string& out) {
   out += '\'';
 }
 
-void append_item(const Type& type, std::optional<Datum> item, std::string& out) {
+void append_item(Kind parent, const Type& type, std::optional<Datum> item, std::string& out) {
   if (!item) {
     out += "NULL";
     return;
   }
   const std::string text = text_of(type, *item);
-  if (!is_container(type) && needs_quotes(text)) {
+  const bool is_bare = is_container(type) || (parent == Kind::List && type.id == TypeId::Json);
+  if (!is_bare && needs_quotes(text)) {
     append_quoted(text, out);
   } else {
     out += text;
@@ -59,6 +62,16 @@ void append_json_number(double number, const std::string& text, std::string& out
     out += "\"NaN\"";
   } else {
     out += number < 0 ? "\"-Infinity\"" : "\"Infinity\"";
+  }
+}
+
+/// A host or a file may call any text JSON, and one line cannot hold the breaks that JSON may have.
+void append_json_text(std::string_view text, std::string& out) {
+  std::shared_ptr<void> holder;
+  if (parse_json(text, holder)) {
+    append_compact_json(text, out);
+  } else {
+    out += json_quoted(text);
   }
 }
 
@@ -102,7 +115,7 @@ std::string format_nested(const NestedType& type, std::string_view encoded) {
       append_quoted(type.children[i % type.children.size()].name, out);
       out += ": ";
     }
-    append_item(type.item_type(i), items[i], out);
+    append_item(type.kind, type.item_type(i), items[i], out);
   }
   out += type.kind == Kind::List ? ']' : '}';
   return out;
@@ -115,6 +128,10 @@ void append_json(const Type& type, std::optional<Datum> value, std::string& out)
     append_json_container(*type.nested, value->bytes(), out);
   } else if (type.id == TypeId::Varchar) {
     out += json_quoted(value->bytes());
+  } else if (type.id == TypeId::LooseJson) {
+    out += value->bytes();
+  } else if (type.id == TypeId::Json) {
+    append_json_text(value->bytes(), out);
   } else if (type.is_floating()) {
     const double number = type.id == TypeId::Float ? value->as<float>() : value->as<double>();
     append_json_number(number, format_value(type, *value), out);

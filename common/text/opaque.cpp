@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "common/text/calendar.h"
 #include "common/text/convert.h"
 
 namespace tenon {
@@ -85,6 +86,16 @@ std::string format_decimal(std::string_view format, std::string_view bytes) {
 }
 
 }  // namespace
+
+int64_t micros_of_arrow_time(std::string_view format, std::string_view bytes) {
+  const int64_t count = integer_of(bytes);
+  const char unit = format.back();
+  const int64_t micros = unit == 'n' ? count / 1000
+                                     : count * (unit == 's'   ? kMicrosPerSecond
+                                                : unit == 'm' ? kMicrosPerMilli
+                                                              : 1);
+  return std::clamp<int64_t>(micros, 0, kMicrosPerDay);
+}
 
 float half_to_float(std::string_view bytes) {
   const auto bits = static_cast<uint16_t>(integer_of(bytes));

@@ -80,6 +80,8 @@ bool TimeParser::take_field(char letter) {
       return take_fraction(is_sql_ ? 3 : kAllDigits);
     case 'f':
       return take_fraction(is_sql_ ? 6 : kAllDigits);
+    case 'n':
+      return take_fraction(9);
     case 'z':
       has_zone_ = true;
       return take_zone();
@@ -139,6 +141,9 @@ bool TimeParser::take_fraction(size_t most_digits) {
   Scanner digits(text);
   micros_ = digits.take_millionths();
   const size_t count = text.size() - digits.rest().size();
+  for (size_t at = 6; count > 6 && at < 9; ++at) {
+    nanos_ = (nanos_ * 10) + (at < count ? text[at] - '0' : 0);
+  }
   in_.skip(count);
   return count > 0;
 }
@@ -215,6 +220,24 @@ bool read_iso_timestamp(std::string_view text, int64_t& micros) {
   }
   micros = (days * kMicrosPerDay) + clock_micros(hour, minute, second) + fraction;
   return !bad && hour < 24 && minute < 60 && second < 60;
+}
+
+bool read_iso_timestamp_ns(std::string_view text, int64_t& nanos) {
+  constexpr size_t kToMicros = 26;
+  text.remove_suffix(text.ends_with('Z') ? 1 : 0);
+  const bool has_more = text.size() > kToMicros;
+  bool bad = text.size() > kToMicros + 3 || (has_more && !is_digit(text[kToMicros - 1])) ||
+             (has_more && text[kToMicros - 3] == '+') || text.ends_with('Z');
+  int rest = 0;
+  for (size_t at = kToMicros; at < kToMicros + 3; ++at) {
+    rest = (rest * 10) + (at < text.size() ? digit_value(text[at], bad) : 0);
+  }
+  int64_t micros = 0;
+  const std::optional<int64_t> whole = !bad && read_iso_timestamp(text.substr(0, kToMicros), micros)
+                                           ? checked_nanos(micros, rest)
+                                           : std::nullopt;
+  nanos = whole.value_or(0);
+  return whole.has_value();
 }
 
 }  // namespace tenon

@@ -89,6 +89,9 @@ class TimeParser {
     return clock_micros(hour, minute_, second_) + micros_;
   }
 
+  /// What the fraction has past its microseconds.
+  int nanos() const { return nanos_; }
+
   /// Microseconds east of UTC.
   int64_t offset() const { return offset_; }
 
@@ -118,6 +121,7 @@ class TimeParser {
   int minute_ = 0;
   int second_ = 0;
   int micros_ = 0;
+  int nanos_ = 0;
   int64_t offset_ = 0;
 };
 
@@ -128,5 +132,7 @@ class TimeParser {
 bool read_iso_date(std::string_view text, int32_t& days);
 /// `2026-01-31 12:00:00`, perhaps with `T` and up to six more digits, and `Z` or `+00`.
 bool read_iso_timestamp(std::string_view text, int64_t& micros);
+/// The same with up to nine digits after the point.
+bool read_iso_timestamp_ns(std::string_view text, int64_t& nanos);
 
 }  // namespace tenon

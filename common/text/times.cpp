@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "common/names.h"
 #include "common/text/calendar.h"
 #include "common/text/numbers.h"
 #include "common/text/time_parser.h"
+#include "common/text/zone.h"
 
 namespace tenon {
 namespace {
@@ -49,43 +51,67 @@ std::optional<int32_t> take_named_date(Scanner& in, bool negative) {
   return is_digit(in.peek()) ? std::nullopt : checked_date(negative ? -year : year, *month, *day);
 }
 
+/// What the text of a timestamp says.
+struct WrittenInstant {
+  /// As the clock shows it.
+  int64_t micros = 0;
+  int nanos = 0;
+  std::optional<int64_t> offset;
+  std::string_view zone;
+};
+
 /// Whatever names a zone after the time.
-bool take_zone(Scanner& in, TimeParser& parser, bool zoned) {
-  if (in.done() || in.take('Z')) {
-    return true;
+bool take_zone(Scanner& in, TimeParser& parser, WrittenInstant& written) {
+  if (in.take(' ')) {
+    written.zone = in.take_while([](char c) { return !is_space(c); });
+  } else if (in.take('Z') || (!in.done() && parser.take_field('z'))) {
+    written.offset = parser.offset();
+  } else {
+    return in.done() && !parser.has_zone();
   }
-  if (!in.take(' ')) {
-    return parser.take_field('z');
-  }
-  if (!in.take_word("utc") && zoned && !in.take_word("gmt")) {
-    in.take_word("etc/utc");
-  }
-  return true;
+  return in.only_spaces_left();
 }
 
-std::optional<int64_t> parse_instant(std::string_view text, bool zoned) {
-  if (int64_t micros = 0; read_iso_timestamp(text, micros)) {
-    return micros;
-  }
+std::optional<WrittenInstant> read_instant(std::string_view text) {
   Scanner in(text);
   const std::optional<int32_t> days = take_date(in);
-  if (!days) {
-    return std::nullopt;
+  if (days && !is_finite_date(*days)) {
+    return WrittenInstant{*days > 0 ? kInfiniteTimestamp : -kInfiniteTimestamp};
   }
-  if (!is_finite_date(*days)) {
-    return *days > 0 ? kInfiniteTimestamp : -kInfiniteTimestamp;
+  WrittenInstant written;
+  if (days == 0 && std::ranges::none_of(text, is_digit)) {
+    return WrittenInstant{.offset = 0};  // The epoch is one instant in every zone.
   }
-  if (in.done()) {
-    return checked_timestamp(*days, 0);
+  std::optional<int64_t> clock = 0;
+  if (days && !in.done()) {
+    in.take('T');
+    in.skip_spaces();
+    TimeParser parser(in, TimeDialect::Sql);
+    clock = parser.take_clock() && take_zone(in, parser, written) ? parser.clock() : std::nullopt;
+    written.nanos = parser.nanos();
   }
-  in.take('T');
-  in.skip_spaces();
-  TimeParser parser(in, TimeDialect::Sql);
-  const std::optional<int64_t> clock = parser.take_clock() ? parser.clock() : std::nullopt;
-  if (!clock || *clock > kMicrosPerDay || !take_zone(in, parser, zoned) || !in.only_spaces_left()) {
-    return std::nullopt;
+  const std::optional<int64_t> micros =
+      days && clock && *clock <= kMicrosPerDay ? checked_timestamp(*days, *clock) : std::nullopt;
+  written.micros = micros.value_or(0);
+  return micros ? std::optional(written) : std::nullopt;
+}
+
+/// For the types that take no name of a zone but UTC.
+std::optional<WrittenInstant> read_unzoned(std::string_view text) {
+  const std::optional<WrittenInstant> written = read_instant(text);
+  return written && (written->zone.empty() || same_name(written->zone, "utc")) ? written
+                                                                               : std::nullopt;
+}
+
+std::optional<int64_t> instant_in(const WrittenInstant& written, const Zone* zone) {
+  if (!is_finite_timestamp(written.micros)) {
+    return written.micros;
   }
-  return checked_timestamp(*days, *clock - (zoned ? parser.offset() : 0));
+  const Int128 instant = zone != nullptr && !written.offset
+                             ? zone->instant_of(written.micros)
+                             : Int128{written.micros} - written.offset.value_or(0);
+  const bool fits = instant >= kEarliestTimestamp && instant < kInfiniteTimestamp;
+  return fits ? std::optional(static_cast<int64_t>(instant)) : std::nullopt;
 }
 
 char* format_pair(uint32_t value, char* out) {
@@ -106,11 +132,42 @@ std::optional<int32_t> parse_date(std::string_view text) {
 }
 
 std::optional<int64_t> parse_timestamp(std::string_view text) {
-  return parse_instant(text, false);
+  if (int64_t micros = 0; read_iso_timestamp(text, micros)) {
+    return micros;
+  }
+  return read_unzoned(text).transform([](const WrittenInstant& written) { return written.micros; });
 }
 
-std::optional<int64_t> parse_timestamptz(std::string_view text) {
-  return parse_instant(text, true);
+std::optional<int64_t> parse_timestamptz(std::string_view text, const Zone* zone) {
+  if (int64_t micros = 0; zone == nullptr && read_iso_timestamp(text, micros)) {
+    return micros;
+  }
+  const std::optional<WrittenInstant> written = read_instant(text);
+  if (!written || written->zone.empty()) {
+    return written ? instant_in(*written, zone) : std::nullopt;
+  }
+  const Zone* const named = Zone::find(written->zone);
+  return named != nullptr ? instant_in(*written, named) : std::nullopt;
+}
+
+std::optional<int64_t> parse_timestamp_ns(std::string_view text) {
+  const std::optional<WrittenInstant> written = read_unzoned(text);
+  const std::optional<int64_t> micros = written ? instant_in(*written, nullptr) : std::nullopt;
+  return micros ? checked_nanos(*micros, written->nanos) : std::nullopt;
+}
+
+std::optional<int64_t> parse_time(std::string_view text) {
+  Scanner in(text);
+  in.skip_spaces();
+  TimeParser parser(in, TimeDialect::Sql);
+  if (parser.take_clock()) {
+    return parser.clock() <= kMicrosPerDay ? parser.clock() : std::nullopt;
+  }
+  const std::optional<int64_t> micros = parse_timestamp(text);
+  if (!micros || !is_finite_timestamp(*micros)) {
+    return std::nullopt;
+  }
+  return floor_mod(*micros, kMicrosPerDay);
 }
 
 char* format_date(int32_t days, char* out) {
@@ -158,9 +215,43 @@ char* format_timestamp(int64_t micros, char* out) {
   return format_clock(floor_mod(micros, kMicrosPerDay), out);
 }
 
-char* format_timestamptz(int64_t micros, char* out) {
-  out = format_timestamp(micros, out);
-  return is_finite_timestamp(micros) ? std::copy_n("+00", 3, out) : out;
+char* format_offset(int64_t offset, char* out) {
+  const auto minutes = static_cast<uint32_t>(std::abs(offset) / kMicrosPerMinute);
+  *out++ = offset < 0 ? '-' : '+';
+  out = format_pair(minutes / 60, out);
+  if (minutes % 60 != 0) {
+    *out++ = ':';
+    out = format_pair(minutes % 60, out);
+  }
+  return out;
+}
+
+char* format_timestamptz(int64_t micros, const Zone* zone, char* out) {
+  if (!is_finite_timestamp(micros)) {
+    return format_infinity(micros > 0, out);
+  }
+  const int64_t offset = zone != nullptr ? zone->offset_at(micros) : 0;
+  const int64_t time = floor_mod(micros, kMicrosPerDay) + offset;
+  const int64_t days = floor_div(micros, kMicrosPerDay) + floor_div(time, kMicrosPerDay);
+  out = format_date(static_cast<int32_t>(days), out);
+  *out++ = ' ';
+  return format_offset(offset, format_clock(floor_mod(time, kMicrosPerDay), out));
+}
+
+char* format_timestamp_ns(int64_t nanos, char* out) {
+  constexpr int64_t kNanosPerSecond = 1000 * kMicrosPerSecond;
+  if (!is_finite_timestamp(nanos)) {
+    return format_infinity(nanos > 0, out);
+  }
+  out = format_timestamp(floor_div(nanos, kNanosPerSecond) * kMicrosPerSecond, out);
+  if (const int64_t fraction = floor_mod(nanos, kNanosPerSecond); fraction != 0) {
+    *out++ = '.';
+    out = format_padded(fraction, 9, out);
+    while (out[-1] == '0') {
+      --out;
+    }
+  }
+  return out;
 }
 
 }  // namespace tenon

@@ -2,11 +2,14 @@
 
 #include <cmath>
 #include <numeric>
+#include <string>
+#include <utility>
 
 #include "common/counted.h"
 #include "common/text/calendar.h"
 #include "common/text/exact.h"
 #include "functions/aggregates/states.h"
+#include "functions/items.h"
 
 namespace tenon::functions {
 namespace {
@@ -142,6 +145,10 @@ double mixed(double low, double high, double part) {
   return part == 0 ? low : (low * (1 - part)) + (high * part);
 }
 
+bool is_time(const Type& type) {
+  return type.is_timestamp() || type.id == TypeId::TimestampNs || type.id == TypeId::Time;
+}
+
 Datum interpolated(const Type& type, const Between& values) {
   const auto& [low, high, part] = values;
   if (part == 0) {
@@ -155,7 +162,7 @@ Datum interpolated(const Type& type, const Between& values) {
   }
   const auto from = static_cast<double>(exact_value(type, low));
   const auto to = static_cast<double>(exact_value(type, high));
-  if (type.is_timestamp()) {
+  if (is_time(type)) {
     const double time = std::round(mixed(from, to, part));
     return Datum::of(std::abs(time) < 0x1p63 ? static_cast<int64_t>(time)
                      : time < 0              ? -kInfiniteTimestamp
@@ -255,6 +262,49 @@ Result joined_text(const CallSite& /*site*/, const Joined& state) {
   return state.count > 0 ? Result(Datum::of_bytes(state.held.view())) : std::nullopt;
 }
 
+/// Each item follows a word that is as in a list's encoding, but holds its size.
+struct Listed {
+  static constexpr uint32_t kNull = uint32_t{1} << 31;
+
+  HeldBytes held;
+  int64_t count;
+
+  void add(const Call& call) {
+    const Type& type = call.type(0);
+    const Item item = call.value(0);
+    const Text bytes = !item ? Text()
+                       : type.is_bytes()
+                           ? item->bytes()
+                           : Text(reinterpret_cast<const char*>(&*item), size_of(type.storage()));
+    const uint32_t word = item ? static_cast<uint32_t>(bytes.size()) : kNull;
+    held.append(call.arena(), {reinterpret_cast<const char*>(&word), sizeof word});
+    held.append(call.arena(), bytes);
+    ++count;
+  }
+};
+
+Result listed(const CallSite& site, const Listed& state) {
+  if (state.count == 0) {
+    return std::nullopt;
+  }
+  Counted<Item> items(state.count, Account::current());
+  const char* next = state.held.data;
+  for (Item& item : items) {
+    const auto word = state_at<uint32_t>(std::exchange(next, next + sizeof(uint32_t)));
+    if (word != Listed::kNull && site.arguments[0].type.is_bytes()) {
+      item = Datum::of_bytes({next, word});
+    } else if (word != Listed::kNull) {
+      std::memcpy(static_cast<void*>(&item.emplace()), next, word);
+    }
+    next += word & ~Listed::kNull;
+  }
+  // The values that it copies are counted, and so this is left out of the budget.
+  thread_local std::string encoded;
+  encoded = std::string(encoded_size(*site.result.nested, items), '\0');
+  encode_nested(*site.result.nested, items, encoded.data());
+  return Datum::of_bytes(encoded);
+}
+
 void take_as_text(CallSite& site) {
   site.arguments[0].type = TypeId::Varchar;
 }
@@ -278,13 +328,13 @@ void choose_continuous_type(CallSite& site) {
 }
 
 Result median_of(const CallSite& site, const Collected& state) {
-  const bool is_continuous = site.result.is_numeric() || site.result.is_timestamp();
+  const bool is_continuous = site.result.is_numeric() || is_time(site.result);
   return is_continuous ? continuous_quantile(site, state) : discrete_quantile(site, state);
 }
 
 void check_continuous(CallSite& site) {
   choose_continuous_type(site);
-  if (!site.result.is_numeric() && !site.result.is_timestamp()) {
+  if (!site.result.is_numeric() && !is_time(site.result)) {
     throw Error(ErrorKind::Binder, "quantile_cont takes numbers, dates or timestamps", {},
                 "use quantile_disc");
   }
@@ -313,6 +363,11 @@ void add_collections(Table& table) {
   table.add("mode", native<Collected, most_frequent>(), {kAnyType}, kAnyType)
       .collects()
       .heeds_order();
+  table.add("list array_agg", native<Listed, listed>(), {kAnyType}, AnyList)
+      .collects()
+      .heeds_order()
+      .takes_null()
+      .unifies();
   table.add("entropy", native<Collected, entropy_of>(), {kAnyType}, Double).collects();
   for (const TypeList parameters : {TypeList{kAnyType}, TypeList{kAnyType, Varchar}}) {
     table.add("string_agg group_concat listagg", native<Joined, joined_text>(), parameters, Varchar)

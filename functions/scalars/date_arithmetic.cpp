@@ -29,17 +29,46 @@ int64_t days_between(int32_t to, int32_t from) {
   return int64_t{to} - from;
 }
 
-/// Months come first, and stop at the last day of a shorter month.
+/// It stops at the last day of a shorter month.
+void add_months(Moment& moment, int64_t months) {
+  const CivilDate from = moment.civil();
+  CivilDate to = first_of_month(month_number(from) + months);
+  to.day = std::min(from.day, days_in_month(to.year, to.month));
+  moment.days = days_from_civil(to);
+}
+
+/// Months and days move the zone's calendar, and the time moves the instant.
+Checked<int64_t> move_in_zone(Moment moment, int64_t months, int64_t days, Int128 micros) {
+  const Zone* const zone = moment.zone;
+  const bool is_time_first = months < 0 || days < 0 || micros < 0;
+  const Checked<int64_t> start = as_timestamp(moment.instant() + (is_time_first ? micros : 0));
+  if (!start) {
+    return start;
+  }
+  Int128 instant = *start;
+  if (months != 0) {
+    Moment moved(TypeId::Timestamp, Datum::of(*start));
+    moved.see_from(zone);
+    add_months(moved, months);
+    instant = moved.found_again();
+  }
+  instant =
+      zone != nullptr ? days_later(*zone, instant, days) : instant + (Int128{days} * kMicrosPerDay);
+  return as_timestamp(instant + (is_time_first ? 0 : micros));
+}
+
+/// Months come first.
 template <int Sign>
 Checked<int64_t> move_moment(Moment moment, Interval interval) {
   if (moment.infinity != 0) {
     return as_timestamp(moment);
   }
+  if (moment.zone != nullptr || (moment.has_zone && interval.months != 0)) {
+    return move_in_zone(moment, int64_t{Sign} * interval.months, int64_t{Sign} * interval.days,
+                        Int128{Sign} * interval.micros);
+  }
   if (interval.months != 0) {
-    const CivilDate from = moment.civil();
-    CivilDate to = first_of_month(month_number(from) + (int64_t{Sign} * interval.months));
-    to.day = std::min(from.day, days_in_month(to.year, to.month));
-    moment.days = days_from_civil(to);
+    add_months(moment, int64_t{Sign} * interval.months);
   }
   interval.months = 0;
   return as_timestamp(moment.micros() + (Sign * interval.total_micros()));
@@ -62,9 +91,14 @@ Checked<Interval> time_between(int64_t to, int64_t from) {
 
 /// DuckDB counts the days between TIMESTAMPTZs in milliseconds, and rounds the later time toward
 /// 1970. Before then, the same length can so have a day more and a time of the other sign.
-Checked<Interval> time_between_instants(int64_t to, int64_t from) {
+Checked<Interval> time_between_instants(const Call& call, int64_t to, int64_t from) {
   Checked<Interval> between = time_between(to, from);
   const int64_t later = std::max(to, from);
+  if (const Zone* const zone = call.type(0).zone; between && zone != nullptr) {
+    const int64_t days = whole_days(*zone, std::min(to, from), later);
+    const auto rest = static_cast<int64_t>(later - days_later(*zone, std::min(to, from), days));
+    return Interval{0, static_cast<int32_t>(to < from ? -days : days), to < from ? -rest : rest};
+  }
   if (between && later < 0 && later % kMicrosPerMilli != 0) {
     const int64_t millis =
         (later / kMicrosPerMilli) - floor_div(std::min(to, from), kMicrosPerMilli);
@@ -162,8 +196,42 @@ Checked<int64_t> as_result(const Call& call, Checked<int64_t> timestamp) {
   return moment.infinity != 0 ? moment.infinity * kInfiniteDate : moment.days;
 }
 
+/// Buckets do not follow the script's zone.
+Moment in_utc(Moment moment) {
+  moment.see_from(nullptr);
+  return moment;
+}
+
 Checked<int64_t> bucket(const Call& call, Interval width, Moment moment) {
-  return as_result(call, bucket_start(width, moment, std::nullopt));
+  return as_result(call, bucket_start(width, in_utc(moment), std::nullopt));
+}
+
+/// Days and months are the zone's. A shorter bucket counts real time from a midnight there.
+Checked<int64_t> bucket_in_zone(Interval width, Moment moment, Text name) {
+  const Zone* const zone = Zone::find(name);
+  if (zone == nullptr || (width.days != 0 && width.micros != 0)) {
+    return trap(zone == nullptr ? kUnknownZone : "a bucket of both days and time");
+  }
+  if (width.micros != 0) {
+    const Int128 monday = zone->instant_of(Int128{days_from_civil({2000, 1, 3})} * kMicrosPerDay);
+    return bucket_start(width, in_utc(moment), moment_at(static_cast<int64_t>(monday)));
+  }
+  moment.see_from(zone);
+  const Checked<int64_t> local = bucket_start(width, moment, std::nullopt);
+  return local && moment.infinity == 0 ? as_timestamp(zone->instant_of(*local)) : local;
+}
+
+Checked<int64_t> make_instant(const Call& call, int64_t year, int64_t month, int64_t day,
+                              int64_t hour, int64_t minute, double seconds) {
+  constexpr size_t kZoneArgument = 6;
+  const bool is_named = call.arguments.size() > kZoneArgument;
+  const Zone* const zone =
+      is_named ? Zone::find(call.arguments[kZoneArgument].bytes()) : call.site.result.zone;
+  if (is_named && zone == nullptr) {
+    return trap(kUnknownZone);
+  }
+  const Checked<int64_t> local = make_timestamp(year, month, day, hour, minute, seconds);
+  return local && zone != nullptr ? as_timestamp(zone->instant_of(*local)) : local;
 }
 
 Checked<std::optional<int64_t>> bucket_from(const Call& call, Interval width, Moment moment,
@@ -171,14 +239,14 @@ Checked<std::optional<int64_t>> bucket_from(const Call& call, Interval width, Mo
   if (origin.infinity != 0) {
     return std::nullopt;
   }
-  return as_result(call, bucket_start(width, moment, origin));
+  return as_result(call, bucket_start(width, in_utc(moment), in_utc(origin)));
 }
 
 Checked<int64_t> bucket_shifted(const Call& call, Interval width, Moment moment, Interval offset) {
   if (call.site.result.id == TypeId::Date && width.months != 0) {
     offset.micros -= offset.micros % kMicrosPerDay;  // These stay DATEs all the way.
   }
-  const Checked<int64_t> shifted = move_moment<-1>(moment, offset);
+  const Checked<int64_t> shifted = move_moment<-1>(in_utc(moment), offset);
   const Checked<int64_t> start = shifted ? bucket_start(width, moment_at(*shifted), {}) : shifted;
   return as_result(call, start ? move_moment<1>(moment_at(*start), offset) : start);
 }
@@ -213,6 +281,16 @@ void add_date_arithmetic(Table& table) {
   table.add<make_timestamp>("make_timestamp")
       .as({BigInt, BigInt, BigInt, BigInt, BigInt, Double}, Timestamp);
   table.add<after_epoch<1>>("make_timestamp").as({BigInt}, Timestamp);
+  table.add<after_epoch<1>>("make_timestamp_ns").as({BigInt}, TimestampNs);
+  table.add<after_epoch<1>>("make_timestamptz").as({BigInt}, TimestampTz);
+  table.add<make_instant>("make_timestamptz")
+      .as({BigInt, BigInt, BigInt, BigInt, BigInt, Double}, TimestampTz);
+  table.add<make_instant>("make_timestamptz")
+      .as({BigInt, BigInt, BigInt, BigInt, BigInt, Double, Varchar}, TimestampTz)
+      .resolve(check_zone<6>);
+  table.add<bucket_in_zone>("time_bucket")
+      .as({Interval, TimestampTz, Varchar}, TimestampTz)
+      .resolve(check_zone<2>);
   table.add<after_epoch<kMicrosPerMilli>>("epoch_ms make_timestamp_ms").as({BigInt}, Timestamp);
   table.add<seconds_after_epoch>("to_timestamp").as({Double}, TimestampTz);
 }

@@ -16,10 +16,10 @@ namespace {
 
 using Format = std::vector<TimeDirective>;
 
-constexpr Text kWritable = "aAbBdfgGhHIjmMpSuUVwWyYzZ";
-constexpr Text kReadable = "aAbBdfghHIjmMpSyYz";
+constexpr Text kWritable = "aAbBdfgGhHIjmMnpSuUVwWyYzZ";
+constexpr Text kReadable = "aAbBdfghHIjmMnpSyYz";
 constexpr Text kMayBeUnpadded = "dHIjmMSy";
-constexpr size_t kLongestDirective = 24;
+constexpr size_t kLongestDirective = 48;
 
 void append_format(Text text, Format& format) {
   for (Scanner in(text); !in.done();) {
@@ -31,8 +31,7 @@ void append_format(Text text, Format& format) {
                     : letter == 'x' ? "%Y-%m-%d"
                                     : "%H:%M:%S",
                     format);
-    } else if (padded ? kWritable.contains(letter) || letter == 'n'
-                      : kMayBeUnpadded.contains(letter)) {
+    } else if (padded ? kWritable.contains(letter) : kMayBeUnpadded.contains(letter)) {
       format.push_back({letter, false, padded});
     } else {
       throw Error(ErrorKind::Binder,
@@ -61,7 +60,7 @@ struct Number {
   int digits;
 };
 
-Number number_for(char letter, Moment moment, CivilDate date) {
+Number number_for(char letter, Moment moment, CivilDate date, int64_t nanos) {
   const int64_t hour = moment.time / kMicrosPerHour;
   switch (letter) {
     case 'Y':
@@ -88,6 +87,8 @@ Number number_for(char letter, Moment moment, CivilDate date) {
       return {moment.time % kMicrosPerSecond / kMicrosPerMilli, 3};
     case 'f':
       return {moment.time % kMicrosPerSecond, 6};
+    case 'n':
+      return {(moment.time % kMicrosPerSecond * 1000) + nanos, 9};
     case 'u':
       return {iso_weekday(moment.days), 1};
     case 'w':
@@ -101,7 +102,7 @@ Number number_for(char letter, Moment moment, CivilDate date) {
   }
 }
 
-std::optional<Text> word_for(char letter, Moment moment, CivilDate date, bool zoned) {
+std::optional<Text> word_for(char letter, Moment moment, CivilDate date) {
   switch (letter) {
     case 'A':
       return kDayNames[iso_weekday(moment.days) - 1];
@@ -114,10 +115,10 @@ std::optional<Text> word_for(char letter, Moment moment, CivilDate date, bool zo
       return kMonthNames[date.month - 1].substr(0, kAbbreviatedName);
     case 'p':
       return moment.time < 12 * kMicrosPerHour ? "AM" : "PM";
-    case 'z':
-      return "+00";
     case 'Z':
-      return zoned ? "UTC" : "";
+      return moment.zone != nullptr ? Text(moment.zone->name()).substr(0, kLongestDirective)
+             : moment.has_zone      ? "UTC"
+                                    : "";
     default:
       return std::nullopt;
   }
@@ -126,22 +127,27 @@ std::optional<Text> word_for(char letter, Moment moment, CivilDate date, bool zo
 /// `At` is the position of the moment; the format has the other.
 template <size_t At>
 Text write_moment(const Call& call) {
-  const Moment moment(call.type(At), call.arguments[At]);
+  const auto count = call.arguments[At].as<int64_t>();
+  const bool has_nanos = call.type(At).id == TypeId::TimestampNs && is_finite_timestamp(count);
+  const Moment moment(call.type(At),
+                      has_nanos ? Datum::of(floor_div(count, 1000)) : call.arguments[At]);
+  const int64_t nanos = has_nanos ? floor_mod(count, 1000) : 0;
   if (moment.infinity != 0) {
     return moment.infinity > 0 ? "infinity" : "-infinity";
   }
   const Format& format = *call.prepared<Format>();
-  const bool zoned = call.type(At).id == TypeId::TimestampTz;
   const CivilDate date = moment.civil();
   char* const begin = call.arena().allocate(format.size() * kLongestDirective);
   char* out = begin;
   for (const TimeDirective directive : format) {
     if (directive.literal) {
       *out++ = directive.letter;
-    } else if (const std::optional<Text> word = word_for(directive.letter, moment, date, zoned)) {
+    } else if (directive.letter == 'z') {
+      out = format_offset(moment.offset, out);
+    } else if (const std::optional<Text> word = word_for(directive.letter, moment, date)) {
       out = std::ranges::copy(*word, out).out;
     } else {
-      const Number number = number_for(directive.letter, moment, date);
+      const Number number = number_for(directive.letter, moment, date, nanos);
       out = number.value < 0 || !directive.padded ? format_signed(number.value, out)
                                                   : format_padded(number.value, number.digits, out);
     }
@@ -154,7 +160,7 @@ void prepare_writing(CallSite& site) {
   site.prepared = std::make_shared<Format>(format_of(site.arguments[1 - At], kWritable));
 }
 
-std::optional<int64_t> read_by_format(Text text, const Format& format) {
+std::optional<int64_t> read_by_format(Text text, const Format& format, const Type& type) {
   Scanner in(text);
   in.skip_spaces();
   TimeParser parser(in, TimeDialect::Sql);
@@ -166,7 +172,8 @@ std::optional<int64_t> read_by_format(Text text, const Format& format) {
   if (!in.only_spaces_left() || !date || !clock) {
     return std::nullopt;
   }
-  return checked_timestamp(*date, *clock - parser.offset());
+  const std::optional<int64_t> micros = checked_timestamp(*date, *clock - parser.offset());
+  return micros && type.id == TypeId::TimestampNs ? checked_nanos(*micros, parser.nanos()) : micros;
 }
 
 bool names_a_moment(Text text) {
@@ -175,9 +182,9 @@ bool names_a_moment(Text text) {
 
 std::optional<int64_t> try_read_moment(const Call& call, Text text, Text /*format*/) {
   if (names_a_moment(text)) {  // Here DuckDB accepts the word, and leaves every field unset.
-    return days_from_civil({1900, 1, 1}) * kMicrosPerDay;
+    return days_from_civil({1900, 1, 1}) * kMicrosPerDay * ticks_of(call.site.result);
   }
-  return read_by_format(text, *call.prepared<Format>());
+  return read_by_format(text, *call.prepared<Format>(), call.site.result);
 }
 
 Checked<int64_t> read_moment(const Call& call, Text text, Text format) {
@@ -190,10 +197,12 @@ Checked<int64_t> read_moment(const Call& call, Text text, Text format) {
 }
 
 void resolve_reading(CallSite& site) {
-  const auto is_offset = [](TimeDirective d) { return !d.literal && d.letter == 'z'; };
-  if (std::ranges::any_of(format_of(site.arguments[1], kReadable), is_offset)) {
-    site.result = TypeId::TimestampTz;
-  }
+  const Format format = format_of(site.arguments[1], kReadable);
+  const auto has = [&](char letter) {
+    return std::ranges::any_of(
+        format, [&](TimeDirective each) { return !each.literal && each.letter == letter; });
+  };
+  site.result = has('z') ? TypeId::TimestampTz : has('n') ? TypeId::TimestampNs : TypeId::Timestamp;
 }
 
 void prepare_reading(CallSite& site) {
@@ -204,7 +213,7 @@ void prepare_reading(CallSite& site) {
 
 void add_date_formats(Table& table) {
   using enum TypeId;
-  for (const TypeId type : kMomentTypes) {
+  for (const TypeId type : {Date, Timestamp, TimestampTz, TimestampNs}) {
     table.add<write_moment<0>>("strftime")
         .as({type, Varchar}, Varchar)
         .resolve(prepare_writing<0>)

@@ -62,7 +62,7 @@ int64_t ordinal_period(int64_t year, int64_t years) {
     case Era:
       return moment.civil().year > 0 ? 1 : 0;
     case Epoch:
-      return static_cast<int64_t>(moment.micros() / kMicrosPerSecond);
+      return static_cast<int64_t>(moment.instant() / kMicrosPerSecond);
     default:
       return moment.days + kJulianDayOfEpoch;
   }
@@ -110,9 +110,9 @@ Checked<int64_t> interval_field(Interval interval) {
 }
 
 /// For a part that is not constant. The binder turns any other into the function of that name.
-Checked<std::optional<int64_t>> date_part(Text name, Moment moment) {
+Checked<std::optional<int64_t>> date_part(const Call& call, Text name, Moment moment) {
   const std::optional<DatePart> part = parse_date_part(name);
-  if (!part) {
+  if (!part || (call.type(1).id == TypeId::Time && !is_part_of_time(*part))) {
     return trap(kUnknownPart);
   }
   return moment.infinity != 0 ? std::nullopt : std::optional(field_of(moment, *part));
@@ -131,8 +131,8 @@ std::optional<double> epoch(const Call& call, Moment moment) {
   if (call.type(0).id == TypeId::Date) {
     return static_cast<double>(moment.days * kSecondsPerDay);
   }
-  const auto micros = static_cast<int64_t>(moment.micros());
-  if (call.type(0).id == TypeId::Timestamp) {
+  const auto micros = static_cast<int64_t>(moment.instant());
+  if (call.type(0).id != TypeId::TimestampTz) {
     return static_cast<double>(micros) / kMicrosPerSecond;
   }
   return (static_cast<double>(floor_div(micros, kMicrosPerMilli)) / 1000) +
@@ -159,7 +159,7 @@ Checked<std::optional<int64_t>> since_epoch(Moment moment) {
   if (moment.infinity != 0) {
     return std::nullopt;
   }
-  return as_bigint(moment.micros() * Times / Over);
+  return as_bigint(moment.instant() * Times / Over);
 }
 
 template <int64_t Times, int64_t Over>
@@ -175,6 +175,7 @@ void add_epoch_count(Table& table, std::string_view name) {
         .as({type}, TypeId::BigInt)
         .traps(Times > 1 || (Over == 1 && type == TypeId::Date));
   }
+  table.add<since_epoch<Times, Over>>(name).as({TypeId::Time}, TypeId::BigInt).traps(false);
   table.add<interval_length<Times, Over>>(name);
 }
 
@@ -191,6 +192,9 @@ template <DatePart Part>
 void add_field(Table& table, std::string_view names) {
   for (const TypeId type : kMomentTypes) {
     table.add<moment_field<Part>>(names).as({type}, TypeId::BigInt).within(kFields);
+  }
+  if (Part >= Hour && Part <= Microsecond) {
+    table.add<moment_field<Part>>(names).as({TypeId::Time}, TypeId::BigInt).within(kFields);
   }
   if (field_of(Interval{}, Part)) {
     table.add<interval_field<Part>>(names).traps(false).within(kFields);
@@ -233,6 +237,8 @@ void add_date_parts(Table& table) {
     table.add<[](Moment m) { return m.infinity != 0; }>("isinf").as({type}, TypeId::Boolean);
     table.add<date_part>("date_part datepart").as({kText, type}, TypeId::BigInt);
   }
+  table.add<epoch>("epoch").as({TypeId::Time}, TypeId::Double);
+  table.add<date_part>("date_part datepart").as({kText, TypeId::Time}, TypeId::BigInt);
   table.add<interval_epoch>("epoch");
   table.add<interval_part>("date_part datepart");
   add_epoch_count<1, kMicrosPerMilli>(table, "epoch_ms");

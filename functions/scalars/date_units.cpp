@@ -102,6 +102,10 @@ Checked<int64_t> date_trunc(const Call& call, Text name, Moment moment) {
   }
   if (const int64_t micros = micros_in(*unit)) {
     moment.time -= moment.time % micros;
+    if (moment.zone != nullptr && moment.infinity == 0) {
+      const Int128 instant = micros >= kMicrosPerHour ? moment.found_again() : moment.instant();
+      return as_timestamp(instant).value_or(-kInfiniteTimestamp);
+    }
     // Only a file can hold a timestamp in the day before the earliest; it falls to -infinity.
     return call.type(1).id == TypeId::Date ? as_timestamp(moment)
                                            : as_timestamp(moment).value_or(-kInfiniteTimestamp);
@@ -113,7 +117,7 @@ Checked<int64_t> date_trunc(const Call& call, Text name, Moment moment) {
     moment.days -= (7 * earlier_weeks) + iso_weekday(moment.days) - 1;
   }
   moment.time = 0;
-  return as_timestamp(moment);
+  return as_instant(moment);
 }
 
 Checked<Interval> trunc_interval(const Call& call, Text name, Interval interval) {
@@ -137,16 +141,29 @@ void specialise_trunc(CallSite& site) {
   site.traps = !unit || micros_in(*unit) == 0 || site.arguments[1].type.id == TypeId::Date;
 }
 
+/// For a unit of at most a day: the whole ones between the starts of those that hold the two.
+Checked<int64_t> units_in_zone(const Call& call, Text name, int64_t unit, Moment from, Moment to) {
+  const Int128 first = date_trunc(call, name, from).value_or(0);
+  const Int128 last = date_trunc(call, name, to).value_or(0);
+  if (unit < kMicrosPerDay) {
+    return as_bigint((last - first) / unit);
+  }
+  return first <= last ? whole_days(*from.zone, first, last) : -whole_days(*from.zone, last, first);
+}
+
 /// Counts the boundaries crossed, but whole weeks.
 Checked<std::optional<int64_t>> date_diff(const Call& call, Text name, Moment from, Moment to) {
   const std::optional<DatePart> unit = unit_of(call, name);
-  if (!unit) {
+  if (!unit || (call.type(1).id == TypeId::Time && !is_part_of_time(*unit))) {
     return trap(kUnknownPart);
   }
   if (from.infinity != 0 || to.infinity != 0) {
     return std::nullopt;
   }
   if (const int64_t micros = micros_in(*unit)) {
+    if (from.zone != nullptr) {
+      return units_in_zone(call, name, micros, from, to);
+    }
     return as_bigint((Int128{to.days - from.days} * (kMicrosPerDay / micros)) + (to.time / micros) -
                      (from.time / micros));
   }
@@ -192,7 +209,8 @@ Checked<std::optional<int64_t>> date_sub(const Call& call, Text name, Moment fro
 
 void specialise_diff(CallSite& site) {
   const std::optional<DatePart> unit = prepare_unit(site);
-  site.traps = !unit || unit == Microsecond;
+  site.traps = !unit || (site.arguments[1].type.id == TypeId::Time ? !is_part_of_time(*unit)
+                                                                   : unit == Microsecond);
 }
 
 }  // namespace
@@ -209,6 +227,10 @@ void add_date_units(Table& table) {
         .resolve(check_unit)
         .specialise(specialise_diff);
   }
+  table.add<date_diff>("date_diff datediff")
+      .as({kText, TypeId::Time, TypeId::Time}, TypeId::BigInt)
+      .resolve(check_unit)
+      .specialise(specialise_diff);
   table.add<trunc_interval>("date_trunc datetrunc")
       .resolve(check_unit)
       .specialise([](CallSite& site) { site.traps = !prepare_unit(site); });

@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <array>
 #include <string>
 
 #include <re2/re2.h>
 
 #include "common/error.h"
+#include "functions/items.h"
 #include "functions/table.h"
+#include "functions/utf8.h"
 
 namespace tenon::functions {
 namespace {
@@ -128,6 +131,75 @@ Checked<Text> replace_match(const Call& call, Text text, Text /*pattern*/, Text 
   });
 }
 
+/// Calls `add` with that group of each match. After an empty match it goes on one character later.
+template <typename Add>
+void for_each_match(const RE2& program, Text text, int group, const Add& add) {
+  std::array<absl::string_view, kLastGroup + 1> groups;
+  text = text.data() == nullptr ? "" : text;
+  for (size_t from = 0;
+       from <= text.size() &&
+       program.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), group + 1);) {
+    add(groups[group].data() == nullptr ? Item() : Datum::of_bytes(groups[group]));
+    const size_t end = groups[0].data() + groups[0].size() - text.data();
+    from = end > from ? end : from + std::max<size_t>(utf8::first(text.substr(from)).size(), 1);
+  }
+}
+
+Checked<Text> extract_all(const Call& call, Text text) {
+  const int group = call.arguments.size() > 2 ? call.arguments[2].as<int32_t>() : 0;
+  return with_regex(call, kExtractOptions, [&](const Regex& regex) -> Checked<Text> {
+    if (!regex.program.ok() || group > regex.program.NumberOfCapturingGroups()) {
+      return trap(regex.program.ok() ? "a group that the pattern does not have" : kBadPattern);
+    }
+    return list_of_all(call,
+                       [&](const auto& add) { for_each_match(regex.program, text, group, add); });
+  });
+}
+
+void prepare_extract_all(CallSite& site) {
+  prepare<kExtractOptions>(site);
+  if (const auto* regex = static_cast<const Regex*>(site.prepared.get());
+      regex != nullptr && site.arguments.size() > 2) {
+    site.traps |= site.arguments[2].range.high > regex->program.NumberOfCapturingGroups();
+  }
+}
+
+/// An empty match at the start of what is left parts one character from it.
+template <typename Add>
+void for_each_piece(const RE2& program, Text rest, const Add& add) {
+  for (absl::string_view match;
+       !rest.empty() && program.Match(rest, 0, rest.size(), RE2::UNANCHORED, &match, 1);) {
+    size_t end = match.data() - rest.data();
+    end = end == 0 && match.empty() ? utf8::first(rest).size() : end;
+    if (end == rest.size() && match.data() == rest.data()) {
+      break;
+    }
+    add(Datum::of_bytes(rest.substr(0, end)));
+    rest.remove_prefix(end + match.size());
+  }
+  add(Datum::of_bytes(rest));
+}
+
+Checked<std::optional<Text>> split_at_matches(const Call& call) {
+  if (!call.value(0) || !call.value(1)) {
+    return call.value(0).transform([&](Item whole) { return result_of(call, {&whole, 1}); });
+  }
+  return with_regex(call, kMatchOptions, [&](const Regex& regex) -> Checked<std::optional<Text>> {
+    if (!regex.program.ok()) {
+      return trap(kBadPattern);
+    }
+    return list_of_all(call, [&](const auto& add) {
+      for_each_piece(regex.program, call.arguments[0].bytes(), add);
+    });
+  });
+}
+
+template <void (*Check)(CallSite&)>
+void resolve_texts(CallSite& site) {
+  Check(site);
+  site.result = list_type(TypeId::Varchar);
+}
+
 template <RE2::Anchor Anchor>
 void add_match(Table& table, std::string_view name) {
   using enum TypeId;
@@ -152,6 +224,17 @@ void add_regex(Table& table) {
         .as(parameters, Varchar)
         .resolve(resolve_extract)
         .specialise(prepare<kExtractOptions>);
+    table.add<extract_all>("regexp_extract_all")
+        .as(parameters, AnyList)
+        .resolve(resolve_texts<resolve_extract>)
+        .specialise(prepare_extract_all);
+  }
+  for (const TypeList parameters : {TypeList{Varchar, Varchar}, {Varchar, Varchar, Varchar}}) {
+    table.add<split_at_matches>("regexp_split_to_array string_split_regex str_split_regex")
+        .as(parameters, AnyList)
+        .nulls(NullRule::Sees)
+        .resolve(resolve_texts<resolve_match>)
+        .specialise(prepare<kMatchOptions>);
   }
   for (const TypeList parameters :
        {TypeList{Varchar, Varchar, Varchar}, {Varchar, Varchar, Varchar, Varchar}}) {

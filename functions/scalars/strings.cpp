@@ -4,6 +4,8 @@
 #include <limits>
 #include <string>
 
+#include "common/error.h"
+#include "common/nested_type.h"
 #include "functions/table.h"
 #include "functions/utf8.h"
 
@@ -82,10 +84,18 @@ void cast_all_to_text(CallSite& site) {
   }
 }
 
+void resolve_concat(CallSite& site) {
+  if (std::ranges::any_of(site.arguments, is_list, &Argument::type)) {
+    throw Error(ErrorKind::Binder, "a list can be concatenated only with lists", {},
+                "use list_append, or cast it to VARCHAR");
+  }
+  cast_all_to_text(site);
+}
+
 void resolve_concat_operator(CallSite& site) {
   using enum TypeId;
   if (site.arguments[0].type.id != Blob || site.arguments[1].type.id != Blob) {
-    cast_all_to_text(site);
+    resolve_concat(site);
   }
   site.result = site.arguments[0].type;
 }
@@ -286,16 +296,21 @@ void add_strings(Table& table) {
   table.add<trim_characters<kBoth>>("trim");
   table.add<trim_characters<kLeft>>("ltrim");
   table.add<trim_characters<kRight>>("rtrim");
-  table.add<concat>("||").as({kAnyType, kAnyType}, kAnyType).resolve(resolve_concat_operator);
+  table.add<concat>("||")
+      .as({kAnyType, kAnyType}, kAnyType)
+      .takes_whole()
+      .resolve(resolve_concat_operator);
   table.add<concat>("concat")
       .as({kAnyType}, Varchar)
       .variadic()
       .nulls(NullRule::Skips)
-      .resolve(cast_all_to_text);
+      .takes_whole()
+      .resolve(resolve_concat);
   table.add<concat_with_separator>("concat_ws")
       .as({Varchar, kAnyType}, Varchar)
       .variadic()
       .nulls(NullRule::Skips)
+      .takes_whole()
       .resolve(cast_all_to_text);
   table.add<substring>("substring substr").specialise(acquit_small_positions);
   table.add<substring_to_end>("substring substr").specialise(acquit_small_positions);
