@@ -26,6 +26,10 @@ struct Environment {
   /// Gives Relation::row_count for a table that the query reads. Without it, or where it gives
   /// nothing, joins run as they are written.
   std::function<std::optional<uint64_t>(const bound::Relation& relation)> count_rows;
+  /// The output is JSON, so a LOOSE_JSON that reaches it is given as JSON and not as text.
+  bool writes_json = false;
+  /// Stands for the time of the system. See Query::started_at.
+  std::optional<int64_t> now;
 };
 
 /// Parses and binds a script.

@@ -19,7 +19,7 @@ namespace tenon::bound {
 using Rows = std::vector<std::vector<ExprPtr>>;
 
 struct Watermark {
-  size_t column = 0;  ///< A TIMESTAMP or TIMESTAMPTZ.
+  size_t column = 0;  ///< A TIMESTAMP, TIMESTAMPTZ or TIMESTAMP_NS.
   int64_t delay = 0;
 };
 
@@ -87,7 +87,8 @@ struct Subquery {
 
 /// CROSS and the comma are Inner without a condition.
 enum class JoinKind { Inner, Left, Semi, Anti, Right, Full };
-enum class JoinForm { Plain, Asof, Latest };
+/// Under Unnest the right side is an Unnest, and the join is Inner or Left, without a condition.
+enum class JoinForm { Plain, Asof, Latest, Unnest };
 
 /// Which of a row's matches count.
 enum class Pick : uint8_t {
@@ -166,8 +167,15 @@ struct Union {
   std::vector<ExprPtr> columns;
 };
 
+/// A row for each place in the longest of `lists`, which read the left side of its join.
+struct Unnest {
+  std::vector<ExprPtr> lists;
+  /// Column nodes: the element of each list, and then the place, from 1.
+  std::vector<ExprPtr> columns;
+};
+
 struct From {
-  std::variant<Scan, Subquery, Join, Group, Over, Union> node;
+  std::variant<Scan, Subquery, Join, Group, Over, Union, Unnest> node;
   /// The alias, or else the name. Empty for a Join.
   std::string alias;
   Span span;
@@ -199,6 +207,8 @@ struct Settings {
   bool seek_to_latest = false;
   /// The processor to compile for, by LLVM's name; empty for this one.
   std::string cpu;
+  /// Null for UTC.
+  const Zone* zone = nullptr;
 };
 
 struct Query {
@@ -206,6 +216,8 @@ struct Query {
   std::vector<Relation> relations;
   Select select;
   Settings settings;
+  /// Set if it has `now()`: what that gives until a live run moves it on.
+  std::optional<int64_t> started_at;
   /// ColumnIds are below this.
   ColumnId column_count = 0;
   /// About what it takes in memory, which counts toward its `memory_limit`.

@@ -32,6 +32,10 @@ enum class ExprKind : uint8_t {
   Case,  ///< WHEN and THEN in pairs, then ELSE.
   Coalesce,
   StructField,  ///< Field `field` of args[0].
+  Transform,    ///< The list of args[1] for each element of args[0]. `field` names the lambda.
+  Filter,       ///< The same, but keeps the elements for which args[1] is true.
+  Element,      ///< The element that the nearest lambda around it of the name `field` is at.
+  Place,        ///< The place of that element, from 1.
 };
 
 enum class CompareOp : uint8_t {
@@ -58,7 +62,7 @@ struct Expr {
 
   Value constant;
   ColumnId column = 0;
-  /// How a Column is shown: `alias.name`.
+  /// How a Column is shown: `alias.name`. Also the names of a lambda's parameters.
   std::string label;
   const Function* function = nullptr;
   CompareOp op = CompareOp::Equal;

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "binder/expr.h"
 
@@ -27,6 +29,12 @@ const Expr* find_trap(const Expr& expr);
 
 /// Whether `expr` is NULL when every column that `is_null` selects is NULL. May err to false.
 bool propagates_null(const Expr& expr, const std::function<bool(ColumnId)>& is_null);
+
+/// The address and the network of `address <<= network` or `network >>= address`.
+std::optional<std::pair<ExprPtr, ExprPtr>> as_containment(const Expr& expr);
+
+/// Whether `now()` is in it.
+bool reads_clock(const Expr& expr);
 
 /// Whether two values of the argument of this Cast can become one.
 bool loses_digits(const Expr& cast);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binder/nested_typing.h"
 #include "binder/typing.h"
 
 namespace tenon::bound {
@@ -20,8 +21,19 @@ bool reads_only_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
   });
 }
 
+bool tests_containment(const Expr& condition) {
+  if (condition.kind == ExprKind::And) {
+    return std::ranges::any_of(condition.args,
+                               [](const ExprPtr& term) { return tests_containment(*term); });
+  }
+  return as_containment(condition).has_value();
+}
+
 /// Sorts the rows, and then keeps the first of each group. Groups come as they first appear.
 Select first_of_each(Select select, std::span<const ExprPtr> on, NewColumns columns) {
+  for (Output& output : select.outputs) {
+    output.value = as_stored(output.value);
+  }
   const std::vector<Output> outputs = select.outputs;
   std::ranges::copy(as_outputs(on), std::back_inserter(select.outputs));
   const std::vector<ExprPtr> before = values_of(select);
@@ -44,7 +56,7 @@ Select first_of_each(Select select, std::span<const ExprPtr> on, NewColumns colu
       column =
           group.aggregates.emplace_back(columns.add(column->type, to_sql(first)), first).result;
     }
-    result.outputs.push_back({name, std::move(column)});
+    result.outputs.push_back({name, presented(std::move(column))});
   }
   result.from = make_from(std::move(group), sorted.from->span);
   return result;
@@ -88,8 +100,32 @@ ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
   return arguments == expr->args ? expr : with_args(*expr, std::move(arguments));
 }
 
+FromPtr with_best_matches(const Select& rows, std::span<const ExprPtr> partition,
+                          std::span<const OrderKey> order) {
+  const auto* join = std::get_if<Join>(&rows.from->node);
+  if (join == nullptr || join->kind > JoinKind::Left || join->form != JoinForm::Plain ||
+      join->pick != Pick::All || !join->on || !tests_containment(*join->on) ||
+      !outer_reads(join->right).empty()) {
+    return rows.from;
+  }
+  const std::vector<ColumnId> own = offered_ids(*join->right);
+  const auto reads_side = [&](const ExprPtr& expr) {
+    return std::ranges::any_of(
+        reads_of(expr), [&](const auto& read) { return std::ranges::contains(own, read.first); });
+  };
+  Join best = *join;
+  best.pick = Pick::First;
+  std::ranges::copy_if(order, std::back_inserter(best.order), reads_side, &OrderKey::value);
+  const bool can_trap = std::ranges::any_of(
+      best.order, [](const OrderKey& key) { return find_trap(*key.value) != nullptr; });
+  return can_trap || reads_side(rows.where) || std::ranges::any_of(partition, reads_side)
+             ? rows.from
+             : make_from(std::move(best), rows.from->span);
+}
+
 Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns columns) {
   if (!on.empty()) {
+    select.from = with_best_matches(select, on, select.order);
     return first_of_each(std::move(select), on, columns);
   }
   Group group{select.from, select.where};
@@ -99,6 +135,9 @@ Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns colu
     const ExprPtr key =
         add_key(group.keys, keys.emplace_back(make_key(value, "DISTINCT on")), columns);
     result.outputs.push_back({name, value->kind == ExprKind::Constant ? value : key});
+  }
+  if (std::ranges::any_of(keys, [](const ExprPtr& key) { return as_stored(key) != key; })) {
+    return first_of_each(std::move(select), keys, columns);
   }
   for (OrderKey& key : result.order) {
     key.value = over_keys(key.value, group.keys);

@@ -16,6 +16,11 @@ ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys);
 /// The first row of `select`, which has no LIMIT, for each value of `on`, or else of its outputs.
 Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns columns);
 
+/// For rows of which only the first by `order` counts in each partition: `rows` without the matches
+/// of its last join that cannot be first, if that is a join by `<<=` or `>>=`.
+FromPtr with_best_matches(const Select& rows, std::span<const ExprPtr> partition,
+                          std::span<const OrderKey> order);
+
 /// A select of all that `select` gives, through a subquery with new columns.
 Select wrapped(Select select, NewColumns columns);
 

@@ -45,6 +45,14 @@ std::string to_sql(std::span<const OrderKey> order) {
   return fmt::to_string(fmt::join(texts, ", "));
 }
 
+std::string to_sql(const Unnest& unnest) {
+  std::string text;
+  for (const ExprPtr& list : unnest.lists) {
+    text += (text.empty() ? "" : ", ") + tenon::to_sql(*list);
+  }
+  return text;
+}
+
 std::string to_sql(const AggregateCall& call) {
   const std::vector<ExprPtr>& arguments = call.call->args;
   return fmt::format("{}({}{}{}){}", call.call->function->name(), call.distinct ? "DISTINCT " : "",

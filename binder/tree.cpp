@@ -50,6 +50,12 @@ class PartMapper {
     }
   }
 
+  void operator()(Unnest& unnest) {
+    for (ExprPtr& list : unnest.lists) {
+      map(list);
+    }
+  }
+
  private:
   ExprPtr mapped(ExprPtr expr) {
     map(expr);
@@ -108,7 +114,7 @@ void for_each_giver(const From& from, const std::function<void(const From&)>& vi
   visit(from);
 }
 
-/// Of a Group, an Over or a Union.
+/// Of a Group, an Over, a Union or an Unnest.
 std::vector<ExprPtr> results_of(const From& from) {
   std::vector<ExprPtr> results;
   if (const auto* group = std::get_if<Group>(&from.node)) {
@@ -119,6 +125,8 @@ std::vector<ExprPtr> results_of(const From& from) {
     std::ranges::transform(over->calls, std::back_inserter(results), &WindowCall::result);
   } else if (const auto* all = std::get_if<Union>(&from.node)) {
     results = all->columns;
+  } else if (const auto* unnest = std::get_if<Unnest>(&from.node)) {
+    results = unnest->columns;
   }
   return results;
 }
@@ -167,6 +175,15 @@ FromPtr make_subquery(Select select, std::span<const ExprPtr> columns, Span span
   Subquery subquery{std::make_shared<const Select>(std::move(select))};
   std::ranges::transform(columns, std::back_inserter(subquery.columns), &Expr::column);
   return make_from(std::move(subquery), span, std::move(alias));
+}
+
+FromPtr make_unnest(FromPtr left, Unnest unnest, Span span) {
+  const Span whole = left->span;
+  return make_from(Join{.form = JoinForm::Unnest,
+                        .left = std::move(left),
+                        .right = make_from(std::move(unnest), span, "unnest"),
+                        .is_implied = true},
+                   whole);
 }
 
 std::vector<Output> as_outputs(std::span<const ExprPtr> values) {

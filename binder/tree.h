@@ -31,6 +31,9 @@ FromPtr make_from(Node node, Span span, std::string alias = {}) {
 /// `columns` are Column nodes, one for each output.
 FromPtr make_subquery(Select select, std::span<const ExprPtr> columns, Span span,
                       std::string alias);
+/// The inner join of `left` with the items of its lists.
+FromPtr make_unnest(FromPtr left, Unnest unnest, Span span);
+
 /// Outputs that are named as they are shown.
 std::vector<Output> as_outputs(std::span<const ExprPtr> values);
 /// Null for none. `conditions` may hold nulls.
@@ -60,5 +63,7 @@ ColumnMap outer_reads(const FromPtr& from);
 std::string to_sql(const AggregateCall& call);
 std::string to_sql(const WindowCall& call);
 std::string to_sql(std::span<const OrderKey> order);
+/// Its lists.
+std::string to_sql(const Unnest& unnest);
 
 }  // namespace tenon::bound

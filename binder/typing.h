@@ -10,6 +10,18 @@
 /// throws error[binder], error[unsupported] or error[limit] at `span` where there is no such node.
 namespace tenon {
 
+/// While it lives, each TIMESTAMPTZ that this thread makes is of `zone`, which may change.
+class ZoneScope {
+ public:
+  explicit ZoneScope(const Zone* const& zone);
+  ZoneScope(const ZoneScope&) = delete;
+  ZoneScope& operator=(const ZoneScope&) = delete;
+  ~ZoneScope();
+
+ private:
+  const Zone* const* outer_;
+};
+
 ExprPtr make_constant(Value value, Span span = {});
 ExprPtr make_null(Type type = TypeId::Null, Span span = {});
 ExprPtr make_boolean(bool value, Span span = {});
@@ -32,8 +44,10 @@ ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span = 
 bool is_aggregate(std::string_view name);
 /// A Call that is never evaluated as an expression. See bound::AggregateCall.
 ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span span = {});
-/// `value` as something to group, partition or order by. `action` is as in `ordering by`.
+/// `value` as something to group or partition by. `action` is as in `grouping by`.
 ExprPtr make_key(ExprPtr value, std::string_view action);
+/// Something that sorts as `value` does.
+ExprPtr make_order_key(ExprPtr value);
 
 ExprPtr make_compare(CompareOp op, ExprPtr left, ExprPtr right, Span span = {});
 ExprPtr make_between(ExprPtr value, ExprPtr low, ExprPtr high, Span span = {});
@@ -44,7 +58,6 @@ ExprPtr make_not(ExprPtr operand, Span span = {});
 ExprPtr make_is_null(ExprPtr operand, Span span = {});
 /// WHEN and THEN in pairs, then ELSE.
 ExprPtr make_case(std::vector<ExprPtr> args, Span span = {});
-ExprPtr make_struct_field(ExprPtr operand, std::string_view name, Span span = {});
 
 /// `operand` as the BOOLEAN of a WHERE or an ON.
 ExprPtr make_condition(ExprPtr operand);

@@ -48,6 +48,7 @@ enum class ExprKind : uint8_t {
   Positional,
   Field,  ///< `(args[0]).text`
   Subscript,
+  Slice,     ///< `args[0][args[1]:args[2]]`. `text` has `<` and `>` for the ends that were written.
   Operator,  ///< `text` on one or two arguments, in DuckDB's spelling: LIKE is `~~`.
   Call,      ///< `path.text(args)`. DuckDB's special forms, such as EXTRACT, have the path `main`.
   Compare,   ///< `text` is `=`, `!=`, `<`, ..., `IS DISTINCT FROM` or `IS NOT DISTINCT FROM`.
@@ -69,8 +70,10 @@ enum class ExprKind : uint8_t {
   Subquery,  ///< `query` as a value.
   Exists,
   Any,     ///< `args[0] text ANY (query)`. IN is `=`, and ALL the negation of its opposite.
-  List,    ///< Of strings, as the value of an option.
-  Struct,  ///< The same, with the name of each in `path`.
+  Named,   ///< The argument `text := args[0]`.
+  Lambda,  ///< Its parameters are in `path`. `text` is `->` or `lambda`.
+  List,    ///< `text` is `ARRAY` if it was written so.
+  Struct,  ///< With the name of each argument in `path`.
 };
 
 struct Expr;
@@ -184,6 +187,7 @@ struct TableArgument {
 struct TableFunction {
   Name name;
   std::vector<TableArgument> arguments;
+  bool with_ordinality = false;
 };
 
 enum class JoinKind : uint8_t { Inner, Left, Semi, Anti, Cross, Comma, Right, Full };

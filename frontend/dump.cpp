@@ -12,12 +12,13 @@
 namespace tenon::frontend {
 namespace {
 
-constexpr std::array<std::string_view, 34> kExprKinds = {
-    "Null",   "Boolean",    "Number",  "String",    "Default",    "Duration", "Interval",
-    "Column", "Positional", "Field",   "Subscript", "Operator",   "Call",     "Compare",
-    "And",    "Or",         "Not",     "IsNull",    "IsNotNull",  "Is",       "IsNot",
-    "In",     "NotIn",      "Between", "Case",      "SimpleCase", "Cast",     "TryCast",
-    "Row",    "Subquery",   "Exists",  "Any",       "List",       "Struct"};
+constexpr std::array<std::string_view, 37> kExprKinds = {
+    "Null",    "Boolean",    "Number",   "String",    "Default", "Duration",   "Interval",
+    "Column",  "Positional", "Field",    "Subscript", "Slice",   "Operator",   "Call",
+    "Compare", "And",        "Or",       "Not",       "IsNull",  "IsNotNull",  "Is",
+    "IsNot",   "In",         "NotIn",    "Between",   "Case",    "SimpleCase", "Cast",
+    "TryCast", "Row",        "Subquery", "Exists",    "Any",     "Named",      "Lambda",
+    "List",    "Struct"};
 static_assert(kExprKinds.size() == static_cast<size_t>(ast::ExprKind::Struct) + 1);
 
 std::string dotted(std::span<const std::string> parts) {

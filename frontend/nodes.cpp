@@ -64,6 +64,13 @@ ast::ExprPtr make_builtin_call(Span span, std::string_view name, ast::ExprList a
   return node;
 }
 
+bool takes_lambda(std::string_view function) {
+  static constexpr auto kEndings =
+      std::to_array<std::string_view>({"transform", "apply", "filter", "reduce"});
+  const bool has_prefix = function.starts_with("list_") || function.starts_with("array_");
+  return std::ranges::contains(kEndings, function.substr(has_prefix ? function.find('_') + 1 : 0));
+}
+
 std::string_view opposite_comparison(std::string_view op) {
   // Each comparison stands beside its opposite.
   static constexpr std::array<std::string_view, 8> kOpposites = {

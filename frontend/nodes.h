@@ -31,6 +31,9 @@ ast::ExprPtr make_cast_node(ast::ExprKind kind, Span span, ast::ExprPtr operand,
 /// A call that stands for special syntax.
 ast::ExprPtr make_builtin_call(Span span, std::string_view name, ast::ExprList args);
 
+/// Whether `x -> y` as the last argument of the function is a lambda, and no JSON path.
+bool takes_lambda(std::string_view function);
+
 /// `>=` for `<`.
 std::string_view opposite_comparison(std::string_view op);
 

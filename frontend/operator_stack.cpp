@@ -31,6 +31,9 @@ ast::ExprPtr apply_infix(const Operator& op, ast::ExprList args) {
   if (op.precedence == Precedence::Comparison || op.precedence == Precedence::Is) {
     const std::string_view name = op.name == "==" ? "=" : op.name == "<>" ? "!=" : op.name;
     node = make_node(ExprKind::Compare, span, name, std::move(args));
+  } else if (op.precedence == Precedence::Zone) {
+    std::ranges::reverse(args);
+    node = make_builtin_call(span, "timezone", std::move(args));
   } else if (op.name == "BETWEEN") {
     node = make_node(ExprKind::Between, span, {}, std::move(args));
   } else if (op.name == "~" || op.name == "!~") {
@@ -66,6 +69,9 @@ void OperatorStack::push_infix(const Operator& op) {
     }
   }
   operators_.push_back(op);
+  if (op.name == "->>") {
+    operators_.back().precedence = Precedence::Other;
+  }
 }
 
 void OperatorStack::push_escape(Span span) {

@@ -14,10 +14,12 @@ enum class Precedence : uint8_t {
   Is,
   Comparison,
   Pattern,  ///< LIKE, BETWEEN and IN.
+  Arrow,    ///< `->`, and to its left `->>`.
   Other,    ///< `||`, `&`, `~` and the rest.
   Additive,
   Multiplicative,
   Power,
+  Zone,  ///< AT TIME ZONE
   Sign,
 };
 

@@ -15,8 +15,8 @@ tokens {
   RENAME, REPLACE, RESPECT, RETURNING, RIGHT, ROW, ROWS, SCHEMA, SELECT, SEMI, SET, SETS, SETTINGS,
   SHOW, SIMILAR, SOME, STREAM, STRUCT, SUBSTRING, SUMMARIZE, SYMMETRIC, TABLE, TABLESAMPLE, TEMP,
   TEMPORARY, THEN, TIES, TIME, TO, TRAILING, TRIM, TRUE_, TRY_CAST, UNBOUNDED, UNION, UNIQUE,
-  UNKNOWN, UNPIVOT, USING, VALUES, VARYING, WATERMARK, WHEN, WHERE, WINDOW, WITH, WITHIN, WITHOUT,
-  ZONE,
+  UNKNOWN, UNPIVOT, USING, VALUES, VARIABLE, VARYING, WATERMARK, WHEN, WHERE, WINDOW, WITH, WITHIN,
+  WITHOUT, ZONE,
 
   // DAY, HOURS and the like.
   UNIT,
@@ -49,8 +49,12 @@ NAMED         : '=>' | ':=' ;
 COMPARISON    : '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' ;
 DIVIDE        : '/' | '//' ;
 POWER         : '^' | '**' ;
-OPERATOR      : '||' | '&' | '|' | '<<' | '>>' | '^@' | '!~' | '!'? '~~' '*'? | '~~~' ;
-OTHER_OPERATOR: '->' | '->>' | '&&' | '@>' | '<@' | '<->' | '<=>' | '!'? '~*' ;
+ARROW         : '->' | '->>' ;
+OPERATOR
+  : '||' | '&' | '|' | '<<' | '>>' | '^@' | '!~' | '!'? '~~' '*'? | '~~~'
+  | '&&' | '@>' | '<@' | '<<=' | '>>='
+  ;
+OTHER_OPERATOR: '<->' | '<=>' | '!'? '~*' ;
 
 NUMBER        : (DIGITS ('.' DIGITS?)? | '.' DIGITS) ([eE] [+-]? DIGITS)? ;
 PARAMETER     : '?' | '$' [a-zA-Z0-9_]+ ;

@@ -19,7 +19,7 @@ script : statement? (';' statement?)* EOF ;
 statement
   : create
   | insert
-  | SET option
+  | SET (option | TIME ZONE optionValue | VARIABLE name {refuse("SET VARIABLE", 3);})
   | query (SETTINGS option (',' option)*)?
   | (WORD | DESC) {refuse_statement();}
   ;
@@ -192,14 +192,14 @@ sourceBody
   : qualifiedName
   | STRING
   | TABLE '(' qualifiedName ')'
-  | word '(' (tableArgument (',' tableArgument)*)? ')' (WITH {refuse("WITH ORDINALITY");})?
+  | word '(' (tableArgument (',' tableArgument)*)? ')' (WITH ordinality=WORD)?
   | '(' plainQuery ')'
   | '(' source join* setOperation* queryTail ')'
   ;
 
 tableArgument
   : label '=' optionValue
-  | (label NAMED)? (TABLE qualifiedName | collection | expression)
+  | (label NAMED)? (TABLE qualifiedName | expression)
   ;
 
 tableAlias : (AS (name | STRING) | name) nameList? ;
@@ -226,33 +226,31 @@ predicate : term operation* ;
 operand : term (infix term)* ;
 
 operation
-  : infix (term | (ANY | SOME | ALL) '(' (query ')' | listStart {refuse("ANY or ALL of a list");}))
+  : infix (term | (ANY | SOME | ALL) '(' (query | expression) ')')
   | NOT? (LIKE | ILIKE | GLOB | SIMILAR TO) term
   | ESCAPE term
   | NOT? BETWEEN (SYMMETRIC {refuse("BETWEEN SYMMETRIC");})? operand AND term
   | NOT? IN
     ( row | STRING | '(' plainQuery ')' | '(' '(' query ')' setOperation+ queryTail ')'
-    | qualifiedName ('(' {refuse("IN with the result of a function");})?
-    | ('[' | ARRAY) {refuse("making a list");}
+    | qualifiedName arguments? | listOfValues | (CAST | TRY_CAST) '(' expression AS type ')'
     )
   | IS NOT? (NULL_ | UNKNOWN | TRUE_ | FALSE_ | DISTINCT FROM term)
   | ISNULL | NOTNULL | NOT NULL_
-  | AT TIME ZONE {refuse("AT TIME ZONE", 3);}
+  | AT TIME ZONE term
   | COLLATE {refuse("COLLATE");}
-  | OTHER_OPERATOR {refuse("this JSON, list, lambda or pattern operator");}
+  | OTHER_OPERATOR {refuse("this distance or pattern operator");}
   | '!' {refuse("the factorial operator");}
   ;
 
-listStart : '[' | ARRAY | STRING | PARAMETER | word ;
 
-infix : '=' | COMPARISON | OPERATOR | '~' | '+' | '-' | '*' | DIVIDE | '%' | POWER ;
+infix : '=' | COMPARISON | OPERATOR | ARROW | '~' | '+' | '-' | '*' | DIVIDE | '%' | POWER ;
 
 term : prefixes+=(NOT | '-' | '+' | '~' | '@')* primary postfix* ;
 
 postfix
   : '::' type
   | '.' label arguments?
-  | '[' index=expression? (':' {refuse("a slice");})? ']'
+  | '[' index=expression? (slice=':' last=expression? (':' {refuse("a slice's step");})?)? ']'
   ;
 
 primary
@@ -272,15 +270,19 @@ primary
   | SUBSTRING '(' expression substringRange ')'                        # substring
   | TRIM '(' (BOTH | LEADING | TRAILING)?
     (FROM expressionList | expression (FROM expressionList | ',' expressionList)?) ')'  # trim
+  | listOfValues                                                       # list
+  | '{' structField (',' structField)* ','? '}'                        # struct
   | refusedPrimary                                                     # refused
   ;
 
+listOfValues : ARRAY? '[' expressionList? (FOR {refuse("a list comprehension");})? ']' ;
+structField : (STRING | label) ':' expression ;
+
 refusedPrimary
-  : ('[' | ARRAY) {refuse("making a list");}
-  | MAP? '{' {refuse("making a struct or a map");}
+  : ARRAY '(' {refuse("ARRAY of a subquery", 2);}
+  | MAP '{' {refuse("making a map", 2);}
   | COLUMNS '(' {refuse("COLUMNS(...)", 2);}
   | OVERLAY '(' {refuse("OVERLAY", 2);}
-  | LAMBDA {refuse("a lambda");}
   | PARAMETER {refuse("a parameter");}
   ;
 
@@ -303,7 +305,8 @@ frameBound : CURRENT ROW | (UNBOUNDED | operand) (PRECEDING | FOLLOWING) ;
 
 argument
   : NUMBER (WORD | UNIT)  // A duration, such as `10s`.
-  | name NAMED {refuse("a named argument", 2);}
+  | named=name NAMED expression
+  | LAMBDA parameters+=name (',' parameters+=name)* ':' expression
   | (SELECT | FROM) {refuse("a subquery without parentheses of its own");}
   | expression
   ;
@@ -349,10 +352,10 @@ qualifiedName : name ('.' label)* ;
 // What can name a column without AS.
 bareLabel : WORD | QUOTED | ENFORCED | LATEST | SETTINGS | STREAM | WATERMARK | clauseWord ;
 
-// Keywords only within GROUP BY, ORDER BY, OVER and UNION.
+// Keywords only within GROUP BY, ORDER BY, OVER, SET and UNION.
 clauseWord
   : ASC | CURRENT | DESC | FOLLOWING | GROUPING | GROUPS | IGNORE | LAST | NAME | NO | NULLS
-  | OTHERS | PARTITION | PRECEDING | RANGE | RESPECT | SETS | TIES | UNBOUNDED
+  | OTHERS | PARTITION | PRECEDING | RANGE | RESPECT | SETS | TIES | UNBOUNDED | VARIABLE
   ;
 
 // What can name a function or begin a typed literal.

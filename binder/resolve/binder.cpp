@@ -1,9 +1,16 @@
 #include "binder/binder.h"
 
+#include <algorithm>
+#include <ranges>
+
+#include "binder/nested_typing.h"
 #include "binder/resolve/catalog.h"
 #include "binder/resolve/query_binder.h"
 #include "binder/resolve/settings.h"
 #include "binder/tree.h"
+#include "binder/typing.h"
+#include "common/machine.h"
+#include "common/nested_type.h"
 #include "frontend/parser.h"
 
 namespace tenon {
@@ -12,6 +19,7 @@ namespace {
 bound::Query bind_once(const ast::Script& script, size_t sql_bytes, const Environment& environment,
                        resolve::InferredColumns& inferred) {
   bound::Query query;
+  const ZoneScope zone(query.settings.zone);
   resolve::Budget budget(sql_bytes, script.memory);
   resolve::Catalog catalog(environment, inferred, budget);
   for (const ast::Statement& statement : script.statements) {
@@ -29,8 +37,16 @@ bound::Query bind_once(const ast::Script& script, size_t sql_bytes, const Enviro
 
   resolve::QueryBinder binder(catalog, budget);
   query.select = binder.bind(*script.query);
+  for (bound::Output& output : query.select.outputs) {
+    output.value = make_output(output.value, environment.writes_json);
+  }
   query.column_count = binder.column_count();
   query.relations = catalog.take_relations();
+  for (bound::Relation& relation : query.relations) {
+    for (Field& column : relation.columns) {
+      column.type = in_zone(column.type, query.settings.zone);
+    }
+  }
   query.bytes = budget.memory().used() - script.memory.used();
   return query;
 }
@@ -58,6 +74,20 @@ void count_rows(const Environment& environment, bound::Query& query) {
   }
 }
 
+bool has_clock(const bound::Query& query) {
+  bool found = false;
+  const auto note = [&](const ExprPtr& expr) {
+    found = found || reads_clock(*expr);
+    return expr;
+  };
+  bound::map_deeply(
+      bound::make_from(bound::Subquery{std::make_shared<bound::Select>(query.select)}, {}), note);
+  for (const bound::Relation& relation : query.relations) {
+    std::ranges::for_each(relation.rows | std::views::join, note);
+  }
+  return found;
+}
+
 }  // namespace
 
 bound::Query bind_script(std::string_view sql, const Environment& environment) {
@@ -67,6 +97,9 @@ bound::Query bind_script(std::string_view sql, const Environment& environment) {
     bound::Query query = bind_once(script, sql.size(), environment, inferred);
     if (!inferred.settle(query.select)) {
       count_rows(environment, query);
+      if (has_clock(query)) {
+        query.started_at = environment.now.value_or(system_time());
+      }
       return query;
     }
   }

@@ -44,8 +44,10 @@ bound::Watermark bind_watermark(const ast::Watermark& watermark, const bound::Re
                    "a WATERMARK needs a stream, and \"{}\" is a table", relation.name);
   }
   const size_t column = column_index(relation, name);
-  if (const Type& type = relation.columns[column].type; !type.is_timestamp()) {
-    fail(name.span, "the WATERMARK column \"{}\" must be a TIMESTAMP or a TIMESTAMPTZ, not {}",
+  if (const Type& type = relation.columns[column].type;
+      !type.is_timestamp() && type.id != TypeId::TimestampNs) {
+    fail(name.span,
+         "the WATERMARK column \"{}\" must be a TIMESTAMP, TIMESTAMPTZ or TIMESTAMP_NS, not {}",
          name.text, type.name());
   }
   const ast::Expr& value = *watermark.value;

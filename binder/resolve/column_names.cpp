@@ -11,6 +11,7 @@
 #include "binder/typing.h"
 #include "common/keywords.h"
 #include "common/limits.h"
+#include "common/nested_type.h"
 #include "common/text/convert.h"
 
 namespace tenon::resolve {
@@ -25,11 +26,23 @@ using Kind = ast::ExprKind;
 
 [[gnu::noinline]] std::string type_text(const ast::TypeName& written) {
   const Type type = resolve_type(written);
+  std::vector<std::string> parts;
+  parts.reserve(written.children.size());
+  for (const ast::TypeName& child : written.children) {
+    parts.push_back((child.field.empty() ? "" : optionally_quoted(child.field) + " ") +
+                    type_text(child));
+  }
+  if (!parts.empty()) {
+    return is_list(type)
+               ? parts[0] + type.name().substr(type.name().rfind('['))
+               : fmt::format("{}({})", is_map(type) ? "MAP" : "STRUCT", fmt::join(parts, ", "));
+  }
   std::string name = type.id == TypeId::Decimal ? "DECIMAL" : type.name();
   if (type.is_floating()) {
     return type.id == TypeId::Float ? name : in_quotes(name, '"');
   }
   if (!written.modifiers.empty()) {
+    name = type.id == TypeId::TimestampNs ? "TIMESTAMP" : name;
     return fmt::format("{}({})", name, fmt::join(written.modifiers, ", "));
   }
   switch (type.id) {
@@ -45,7 +58,7 @@ using Kind = ast::ExprKind;
     case TypeId::Decimal:
     case TypeId::Timestamp:
     case TypeId::Interval:
-    case TypeId::Nested:
+    case TypeId::Time:
       return name;
     default:
       return in_quotes(name, '"');
@@ -67,6 +80,12 @@ void NameWriter::write(const ast::Expr& expr) {
       return put_name(expr.text);
     case Kind::Subscript:
       return put_all(args[0], "[", args[1], "]");
+    case Kind::Slice:
+    case Kind::Named:
+    case Kind::Lambda:
+    case Kind::List:
+    case Kind::Struct:
+      return write_nested(expr);
     case Kind::Operator:
     case Kind::Compare:
       return args.size() == 1 ? put_all(expr.text, "(", args[0], ")")
@@ -150,6 +169,9 @@ void NameWriter::write_call(const ast::Expr& call) {
   if (name == "date" && args.size() == 1) {
     return put_all("CAST(", args[0], " AS DATE)");
   }
+  if (call.text == "equals_any" && !call.path.empty() && args.size() == 2) {
+    return put_all("(", args[0], " = ANY(SELECT unnest(", args[1], ")))");
+  }
   if (call.clauses || (name == "count" && args.empty())) {
     return write_summary_call(call);
   }
@@ -163,6 +185,45 @@ void NameWriter::write_call(const ast::Expr& call) {
   put("(");
   put_list(args, ", ");
   put(")");
+}
+
+void NameWriter::write_nested(const ast::Expr& expr) {
+  const WrittenArgs args = expr.args;
+  switch (expr.kind) {
+    case Kind::Slice:
+      put_all(args[0], "[");
+      put_list(args.subspan(1, expr.text.starts_with('<') ? 1 : 0), "");
+      put(":");
+      put_list(args.subspan(2, expr.text.ends_with('>') ? 1 : 0), "");
+      return put("]");
+    case Kind::Named:
+      put_name(expr.text);
+      return put_all(" := ", args[0]);
+    case Kind::Lambda:
+      return write_lambda(expr);
+    case Kind::List:
+      put(expr.text.empty() ? "main.list_value(" : "(ARRAY[");
+      put_list(args, ", ");
+      return put(expr.text.empty() ? ")" : "])");
+    default:
+      for (size_t i = 0; i < args.size(); ++i) {
+        put(i == 0 ? "main.struct_pack(" : ", ");
+        put_name(expr.path[i]);
+        put_all(" := ", args[i]);
+      }
+      return put(")");
+  }
+}
+
+void NameWriter::write_lambda(const ast::Expr& lambda) {
+  const bool is_arrow = lambda.text == "->";
+  const bool is_row = is_arrow && lambda.path.size() > 1;
+  put(is_row ? "(main.\"row\"(" : is_arrow ? "(" : "(lambda ");
+  for (const std::string& parameter : lambda.path) {
+    put(&parameter == lambda.path.data() ? "" : ", ");
+    put_name(parameter);
+  }
+  put_all(is_row ? ") -> " : is_arrow ? " -> " : ": ", lambda.args[0], ")");
 }
 
 void NameWriter::write_interval(const ast::Expr& interval) {

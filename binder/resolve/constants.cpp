@@ -49,7 +49,7 @@ int64_t positive_duration(const ast::Expr& expr, std::string_view what, Budget& 
 int64_t constant_timestamp(const ast::Expr& expr, std::string_view what, Budget& budget) {
   const ExprPtr bound = bind_expression(expr, {}, budget);
   const Type& type = bound->type;
-  const bool fits = type.is_timestamp() || type.id == TypeId::Date || type.id == TypeId::Varchar;
+  const bool fits = type.is_moment() || type.id == TypeId::Varchar;
   const auto value = fits ? converted(bound, TypeId::TimestampTz) : std::nullopt;
   if (!value || value->is_null()) {
     fail_with_hint(expr.span, "write it like TIMESTAMP '2026-01-01 00:00:00'",

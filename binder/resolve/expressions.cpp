@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/intervals.h"
+#include "binder/resolve/nested_calls.h"
 #include "binder/resolve/subqueries.h"
 #include "binder/resolve/summary_calls.h"
 #include "binder/resolve/type_names.h"
@@ -63,21 +65,9 @@ ExprPtr bind_time_bound(const Args& args, Span span) {
                       make_call("+", {args[1], bound}, span), span);
 }
 
-/// `payload['id']`, or nothing if `args` are not a nested value and a name.
-ExprPtr named_field(const Args& args, Span span) {
-  if (args.size() != 2 || args[0]->type.id != TypeId::Nested ||
-      args[1]->kind != ExprKind::Constant || args[1]->type.id != TypeId::Varchar ||
-      args[1]->constant.is_null()) {
-    return nullptr;
-  }
-  return make_struct_field(args[0], args[1]->constant.datum().bytes(), span);
-}
-
 ExprPtr bind_call(const ast::Expr& call, Args args, const Names& names) {
-  const bool has_schema = call.path.size() == 1 && (same_name(call.path[0], "main") ||
-                                                    same_name(call.path[0], "pg_catalog"));
-  if (!call.path.empty() && !has_schema) {
-    args.insert(args.begin(), resolve_path(call.path, call.span, names).value);
+  if (ExprPtr receiver = receiver_of(call, names)) {
+    args.insert(args.begin(), std::move(receiver));
   }
   if (call.text == "try" && args.size() == 1) {
     return make_try(args[0], call.span);
@@ -88,8 +78,13 @@ ExprPtr bind_call(const ast::Expr& call, Args args, const Names& names) {
   if (call.text == "date_diff_within") {
     return bind_time_bound(args, call.span);
   }
-  if (ExprPtr field = call.text == "struct_extract" ? named_field(args, call.span) : nullptr) {
-    return field;
+  if (ExprPtr nested = bind_nested_call(call, args, names)) {
+    return nested;
+  }
+  for (const ast::ExprPtr& arg : call.args) {
+    if (arg->kind == Kind::Named) {
+      refuse(fmt::format("a named argument of {}", call.text), arg->span);
+    }
   }
   return make_call(call.text, std::move(args), call.span);
 }
@@ -135,7 +130,11 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
 }
 
 /// A subquery, or the call of an aggregate or a window function, as the column that will hold it.
-[[gnu::noinline]] ExprPtr bind_collected(const ast::Expr& expr, const Names& names) {
+[[gnu::noinline]] ExprPtr bind_collected(const ast::Expr& expr, Names names) {
+  if (expr.query && names.lambda != nullptr) {
+    fail(expr.span, "a subquery cannot stand in a lambda");
+  }
+  names.lambda = nullptr;
   if (expr.query && names.subqueries == nullptr) {
     refuse("a subquery in this place", expr.span);
   }
@@ -160,8 +159,11 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
     case Kind::Default:
       fail(span, "DEFAULT can only be a whole value of an INSERT");
     case Kind::List:
+      return make_call("list_value", std::move(args), span);
     case Kind::Struct:
-      refuse("a list or a struct in this place", span);
+      return make_struct(expr.path, std::move(args), span);
+    case Kind::Named:
+      return args[0];
     case Kind::Row:
       refuse("making a row value", span);
     case Kind::Duration:
@@ -174,10 +176,9 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
     case Kind::Field:
       return make_struct_field(args[0], expr.text, span);
     case Kind::Subscript:
-      if (ExprPtr field = named_field(args, span)) {
-        return field;
-      }
-      refuse("a subscript of anything but a STRUCT", span);
+      return make_subscript(args[0], args[1], span);
+    case Kind::Slice:
+      return make_call("array_slice", std::move(args), span);
     case Kind::Operator:
       return make_call(expr.text, std::move(args), span);
     case Kind::Call:
@@ -188,8 +189,9 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
       return bind_simple_case(std::move(args), span);
     case Kind::Cast:
     case Kind::TryCast:
-      return make_cast(args[0], resolve_type(*expr.type),
-                       expr.kind == Kind::Cast ? CastKind::Explicit : CastKind::Try, span);
+      return presented(make_cast(args[0], resolve_type(*expr.type),
+                                 expr.kind == Kind::Cast ? CastKind::Explicit : CastKind::Try,
+                                 span));
     default:
       return bind_predicate(expr, std::move(args));
   }
@@ -204,10 +206,20 @@ CompareOp compare_op(std::string_view name) {
   return static_cast<CompareOp>(std::ranges::find(kNames, name) - kNames.begin());
 }
 
+ExprPtr receiver_of(const ast::Expr& call, const Names& names) {
+  const bool has_schema = call.path.size() == 1 && (same_name(call.path[0], "main") ||
+                                                    same_name(call.path[0], "pg_catalog"));
+  return call.path.empty() || has_schema ? nullptr
+                                         : resolve_path(call.path, call.span, names).value;
+}
+
 ExprPtr bind_expression(const ast::Expr& expr, const Names& names, Budget& budget) {
   budget.spend(1, expr.span);
   if (expr.query || is_summary_call(expr)) {
     return bind_collected(expr, names);
+  }
+  if (expr.kind == Kind::Lambda || (!expr.args.empty() && expr.args.back()->kind == Kind::Lambda)) {
+    return bind_lambda_call(expr, names, budget);
   }
   const uint64_t used_before = budget.memory().used();
   Args args;

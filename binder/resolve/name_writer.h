@@ -49,6 +49,8 @@ class NameWriter {
   void write_leaf(const ast::Expr& expr);
   void write_predicate(const ast::Expr& expr);
   void write_call(const ast::Expr& call);
+  void write_nested(const ast::Expr& expr);
+  void write_lambda(const ast::Expr& lambda);
   void write_interval(const ast::Expr& interval);
   void write_case(WrittenArgs args, bool has_subject);
 

@@ -11,7 +11,6 @@
 #include "binder/resolve/errors.h"
 #include "binder/resolve/type_names.h"
 #include "common/names.h"
-#include "frontend/parser.h"
 
 namespace tenon::resolve {
 namespace {
@@ -46,15 +45,13 @@ constexpr std::array<Duration, 4> kDurations = {
 constexpr std::array<std::string_view, 5> kJsonForms = {"auto", "array", "newline_delimited", "nd",
                                                         "unstructured"};
 
-Type type_named(const ast::Expr& text) {
-  try {
-    if (const std::optional<ast::TypeName> name = frontend::parse_type(text.text)) {
-      return resolve_type(*name);
-    }
-  } catch (const Error& error) {
-    throw Error(error.kind(), error.message(), text.span, error.hint());
+/// A string, or a bare word.
+const std::string& word_in(const ast::Expr& item, const std::string& option) {
+  const bool is_word = item.kind == Kind::Column && item.path.size() == 1;
+  if (item.kind != Kind::String && !is_word) {
+    fail(item.span, "{} takes only strings in brackets or braces", option);
   }
-  fail(text.span, "'{}' is not a type", printable(text.text));
+  return is_word ? item.path[0] : item.text;
 }
 
 Schema typed_columns(const std::string& option, const ast::Expr& value) {
@@ -69,7 +66,7 @@ Schema typed_columns(const std::string& option, const ast::Expr& value) {
     if (value.kind == Kind::Struct && (name.empty() || !seen.insert(lower_ascii(name)).second)) {
       fail(value.span, "{} needs a name of its own for each column", option);
     }
-    columns.push_back({name, type_named(*type)});
+    columns.push_back({name, type_named(word_in(*type, option), type->span)});
   }
   return columns;
 }
@@ -78,10 +75,13 @@ std::string text_or_list(const std::string& name, const ast::Expr& value) {
   if (value.kind != Kind::List) {
     return option_text(name, value);
   }
+  if (value.args.empty()) {
+    fail(value.span, "the list of {} is empty", name);
+  }
   std::vector<std::string> items;
   items.reserve(value.args.size());
   for (const ast::ExprPtr& item : value.args) {
-    items.push_back(item->text);
+    items.push_back(word_in(*item, name));
   }
   return pack_list(items);
 }

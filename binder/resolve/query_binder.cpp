@@ -1,5 +1,6 @@
 #include "binder/resolve/query_binder.h"
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/constants.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/select_clauses.h"
@@ -31,11 +32,7 @@ namespace {
 }  // namespace
 
 bound::Select QueryBinder::bind(const ast::Query& query) {
-  bound::Select result = std::move(*select(query, nullptr, nullptr));
-  for (bound::Output& output : result.outputs) {
-    output.value = make_result(std::move(output.value));
-  }
-  return result;
+  return std::move(*select(query, nullptr, nullptr));
 }
 
 std::shared_ptr<bound::Select> QueryBinder::select(const ast::Query& query, const CteScope* ctes,
@@ -179,7 +176,7 @@ BoundSourcePtr QueryBinder::cte(const ast::Source& source, const Place& place) {
   Schema columns;
   for (bound::Output& output : select->outputs) {
     const bool is_bare_null = output.value->type.id == TypeId::Null;
-    output.value = make_result(std::move(output.value));
+    output.value = as_stored(make_result(std::move(output.value)));
     const bool renamed = cte != nullptr && columns.size() < cte->columns.size();
     columns.push_back({renamed ? cte->columns[columns.size()].text : output.name,
                        is_bare_null ? Type() : output.value->type});

@@ -62,6 +62,8 @@ class QueryBinder {
   BoundSourcePtr one_row(Span span);
   BoundSourcePtr values(const ast::Values& values, const ast::Source& source, const Place& place);
   BoundSourcePtr table_function(const ast::TableFunction& call, const ast::Source& source);
+  BoundSourcePtr items(const ast::TableFunction& call, const ast::Source& source,
+                       const Place& place);
   size_t find_table(const ast::Path& name, const CteScope* ctes);
   /// The relation with its columns. The first to be opened drives.
   const bound::Relation& open(size_t relation, Span span);

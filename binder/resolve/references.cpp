@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/typing.h"
 #include "common/names.h"
@@ -70,6 +71,31 @@ Found find_in(const OuterScope* outer, Path path, Span span) {
   return std::nullopt;
 }
 
+Found find_in(const LambdaScope* lambda, Path path, Span span) {
+  for (; lambda != nullptr; lambda = lambda->next) {
+    for (const auto& [name, value] : lambda->parameters) {
+      if (same_name(name, path[0])) {
+        return with_fields({name, presented(value)}, path.subspan(1), span);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// `current_date` and the like are calls without parentheses.
+Found find_clock(Path path, Span span) {
+  using Pair = std::pair<std::string_view, std::string_view>;
+  static constexpr std::array<Pair, 4> kFunctions = {
+      {{"current_date", "current_date"},
+       {"current_timestamp", "now"},
+       {"localtime", "current_localtime"},
+       {"localtimestamp", "current_localtimestamp"}}};
+  const auto* found = std::ranges::find(kFunctions, lower_ascii(path[0]), &Pair::first);
+  return path.size() == 1 && found != kFunctions.end()
+             ? Found({path[0], make_call(found->second, {}, span)})
+             : std::nullopt;
+}
+
 bool gives_way_to_alias(const bound::Output& column, const Names& names) {
   return names.keys != nullptr &&
          std::ranges::none_of(*names.keys, [&](const bound::Group::Key& key) {
@@ -79,10 +105,9 @@ bool gives_way_to_alias(const bound::Output& column, const Names& names) {
 
 /// Refuses the names that are no column, but mean something to DuckDB.
 void refuse_special_name(Path path, Span span, const Scope& scope) {
-  static constexpr std::array<std::string_view, 12> kSpecial = {
-      "current_catalog", "current_date",      "current_role", "current_schema",
-      "current_time",    "current_timestamp", "current_user", "localtime",
-      "localtimestamp",  "session_user",      "user",         "rowid"};
+  static constexpr std::array<std::string_view, 8> kSpecial = {
+      "current_catalog", "current_role", "current_schema", "current_time",
+      "current_user",    "session_user", "user",           "rowid"};
   const std::string last = lower_ascii(path.back());
   if (path.size() == 1 ? std::ranges::contains(kSpecial, last) : last == "rowid") {
     refuse(last, span);
@@ -144,12 +169,15 @@ bound::Output resolve_reference(const ast::Expr& reference, const Names& names) 
 }
 
 bound::Output resolve_path(Path path, Span span, const Names& names) {
+  if (Found parameter = find_in(names.lambda, path, span)) {
+    return std::move(*parameter);
+  }
   Found found = names.scope != nullptr ? find_in(*names.scope, path, span) : std::nullopt;
   if (names.aliases != nullptr && (!found || gives_way_to_alias(*found, names))) {
     found = find_in(*names.aliases, path, span).or_else([&] { return found; });
   }
   if (!found) {
-    found = find_in(names.outer, path, span);
+    found = find_in(names.outer, path, span).or_else([&] { return find_clock(path, span); });
   }
   if (!found) {
     fail_unknown_column(path, span, names.scope != nullptr ? *names.scope : Scope());

@@ -12,6 +12,15 @@ namespace tenon::resolve {
 
 class Subqueries;
 class SummaryCalls;
+class Unnests;
+
+/// The parameters of a lambda whose body is being bound.
+struct LambdaScope {
+  std::vector<bound::Output> parameters;
+  const LambdaScope* next = nullptr;
+  /// How many lambdas are around it.
+  uint32_t depth = 0;
+};
 
 /// The aliases of a select list, which its later items and its WHERE can name.
 struct SelectAliases {
@@ -32,6 +41,10 @@ struct Names {
   SummaryCalls* calls = nullptr;
   /// In HAVING: an alias comes before a column that is not among these.
   const std::vector<bound::Group::Key>* keys = nullptr;
+  /// Where the calls of `unnest` are collected.
+  Unnests* unnests = nullptr;
+  /// These come before all other names.
+  const LambdaScope* lambda = nullptr;
 };
 
 /// The value of a Column or a Positional node, and the name that it has as an output.

@@ -4,22 +4,25 @@
 
 #include <fmt/ranges.h>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/options.h"
 #include "binder/resolve/query_binder.h"
 #include "binder/resolve/snapshot.h"
+#include "binder/tree.h"
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
+#include "common/nested_type.h"
 
 namespace tenon::resolve {
 namespace {
 
 /// DuckDB reads `FROM orders.csv` and `FROM "orders.csv"` as files, if no table has that name.
 bool has_file_extension(std::string_view name) {
-  static constexpr std::array<std::string_view, 9> kExtensions = {
-      ".csv", ".tsv", ".ndjson", ".jsonl", ".json", ".parquet", ".arrow", ".gz", ".zst"};
+  static constexpr std::array<std::string_view, 10> kExtensions = {
+      ".csv", ".tsv", ".ndjson", ".jsonl", ".json", ".parquet", ".arrow", ".mmdb", ".gz", ".zst"};
   const std::string lower = lower_ascii(name);
   return std::ranges::any_of(kExtensions, [&](auto ending) { return lower.ends_with(ending); });
 }
@@ -53,7 +56,9 @@ BoundSourcePtr QueryBinder::leaf(const ast::Source& source, const Place& place) 
     return values(*rows, source, place);
   }
   if (const auto* call = std::get_if<ast::TableFunction>(&source.node)) {
-    return table_function(*call, source);
+    const std::string name = lower_ascii(call->name.text);
+    const bool gives_items = name == "unnest" || name == "range" || name == "generate_series";
+    return gives_items ? items(*call, source, place) : table_function(*call, source);
   }
   bound::Scan result;
   if (const auto* table = std::get_if<ast::TableName>(&source.node)) {
@@ -104,6 +109,9 @@ BoundSourcePtr QueryBinder::values(const ast::Values& values, const ast::Source&
 BoundSourcePtr QueryBinder::table_function(const ast::TableFunction& call,
                                            const ast::Source& source) {
   const std::string name = lower_ascii(call.name.text);
+  if (call.with_ordinality) {
+    refuse(name + " WITH ORDINALITY", source.span, "number its rows with row_number() OVER ()");
+  }
   if (name == "snapshot") {
     const ast::Path& input = snapshot_input(call);
     const size_t index = catalog_.get(input);
@@ -113,6 +121,44 @@ BoundSourcePtr QueryBinder::table_function(const ast::TableFunction& call,
   }
   const size_t index = catalog_.add_file(bind_file_reader(call, source.span, budget_));
   return scan({index}, open(index, source.span).columns, source, name);
+}
+
+/// `FROM unnest(list)` is `FROM (SELECT unnest(list))`.
+BoundSourcePtr QueryBinder::items(const ast::TableFunction& call, const ast::Source& source,
+                                  const Place& place) {
+  const std::string name = lower_ascii(call.name.text);
+  std::vector<ExprPtr> args;
+  for (const ast::TableArgument& argument : call.arguments) {
+    if (!argument.name.empty() || !argument.value) {
+      refuse("an option of " + name + " in FROM", argument.span);
+    }
+    args.push_back(bind_expression(*argument.value, {.outer = place.outer}, budget_));
+  }
+  if (name == "unnest" && args.size() != 1) {
+    fail_with_hint(source.span, "in a select list, several are walked side by side",
+                   "unnest in FROM takes one list");
+  }
+  const ExprPtr made = name == "unnest" ? args[0] : make_call(name, std::move(args), source.span);
+  const ExprPtr list = make_result(
+      name == "unnest" ? make_list_argument(made, name)
+                       : make_cast(made, list_type(TypeId::BigInt), CastKind::Implicit));
+
+  Schema columns{{name, element_of(list->type)}, {"ordinality", TypeId::BigInt}};
+  bound::Unnest unnest{{list}};
+  auto select = std::make_shared<bound::Select>();
+  for (size_t index = 0; index < columns.size(); ++index) {
+    const std::string& shown = index < source.column_aliases.size()
+                                   ? source.column_aliases[index].text
+                                   : columns[index].name;
+    const std::string label = (source.alias ? source.alias->text : name) + '.' + shown;
+    unnest.columns.push_back(
+        bound::NewColumns(next_column_).add(columns[index].type, label, source.span));
+    select->outputs.push_back({shown, unnest.columns.back()});
+  }
+  columns.resize(call.with_ordinality ? 2 : 1);
+  select->outputs.resize(columns.size());
+  select->from = bound::make_unnest(one_row(source.span)->from, std::move(unnest), source.span);
+  return named({.node = bound::Subquery{std::move(select)}}, std::move(columns), source, {}, name);
 }
 
 size_t QueryBinder::find_table(const ast::Path& name, const CteScope* ctes) {

@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/typing.h"
 #include "common/names.h"
@@ -84,8 +85,8 @@ ExprPtr Binding::value(size_t column, Span span) const {
   if (field.type.id == TypeId::Null) {
     return make_null(TypeId::Null, span);
   }
-  return make_column(first_ + column, field.type, alias_ + '.' + field.name, span,
-                     untyped_.contains(column));
+  return presented(make_column(first_ + column, field.type, alias_ + '.' + field.name, span,
+                               untyped_.contains(column)));
 }
 
 ColumnRef Scope::find(std::string_view name, Span span) const {

@@ -6,11 +6,20 @@
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/select_list.h"
 #include "binder/resolve/summary_calls.h"
+#include "binder/resolve/unnests.h"
 #include "binder/summaries.h"
 #include "binder/typing.h"
 
 namespace tenon::resolve {
 namespace {
+
+/// Matches `row_number() OVER (...) = 1`, and `<= 1`.
+bool keeps_first_row(const Expr& condition, const bound::WindowCall& call) {
+  return call.function == WindowFunction::RowNumber && condition.kind == ExprKind::Compare &&
+         (condition.op == CompareOp::Equal || condition.op == CompareOp::LessEqual) &&
+         same_expr(*condition.args[0], *call.result) &&
+         condition.args[1]->constant == Value(TypeId::BigInt, Datum::of<int64_t>(1));
+}
 
 /// Binds each clause over the columns of FROM, and then stacks what they ask for in SQL's order:
 /// WHERE, the grouping, HAVING, the windows, QUALIFY, DISTINCT and ORDER BY.
@@ -23,7 +32,8 @@ class ClauseBinder {
         columns_(nesting.columns),
         subqueries_(nesting),
         calls_(nesting, query.windows, first_own),
-        names_{&from.scope, nullptr, outer, &subqueries_, &calls_},
+        unnests_(nesting.columns),
+        names_{&from.scope, nullptr, outer, &subqueries_, &calls_, nullptr, &unnests_},
         list_(query, names_, nesting.budget),
         select_{.from = from.from} {
     names_.aliases = &list_.aliases();
@@ -48,6 +58,8 @@ class ClauseBinder {
     if (qualify || !calls_.windows.empty()) {
       add_windows(qualify);
     }
+    select_.from =
+        unnests_.attach(select_.from, [this](const ExprPtr& list) { return made_ready(list); });
     for (const auto& [name, value] : list_.outputs) {
       select_.outputs.push_back({name, made_ready(value)});
     }
@@ -70,6 +82,7 @@ class ClauseBinder {
   void forbid_calls(const ColumnMap& reads, std::string_view place) const {
     calls_.forbid_aggregates(reads, place);
     calls_.forbid_windows(reads, place);
+    unnests_.forbid(reads);
   }
 
   void bind_where() {
@@ -123,6 +136,7 @@ class ClauseBinder {
     for (size_t item = 0; query_.group_by_all && item < list_.outputs.size(); ++item) {
       const ExprPtr& value = list_.outputs[item].value;
       const ColumnMap reads = all_reads(value);
+      unnests_.forbid(reads);
       const auto is_of_from = [&](const auto& read) { return ungrouped_.contains(read.first); };
       if (reads.empty() ? list_.is_of_columns(item)
                         : !calls_.has_result_in(reads) && std::ranges::any_of(reads, is_of_from)) {
@@ -150,7 +164,7 @@ class ClauseBinder {
 
   void bind_order() {
     const auto add = [&](const ExprPtr& value, const ast::OrderItem& item) {
-      select_.order.push_back({make_key(value, "ordering by"), direction_of(item)});
+      select_.order.push_back({make_order_key(value), direction_of(item)});
     };
     for (const ast::OrderItem& item : query_.order) {
       if (item.value == nullptr) {
@@ -185,6 +199,7 @@ class ClauseBinder {
     if (expr == nullptr) {
       return nullptr;
     }
+    unnests_.forbid(all_reads(expr));
     ExprPtr result = regrouped(expr);
     select_.from = subqueries_.attach(select_.from, reads_of(result),
                                       [this](const ExprPtr& each) { return regrouped(each); });
@@ -212,6 +227,10 @@ class ClauseBinder {
     for (bound::WindowCall& call : calls_.windows) {
       bound::map_exprs(call, [this](const ExprPtr& expr) { return made_ready(expr); });
     }
+    if (const bound::WindowCall& call = calls_.windows[0];
+        calls_.windows.size() == 1 && qualify && keeps_first_row(*qualify, call)) {
+      select_.from = bound::with_best_matches(select_, call.partition, call.order);
+    }
     select_.from =
         bound::make_from(bound::Over{select_.from, select_.where, calls_.windows}, query_.span);
     select_.where = made_ready(qualify);
@@ -222,6 +241,7 @@ class ClauseBinder {
   bound::NewColumns columns_;
   Subqueries subqueries_;
   SummaryCalls calls_;
+  Unnests unnests_;
   Names names_;
   SelectList list_;
   /// Its `from` and `where` are the rows so far.

@@ -1,12 +1,14 @@
 #include "binder/resolve/select_list.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "binder/resolve/column_names.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/resolve/stars.h"
 #include "binder/resolve/summary_calls.h"
+#include "binder/resolve/unnests.h"
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
@@ -71,11 +73,17 @@ SelectList::SelectList(const ast::Query& query, Names names, Budget& budget)
   }
   names.aliases = &aliases_;
   for (const ListItem& item : items_) {
-    bound::Output& output = outputs.emplace_back(bind_item(item, query, names, budget));
-    if (item.alias) {
-      output.name = *item.alias;
-    }
+    names.unnests->begin_item(item.written);
+    const bound::Output output = bind_item(item, query, names, budget);
     aliases_.values.push_back(output.value);
+    if (names.unnests->fields().empty()) {
+      outputs.push_back({item.alias.value_or(output.name), output.value});
+    }
+    std::ranges::copy(names.unnests->fields(), std::back_inserter(outputs));
+    item_of_.resize(outputs.size(), &item - items_.data());
+    if (outputs.size() > limits::kColumns) {
+      frontend::fail_columns(query.span);
+    }
   }
 }
 
@@ -84,7 +92,8 @@ std::optional<size_t> SelectList::find_by_position(const ast::Expr& expr,
   return position_of(expr, outputs.size(), clause);
 }
 
-bool SelectList::is_of_columns(size_t item) const {
+bool SelectList::is_of_columns(size_t output) const {
+  const size_t item = item_of_[output];
   const auto is_column = [&](const ast::Expr& expr) {
     if (expr.kind != ast::ExprKind::Column) {
       return expr.kind == ast::ExprKind::Positional;
@@ -103,7 +112,7 @@ std::optional<size_t> SelectList::find_by_name(const ast::Expr& expr) const {
   }
   if (const auto alias = aliases_.items.find(lower_ascii(expr.path[0]));
       alias != aliases_.items.end()) {
-    return alias->second;
+    return std::ranges::find(item_of_, alias->second) - item_of_.begin();
   }
   const auto has_name = [&](const bound::Output& output) {
     return same_name(output.name, expr.path[0]);

@@ -20,12 +20,14 @@ class SelectList {
 
   /// Whether the item was written with a column, and with no aggregate or window function. Its
   /// value may still be a constant, as that of `s || NULL` is.
-  bool is_of_columns(size_t item) const;
+  bool is_of_columns(size_t output) const;
 
   std::vector<bound::Output> outputs;
 
  private:
   std::vector<ListItem> items_;
+  /// For each output. `unnest` of a STRUCT gives several.
+  std::vector<size_t> item_of_;
   SelectAliases aliases_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/column_names.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/select_list.h"
@@ -47,7 +48,7 @@ void align_by_name(std::vector<Select>& operands, Span span) {
 }
 
 /// Casts each column to one type, and says which hold only bare NULLs.
-std::vector<bool> unify_types(std::vector<Select>& operands, Span span) {
+std::vector<bool> unify_types(std::vector<Select>& operands, bool only_passes, Span span) {
   const size_t width = operands[0].outputs.size();
   for (const Select& operand : operands) {
     if (operand.outputs.size() != width) {
@@ -60,11 +61,14 @@ std::vector<bool> unify_types(std::vector<Select>& operands, Span span) {
   for (size_t column = 0; column < width; ++column) {
     std::ranges::transform(operands, values.begin(),
                            [&](const Select& each) { return each.outputs[column].value; });
+    if (only_passes) {
+      store_if_alike(values);
+    }
     const Type type = type_of_union(values);
     is_null[column] = type.id == TypeId::Null;
-    for (Select& operand : operands) {
-      ExprPtr& value = operand.outputs[column].value;
-      value = make_result(make_cast(value, type, CastKind::Implicit));
+    for (size_t index = 0; index < operands.size(); ++index) {
+      operands[index].outputs[column].value =
+          make_result(make_cast(values[index], type, CastKind::Implicit));
     }
   }
   return is_null;
@@ -115,7 +119,8 @@ Select bind_set_operation(const ast::Query& query, std::vector<Select> operands,
   if (operation.by_name) {
     align_by_name(operands, query.span);
   }
-  const std::vector<bool> is_null = unify_types(operands, query.span);
+  const std::vector<bool> is_null =
+      unify_types(operands, operation.kind == Kind::Union, query.span);
 
   Select result;
   if (operation.kind != Kind::Union) {
@@ -125,13 +130,16 @@ Select bind_set_operation(const ast::Query& query, std::vector<Select> operands,
                             columns);
   } else {
     result = union_all(std::move(operands), columns);
+    for (Output& output : result.outputs) {
+      output.value = presented(output.value);
+    }
     result = operation.all ? std::move(result) : distinct_rows(std::move(result), {}, columns);
   }
   for (const ast::OrderItem& item : query.order) {
     const size_t first = item.value ? ordered_column(query, *item.value, result.outputs) : 0;
     for (const Output& output :
          std::span(result.outputs).subspan(first, item.value ? 1 : result.outputs.size())) {
-      result.order.push_back({make_key(output.value, "ordering by"), direction_of(item)});
+      result.order.push_back({make_order_key(output.value), direction_of(item)});
     }
   }
   for (size_t column = 0; column < is_null.size(); ++column) {

@@ -8,6 +8,7 @@
 #include "binder/resolve/errors.h"
 #include "binder/resolve/options.h"
 #include "common/names.h"
+#include "common/text/zone.h"
 #include "frontend/lexemes.h"
 
 namespace tenon::resolve {
@@ -36,10 +37,21 @@ uint64_t memory_size(const ast::Option& option) {
   return *bytes;
 }
 
+/// Null for UTC.
+const Zone* zone_named(const ast::Option& option) {
+  const std::string name = text_of(option);
+  const Zone* const zone = same_name(name, "utc") ? nullptr : Zone::find(name);
+  if (zone == nullptr && !same_name(name, "utc")) {
+    fail_with_hint(option.value->span, std::string(Zone::hint()), "there is no time zone '{}'",
+                   printable(name));
+  }
+  return zone;
+}
+
 [[noreturn]] void fail_unknown_setting(const ast::Name& name) {
   static const std::vector<std::string> kSettings = {
       "cpu",     "keep_versions",     "max_fan_out", "memory_limit",
-      "seek_to", "single_side_traps", "state_ttl"};
+      "seek_to", "single_side_traps", "state_ttl",   "timezone"};
   static constexpr std::array<std::string_view, 12> kDuckDbPrefixes = {
       "threads", "worker_threads", "debug_", "default_", "enable_",          "disabled_",
       "prefer_", "preserve_",      "asof_",  "temp_",    "integer_division", "search_path"};
@@ -70,10 +82,10 @@ void apply_setting(const ast::Option& setting, bound::Settings& settings, Budget
     settings.state_ttl = positive_duration(*setting.value, name, budget);
   } else if (name == "cpu") {
     settings.cpu = text_of(setting);
-  } else if (name != "timezone") {
+  } else if (name == "timezone") {
+    settings.zone = zone_named(setting);
+  } else {
     fail_unknown_setting(setting.name);
-  } else if (!same_name(text_of(setting), "utc")) {
-    refuse("a time zone other than UTC", setting.value->span);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/typing.h"
@@ -99,11 +100,11 @@ ExprPtr Subqueries::bind(const ast::Expr& expr, const Names& names) {
   }
   const std::shared_ptr<bound::Select> select = bind_select(expr, names, 1);
   const bool is_bare_null = select->outputs[0].value->type.id == TypeId::Null;
-  select->outputs[0].value = make_result(select->outputs[0].value);
+  select->outputs[0].value = as_stored(make_result(select->outputs[0].value));
   const Side side = side_of(select, expr.span);
   joins_.push_back(
       {.kind = JoinKind::Left, .right = side.from, .pick = Pick::Only, .is_implied = true});
-  return is_bare_null ? make_null(TypeId::Null, expr.span) : side.columns[0];
+  return is_bare_null ? make_null(TypeId::Null, expr.span) : presented(side.columns[0]);
 }
 
 bool Subqueries::is_filter(const ast::Expr& conjunct) {

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
+#include "binder/nested_typing.h"
 #include "binder/resolve/errors.h"
 #include "binder/resolve/expressions.h"
 #include "binder/typing.h"
-#include "common/names.h"
 
 namespace tenon::resolve {
 namespace {
 
 bool is_aggregate_macro(std::string_view name) {
-  return name == "geomean" || name == "geometric_mean" || name == "wavg" || name == "weighted_avg";
+  return name == "geomean" || name == "geometric_mean" || name == "wavg" ||
+         name == "weighted_avg" || name.starts_with("json_group_");
 }
 
 /// Such a call has no type either, and so goes with any other.
@@ -94,11 +95,13 @@ Direction direction_of(const ast::OrderItem& item) {
 
 std::vector<ExprPtr> SummaryCalls::bind_arguments(const ast::Expr& call, const Names& names) const {
   std::vector<ExprPtr> arguments;
-  if (!call.path.empty() && !same_name(call.path[0], "main") &&
-      !same_name(call.path[0], "pg_catalog")) {
-    arguments.push_back(resolve_path(call.path, call.span, names).value);
+  if (ExprPtr receiver = receiver_of(call, names)) {
+    arguments.push_back(std::move(receiver));
   }
   for (const ast::ExprPtr& argument : call.args) {
+    if (argument->kind == ast::ExprKind::Named) {
+      refuse("a named argument of " + call.text, argument->span);
+    }
     arguments.push_back(bind_expression(*argument, names, nesting_.budget));
   }
   return arguments;
@@ -111,8 +114,8 @@ std::vector<bound::OrderKey> SummaryCalls::bind_order(const ast::Order& order,
     if (item.value == nullptr) {
       throw Error(ErrorKind::Binder, "ORDER BY ALL cannot stand within a call");
     }
-    keys.push_back({make_key(bind_expression(*item.value, names, nesting_.budget), "ordering by"),
-                    direction_of(item)});
+    keys.push_back(
+        {make_order_key(bind_expression(*item.value, names, nesting_.budget)), direction_of(item)});
   }
   return keys;
 }
@@ -148,7 +151,9 @@ bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call,
   for (const bound::OrderKey& key :
        result.distinct ? result.order : std::vector<bound::OrderKey>()) {
     const auto is_it = [&](const ExprPtr& argument) {
-      return same_expr(*argument, *make_cast(key.value, argument->type, CastKind::Implicit));
+      return same_expr(*make_order_key(argument), *key.value) ||
+             (!argument->type.nested &&
+              same_expr(*argument, *make_cast(key.value, argument->type, CastKind::Implicit)));
     };
     if (result.call->args.empty() || !is_it(result.call->args[0])) {
       fail(key.value->span, "an aggregate with DISTINCT can be ordered only by its argument");
@@ -180,6 +185,31 @@ ExprPtr SummaryCalls::add_aggregate(bound::AggregateCall call, const Names& name
   return result;
 }
 
+ExprPtr SummaryCalls::expand_json_group(const ast::Expr& call, const Names& names) {
+  const Span span = call.span;
+  const std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  const bool is_array = call.text == "json_group_array";
+  if (!is_array && call.text != "json_group_object") {
+    refuse("the aggregate " + call.text, span);
+  }
+  if (call.clauses || arguments.size() != (is_array ? 1 : 2)) {
+    fail(span, "{} takes {}, and no clause", call.text,
+         is_array ? "one argument" : "a key and a value");
+  }
+  // Each row's JSON without its brackets.
+  std::vector<ExprPtr> parts = arguments;
+  parts[0] = is_array ? parts[0] : make_cast(parts[0], TypeId::Varchar, CastKind::Explicit);
+  const ExprPtr own = make_call("array_slice",
+                                {make_call(is_array ? "json_array" : "json_object", parts, span),
+                                 make_number_literal("2", span), make_number_literal("-2", span)},
+                                span);
+  const ExprPtr all = add_aggregate({make_aggregate("string_agg", {own}, span)}, names);
+  const ExprPtr opened =
+      make_call("||", {make_string_literal(is_array ? "[" : "{", span), all}, span);
+  return make_cast(make_call("||", {opened, make_string_literal(is_array ? "]" : "}", span)}, span),
+                   TypeId::Json, CastKind::Explicit);
+}
+
 ExprPtr SummaryCalls::expand_macro(const ast::Expr& call, const Names& names) {
   const Span span = call.span;
   const std::vector<ExprPtr> arguments = bind_arguments(call, names);
@@ -204,13 +234,18 @@ ExprPtr SummaryCalls::expand_macro(const ast::Expr& call, const Names& names) {
 ExprPtr SummaryCalls::bind(const ast::Expr& call, Names names) {
   names.keys = nullptr;
   if (is_aggregate_macro(call.text)) {
-    return expand_macro(call, names);
+    return call.text.starts_with("json") ? expand_json_group(call, names)
+                                         : expand_macro(call, names);
   }
-  const std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  std::vector<ExprPtr> arguments = bind_arguments(call, names);
+  if (!is_aggregate(call.text) && !arguments.empty() && arguments.size() < 3) {
+    arguments[0] = as_stored(arguments[0]);  // `lag` and its kin only pass it on.
+  }
   const ExprPtr result = call.clauses && call.clauses->over
                              ? add_window(call, arguments, names)
                              : add_aggregate(bind_aggregate(call, arguments, names), names);
-  return picks_bare_null(call.text, arguments) ? make_null(TypeId::Null, call.span) : result;
+  return picks_bare_null(call.text, arguments) ? make_null(TypeId::Null, call.span)
+                                               : presented(result);
 }
 
 void SummaryCalls::forbid_aggregates(const ColumnMap& reads, std::string_view place) const {

@@ -33,6 +33,7 @@ class SummaryCalls {
   bound::AggregateCall bind_aggregate(const ast::Expr& call, std::vector<ExprPtr> arguments,
                                       const Names& names) const;
   ExprPtr add_aggregate(bound::AggregateCall call, const Names& names);
+  ExprPtr expand_json_group(const ast::Expr& call, const Names& names);
   ExprPtr expand_macro(const ast::Expr& call, const Names& names);
 
   // window_calls.cpp

@@ -1,6 +1,7 @@
 // DuckDB's names for aggregates, window functions and subqueries.
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "binder/resolve/name_writer.h"
@@ -180,10 +181,13 @@ void NameWriter::write_source(const ast::Source& source) {
   } else if (const auto* function = std::get_if<ast::TableFunction>(&source.node)) {
     // Only the first argument: an option may hold a secret.
     put_all(function->name.text, "(");
-    if (!function->arguments.empty()) {
-      write_clause("", function->arguments[0].value);
+    const bool has_options =
+        function->name.text != "range" && function->name.text != "generate_series";
+    for (const ast::TableArgument& argument :
+         function->arguments | std::views::take(has_options ? 1 : 3)) {
+      write_clause(&argument == function->arguments.data() ? "" : ", ", argument.value);
     }
-    put(")");
+    put(function->with_ordinality ? ") WITH ORDINALITY" : ")");
   } else if (const auto* values = std::get_if<ast::Values>(&source.node)) {
     put(source.alias ? "(SELECT * FROM (VALUES " : "(VALUES ");
     for (const ast::Row& row : values->rows) {

@@ -8,6 +8,7 @@
 #include "binder/resolve/errors.h"
 #include "common/names.h"
 #include "common/nested_type.h"
+#include "frontend/parser.h"
 
 namespace tenon::resolve {
 namespace {
@@ -18,7 +19,7 @@ struct Spellings {
   std::string_view names;
 };
 
-constexpr std::array<Spellings, 20> kTypes = {{
+constexpr std::array<Spellings, 25> kTypes = {{
     {TypeId::Boolean, "boolean|bool|logical|"},
     {TypeId::TinyInt, "tinyint|int1|"},
     {TypeId::SmallInt, "smallint|int2|int16|short|"},
@@ -40,11 +41,16 @@ constexpr std::array<Spellings, 20> kTypes = {{
     {TypeId::Timestamp, "timestamp|datetime|timestamp_us|timestamp without time zone|"},
     {TypeId::TimestampTz, "timestamptz|timestamp with time zone|"},
     {TypeId::Interval, "interval|"},
+    {TypeId::Time, "time|time without time zone|"},
+    {TypeId::TimestampNs, "timestamp_ns|"},
+    {TypeId::Json, "json|"},
+    {TypeId::LooseJson, "loose_json|"},
+    {TypeId::Inet, "inet|"},
 }};
 
 constexpr std::string_view kRefusedTypes =
-    "uhugeint|uint128|bignum|varint|bit|bit varying|bitstring|time|timetz|time_ns|"
-    "time with time zone|time without time zone|timestamp_s|timestamp_ms|timestamp_ns|json|variant|"
+    "uhugeint|uint128|bignum|varint|bit|bit varying|bitstring|timetz|time_ns|"
+    "time with time zone|timestamp_s|timestamp_ms|variant|"
     "geometry|enum|";
 
 /// Removes the first name of a list.
@@ -115,11 +121,12 @@ Type sized_type(const ast::TypeName& name, TypeId id) {
     if (name.name == "float" && size >= 1 && size <= 53) {
       return size <= 24 ? TypeId::Float : TypeId::Double;
     }
-    if (id == TypeId::Timestamp && size >= 4 && size <= 6) {
-      return id;
+    if (id == TypeId::Timestamp && size >= 4 && size <= 9) {
+      return size <= 6 ? id : TypeId::TimestampNs;
     }
     if (id == TypeId::Timestamp || id == TypeId::TimestampTz) {
-      refuse("a TIMESTAMP of this precision", name.span, "a TIMESTAMP counts microseconds");
+      refuse("a TIMESTAMP of this precision", name.span,
+             "a TIMESTAMP counts microseconds, and a TIMESTAMP_NS nanoseconds");
     }
   }
   fail(name.span, "the type {} does not take this size", name.name);
@@ -154,6 +161,17 @@ Type sized_type(const ast::TypeName& name, TypeId id) {
 }
 
 }  // namespace
+
+Type type_named(std::string_view text, Span span) {
+  try {
+    if (const std::optional<ast::TypeName> name = frontend::parse_type(text)) {
+      return resolve_type(*name);
+    }
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.message(), span, error.hint());
+  }
+  fail(span, "'{}' is not a type", printable(text));
+}
 
 Type resolve_type(const ast::TypeName& name) {
   if (name.children.empty()) {

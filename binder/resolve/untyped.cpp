@@ -8,10 +8,6 @@
 namespace tenon::resolve {
 namespace {
 
-bool is_arrow_null(const Type& type) {
-  return type.nested && type.nested->format == "n";
-}
-
 bool has_no_type(const Type& type) {
   return type.id == TypeId::Null || is_arrow_null(type);
 }
@@ -72,7 +68,8 @@ Schema InferredColumns::columns_of(size_t index, const bound::Relation& relation
   Schema columns = known->second;
   for (Field& column : columns) {
     if (column.type.id == TypeId::Null || (is_arrow_null(column.type) && !is_final_)) {
-      column.type = TypeId::Varchar;
+      // What is only passed from JSON to JSON may yet be anything.
+      column.type = is_final_ && environment_.writes_json ? TypeId::LooseJson : TypeId::Varchar;
     }
   }
   return columns;

@@ -28,7 +28,7 @@ Argument trace_argument(const Expr& expr, int levels) {
 }
 
 CallSite trace_site(const Expr& expr, int levels) {
-  CallSite site{.result = expr.type};
+  CallSite site{.result = expr.type, .tries = expr.kind == ExprKind::TryCast};
   site.arguments.reserve(expr.args.size());
   for (const ExprPtr& arg : expr.args) {
     site.arguments.push_back(trace_argument(*arg, levels));

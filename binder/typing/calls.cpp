@@ -1,23 +1,23 @@
-// Chooses the overload of a call, and expands the functions that stand for other expressions.
+// Chooses the overload of a call, and the types of its arguments.
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "binder/call_site.h"
+#include "binder/nested_typing.h"
 #include "binder/typing.h"
 #include "binder/typing/coercion.h"
 #include "binder/typing/node.h"
 #include "common/budget.h"
-#include "common/names.h"
-#include "common/text/calendar.h"
+#include "common/nested_type.h"
 
 namespace tenon {
 namespace {
 
 using Args = std::vector<ExprPtr>;
+using typing::describe_call;
 
 constexpr size_t kOverloadsShown = 6;
 
@@ -32,8 +32,8 @@ std::optional<int> cost_of(const Function& function, const Args& args) {
   }
   int total = 0;
   for (size_t i = 0; i < args.size(); ++i) {
-    const auto cost =
-        typing::implicit_cast_cost(typing::Candidate(*args[i]), function.parameter(i));
+    const Expr& arg = function.parameter(i) == TypeId::Json ? *as_stored(args[i]) : *args[i];
+    const auto cost = typing::implicit_cast_cost(typing::Candidate(arg), function.parameter(i));
     if (!cost) {
       return std::nullopt;
     }
@@ -46,23 +46,17 @@ std::optional<int> cost_of(const Function& function, const Args& args) {
   return total;
 }
 
-std::string describe_call(std::string_view name, const Args& args) {
-  std::vector<std::string> types;
-  for (const ExprPtr& arg : args) {
-    types.push_back(arg->type.name());
-  }
-  return fmt::format("{}({})", name, fmt::join(types, ", "));
-}
-
 std::string list_overloads(std::span<const Function* const> overloads) {
   if (overloads.size() > kOverloadsShown) {
     return "cast the arguments to types that it takes";
   }
   std::vector<std::string> forms;
   for (const Function* function : overloads) {
-    forms.push_back("(" + function->describe_parameters() + ")");
+    if (function->missing.empty()) {
+      forms.push_back("(" + function->describe_parameters() + ")");
+    }
   }
-  return fmt::format("it takes {}", fmt::join(forms, " or "));
+  return forms.empty() ? "" : fmt::format("it takes {}", fmt::join(forms, " or "));
 }
 
 /// Such an aggregate never looks into its first argument.
@@ -71,13 +65,35 @@ bool only_keeps_first(const Function& function) {
   return fold == Fold::Count || (fold >= Fold::First && fold <= Fold::OfGreatest);
 }
 
+bool takes_as_stored(const Function& function, size_t argument) {
+  return function.parameter(argument) == kAnyType &&
+         (function.takes_whole || function.result == TypeId::AnyStruct ||
+          (argument == 0 && only_keeps_first(function)));
+}
+
+void check_choice(std::string_view name, const Function& function, const Args& args, Span span) {
+  if (!function.missing.empty()) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{} {} is not supported", name, function.missing), span);
+  }
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (function.parameter(i) == kAnyType && args[i]->type.nested &&
+        !takes_as_stored(function, i)) {
+      throw Error(ErrorKind::Unsupported,
+                  fmt::format("calling {} on a value of type {} is not supported", name,
+                              args[i]->type.name()),
+                  span, "cast it to VARCHAR, or take a part of it");
+    }
+    if (function.result == TypeId::Json) {
+      typing::refuse_opaque(*args[i], fmt::format("calling {} on", name), span);
+    }
+  }
+}
+
 const Function& choose_overload(std::string_view name, const Args& args, Span span) {
   const std::span<const Function* const> overloads = overloads_of(name);
   if (overloads.empty()) {
     typing::refuse_function(name, span);
-  }
-  for (size_t i = only_keeps_first(*overloads[0]) ? 1 : 0; i < args.size(); ++i) {
-    typing::refuse_nested(*args[i], fmt::format("calling {} on", name), span);
   }
   std::vector<const Function*> best;
   int least = 0;
@@ -96,12 +112,54 @@ const Function& choose_overload(std::string_view name, const Args& args, Span sp
                              : describe_call(name, args) + " is ambiguous",
                 span, list_overloads(best.empty() ? overloads : best));
   }
+  check_choice(name, *best[0], args, span);
   return *best[0];
 }
 
-/// DECIMAL and kAnyType say too little to cast to; `resolve` completes them.
+/// The others say too little to cast to; `resolve` completes them.
 bool is_complete(TypeId type) {
-  return type != TypeId::Decimal && type != kAnyType;
+  return type != TypeId::Decimal && type != kAnyType && type < TypeId::AnyList;
+}
+
+/// See Function::unifies. Gives the type of the elements.
+Type unify(const Function& function, Args& args, Span span) {
+  Args elements;
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (function.parameter(i) == kAnyType) {
+      elements.push_back(args[i]);
+    } else if (function.parameter(i) == TypeId::AnyList && is_list(args[i]->type)) {
+      elements.push_back(make_null(element_of(args[i]->type)));
+    }
+  }
+  Type element = elements.empty() ? Type() : typing::type_of_all(elements, function.name(), span);
+  const auto is_text = [](const ExprPtr& arg) { return arg->type.id == TypeId::Varchar; };
+  element =
+      element.id == TypeId::Null && std::ranges::any_of(args, is_text) ? TypeId::Varchar : element;
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (const TypeId parameter = function.parameter(i); !is_complete(parameter)) {
+      args[i] = make_cast(std::move(args[i]), parameter == kAnyType ? element : list_type(element),
+                          CastKind::Implicit);
+    }
+  }
+  return element;
+}
+
+/// Gives each argument a type that its parameter takes, as far as the parameter tells.
+void fit_arguments(const Function& function, Args& args, Span span) {
+  for (size_t i = 0; i < args.size(); ++i) {
+    const TypeId parameter = function.parameter(i);
+    const ExprPtr stored = as_stored(args[i]);
+    if (takes_as_stored(function, i) || (parameter == TypeId::Json && stored->type.is_json())) {
+      args[i] = stored;
+    } else if (is_complete(parameter)) {
+      args[i] = make_cast(std::move(args[i]), parameter, CastKind::Implicit);
+    } else if (parameter == TypeId::AnyList && !is_list(args[i]->type) && !function.unifies) {
+      args[i] = make_cast(args[i], list_type(args[i]->type), CastKind::Implicit);
+    } else if (parameter > TypeId::AnyList && !args[i]->type.nested) {
+      throw Error(ErrorKind::Binder, "there is no function " + describe_call(function.name(), args),
+                  span);
+    }
+  }
 }
 
 /// Casts the arguments, and returns the type of the result.
@@ -113,14 +171,19 @@ Type resolve_types(const Function& function, Args& args, Span span) {
     }
     return type;
   }
-  CallSite site;
-  for (size_t i = 0; i < args.size(); ++i) {
-    if (is_complete(function.parameter(i))) {
-      args[i] = make_cast(std::move(args[i]), function.parameter(i), CastKind::Implicit);
-    }
-    site.arguments.push_back(argument_of(*args[i]));
+  fit_arguments(function, args, span);
+  CallSite site{.result = function.result};
+  if (function.unifies) {
+    const Type element = unify(function, args, span);
+    site.result = function.result == TypeId::AnyList ? list_type(element)
+                  : function.result == kAnyType      ? element
+                                                     : site.result;
+  } else if (!is_complete(function.result)) {
+    site.result = args[0]->type;
   }
-  site.result = is_complete(function.result) ? function.result : args[0]->type;
+  for (const ExprPtr& arg : args) {
+    site.arguments.push_back(argument_of(*arg));
+  }
   if (function.resolve != nullptr) {
     try {
       function.resolve(site);
@@ -136,7 +199,7 @@ Type resolve_types(const Function& function, Args& args, Span span) {
 
 std::optional<Value> fold_call(const Expr& call) {
   const auto is_constant = [](const ExprPtr& arg) { return arg->kind == ExprKind::Constant; };
-  if (!std::ranges::all_of(call.args, is_constant)) {
+  if (call.function->reads_clock || !std::ranges::all_of(call.args, is_constant)) {
     return std::nullopt;
   }
   if (call.function->operation == Inline::Identity) {
@@ -164,111 +227,60 @@ std::optional<Value> fold_call(const Expr& call) {
   return std::nullopt;
 }
 
-ExprPtr call_function(std::string_view name, Args args, Span span) {
-  typing::refuse_missing_overload(name, args, span);
-  const Function& function = choose_overload(name, args, span);
+/// Of a call that gives NULL because an argument is that constant. As in DuckDB, a result that
+/// depends on the arguments has no type then, unless it comes of a whole list or is one.
+Type type_of_null(const Function& function, Args args, Span span) {
+  bool has_list = function.result == TypeId::AnyList;
+  bool has_types = true;
+  for (size_t i = 0; i < args.size(); ++i) {
+    has_list |= function.parameter(i) == TypeId::AnyList && function.name() != "list_extract";
+    has_types &= is_complete(function.parameter(i)) || args[i]->type.id != TypeId::Null;
+  }
+  if (has_list && has_types &&
+      (!is_complete(function.result) || !typing::is_null_constant(*args.back()))) {
+    return resolve_types(function, args, span);
+  }
+  return is_complete(function.result) ? function.result : TypeId::Null;
+}
+
+ExprPtr call_with(const Function& function, Args args, const std::optional<Type>& result,
+                  Span span) {
   const auto is_null = [](const ExprPtr& arg) {
     return arg->type.id == TypeId::Null || typing::is_null_constant(*arg);
   };
-  if (function.nulls != NullRule::Skips && std::ranges::any_of(args, is_null)) {
-    return make_null(is_complete(function.result) ? function.result : TypeId::Null, span);
+  if (function.is_null_for_null() && std::ranges::any_of(args, is_null)) {
+    return make_null(result ? *result : type_of_null(function, std::move(args), span), span);
   }
   const bool stays_literal = function.operation == Inline::Negate && args[0]->literal;
   Expr node{.kind = ExprKind::Call, .span = span, .function = &function};
-  node.type = resolve_types(function, args, span);
+  node.type = typing::in_script_zone(result.value_or(resolve_types(function, args, span)));
   node.args = std::move(args);
   if (std::optional<Value> value = fold_call(node)) {
     return typing::finish(
         {.type = node.type, .span = span, .constant = std::move(*value), .literal = stays_literal});
   }
-  return typing::with_corner_cases(typing::finish(std::move(node)));
+  return presented(typing::with_corner_cases(typing::finish(std::move(node))));
 }
-
-/// With a constant part, date_part is the function that has the part's name.
-ExprPtr call_date_part(Args args, Span span) {
-  constexpr std::array<std::string_view, 21> kFunctions = {
-      "millennium", "century",   "decade",  "year",     "quarter",     "month",       "week",
-      "day",        "hour",      "minute",  "second",   "millisecond", "microsecond", "dayofweek",
-      "isodow",     "dayofyear", "isoyear", "yearweek", "era",         "epoch",       "julian"};
-  const Expr& name = *args[0];
-  if (name.kind != ExprKind::Constant || name.constant.is_null() ||
-      name.type.id != TypeId::Varchar || typing::is_null_constant(*args[1])) {
-    return call_function("date_part", std::move(args), span);
-  }
-  const std::optional<DatePart> part = parse_date_part(name.constant.datum().bytes());
-  if (!part) {
-    throw Error(ErrorKind::Unsupported,
-                fmt::format("the date part '{}' is not supported",
-                            printable(name.constant.datum().bytes())),
-                span, fmt::format("the parts are {}", fmt::join(kFunctions, ", ")));
-  }
-  return call_function(kFunctions[static_cast<size_t>(*part)], {args[1]}, span);
-}
-
-ExprPtr call_nullif(Args args, Span span) {
-  ExprPtr equal = make_compare(CompareOp::Equal, args[0], args[1], span);
-  return make_case({std::move(equal), make_null(), args[0]}, span);
-}
-
-ExprPtr call_fdiv(Args args, Span span) {
-  return call_function("floor", {call_function("/", std::move(args), span)}, span);
-}
-
-ExprPtr call_fmod(Args args, Span span) {
-  ExprPtr multiple = call_function("*", {args[1], call_fdiv(args, span)}, span);
-  return call_function("-", {args[0], std::move(multiple)}, span);
-}
-
-/// Halves go to the even neighbour: such a value is halved, rounded and doubled.
-ExprPtr call_round_even(Args args, Span span) {
-  const auto number = [&](std::string_view text) { return make_number_literal(text, span); };
-  const auto call = [&](std::string_view name, Args operands) {
-    return call_function(name, std::move(operands), span);
-  };
-  const ExprPtr unit = call("pow", {number("10"), call("+", {args[1], number("1")})});
-  const ExprPtr digit = call("%", {call("*", {call("abs", {args[0]}), unit}), number("10")});
-  const ExprPtr half = call("round", {call("/", {args[0], number("2")}), args[1]});
-  return make_case({make_compare(CompareOp::Equal, digit, number("5"), span),
-                    call("*", {half, number("2")}), call("round", std::move(args))},
-                   span);
-}
-
-ExprPtr call_date_add(Args args, Span span) {
-  return call_function("+", std::move(args), span);
-}
-
-ExprPtr call_full_match(Args args, Span span) {
-  return call_function("regexp_full_match", std::move(args), span);
-}
-
-ExprPtr call_no_full_match(Args args, Span span) {
-  return make_not(call_full_match(std::move(args), span), span);
-}
-
-struct Macro {
-  std::string_view name;
-  /// 0 stands for one or more.
-  size_t arity;
-  ExprPtr (*expand)(Args, Span);
-};
-
-constexpr std::array kMacros = {
-    Macro{"coalesce", 0, typing::make_coalesce},
-    Macro{"ifnull", 2, typing::make_coalesce},
-    Macro{"nullif", 2, call_nullif},
-    Macro{"if", 3, make_case},
-    Macro{"date_part", 2, call_date_part},
-    Macro{"datepart", 2, call_date_part},
-    Macro{"date_add", 2, call_date_add},
-    Macro{"fdiv", 2, call_fdiv},
-    Macro{"fmod", 2, call_fmod},
-    Macro{"round_even", 2, call_round_even},
-    Macro{"roundbankers", 2, call_round_even},
-    Macro{"~", 2, call_full_match},
-    Macro{"!~", 2, call_no_full_match},
-};
 
 }  // namespace
+
+std::string typing::describe_call(std::string_view name, std::span<const ExprPtr> args) {
+  std::vector<std::string> types;
+  for (const ExprPtr& arg : args) {
+    types.push_back(arg->type.name());
+  }
+  return fmt::format("{}({})", name, fmt::join(types, ", "));
+}
+
+ExprPtr typing::call_function(std::string_view name, Args args, Span span) {
+  const Function& function = choose_overload(name, args, span);
+  return call_with(function, std::move(args), std::nullopt, span);
+}
+
+ExprPtr typing::call_as(std::string_view name, Args args, const Type& result, Span span) {
+  const Function& function = choose_overload(name, args, span);
+  return call_with(function, std::move(args), result, span);
+}
 
 bool is_aggregate(std::string_view name) {
   const std::span<const Function* const> overloads = overloads_of(name);
@@ -276,16 +288,20 @@ bool is_aggregate(std::string_view name) {
 }
 
 ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span span) {
-  typing::refuse_missing_aggregate(*overloads_of(name)[0], args, span);
+  const Fold fold = overloads_of(name)[0]->aggregate->fold;
+  if ((fold == Fold::Least || fold == Fold::Greatest) && args.size() == 1 && args[0]->type.nested) {
+    return make_aggregate(fold == Fold::Least ? "arg_min" : "arg_max", {args[0], args[0]}, span);
+  }
+  if ((fold == Fold::OfLeast || fold == Fold::OfGreatest) && args.size() == 2 &&
+      args[1]->type.nested) {
+    args[1] = make_order_key(args[1]);
+  }
   for (ExprPtr& arg : args) {
     arg = arg->literal && &arg == args.data() ? make_result(arg) : arg;
   }
   const Function& function = choose_overload(name, args, span);
   Expr node{.kind = ExprKind::Call, .span = span, .function = &function};
-  node.type = resolve_types(function, args, span);
-  if (node.type.id == TypeId::Null) {
-    node.type = TypeId::Integer;
-  }
+  node.type = typing::settled(resolve_types(function, args, span));
   for (const ExprPtr& arg : std::span(args).subspan(function.aggregate->row_arguments)) {
     if (arg->kind != ExprKind::Constant) {
       throw Error(ErrorKind::Binder, fmt::format("this argument of {} must be a constant", name),
@@ -294,21 +310,6 @@ ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span sp
   }
   std::ranges::transform(args, std::back_inserter(node.args), make_result);
   return typing::finish(std::move(node));
-}
-
-ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span) {
-  const auto* macro = std::ranges::find(kMacros, name, &Macro::name);
-  if (macro != kMacros.end()) {
-    if (macro->arity == 0 ? !args.empty() : args.size() == macro->arity) {
-      return macro->expand(std::move(args), span);
-    }
-    if (overloads_of(name).empty()) {
-      throw Error(ErrorKind::Binder, "there is no function " + describe_call(name, args), span,
-                  macro->arity == 0 ? "it takes one or more arguments"
-                                    : fmt::format("it takes {} arguments", macro->arity));
-    }
-  }
-  return call_function(name, std::move(args), span);
 }
 
 }  // namespace tenon

@@ -1,7 +1,12 @@
 #include "binder/typing/coercion.h"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 
+#include "binder/typing/node.h"
+#include "common/names.h"
+#include "common/nested_type.h"
 #include "common/text/exact.h"
 #include "functions/decimal.h"
 #include "functions/range.h"
@@ -29,12 +34,20 @@ int cost_of_reaching(TypeId to) {
       return 104;
     case Decimal:
       return 105;
+    case TimestampNs:
+      return 119;
     case Timestamp:
       return 120;
     case TimestampTz:
       return 123;
     case Varchar:
       return 149;
+    case Json:
+      return 150;
+    case AnyList:
+    case AnyStruct:
+    case AnyMap:
+      return 160;
     default:
       return 110;
   }
@@ -52,7 +65,9 @@ bool widens(const Type& from, TypeId to) {
       return Type(to).is_floating();
     case Date:
     case Timestamp:
-      return Type(to).is_timestamp();
+      return Type(to).is_timestamp() || to == TimestampNs;
+    case TimestampNs:
+      return to == Timestamp;
     default:
       return false;
   }
@@ -80,6 +95,65 @@ std::optional<Type> signed_type_for(const Type& left, const Type& right) {
   return std::nullopt;
 }
 
+bool is_of_kind(const Type& type, TypeId kind) {
+  return kind == AnyList     ? is_list(type)
+         : kind == AnyStruct ? is_struct(type)
+                             : kind == AnyMap && is_map(type);
+}
+
+/// Anything can be JSON, and at no cost unless it must be parsed.
+int cost_of_json(const Candidate& from) {
+  constexpr int kCostOfParsing = 161;
+  if (from.untyped) {
+    return 0;
+  }
+  return from.type.id == Null      ? cost_of_reaching(Json)
+         : from.type.id == Varchar ? kCostOfParsing
+                                   : 0;
+}
+
+using Combine = std::function<std::optional<Type>(const Type&, const Type&)>;
+
+/// Child by child. A STRUCT has the fields of both.
+std::optional<Type> combined(const Type& left, const Type& right, const Combine& combine) {
+  if (left.nested->kind != right.nested->kind || left.nested->kind > NestedType::Kind::Map) {
+    return std::nullopt;
+  }
+  Schema children = left.nested->children;
+  for (const auto& [index, child] : std::views::enumerate(right.nested->children)) {
+    const auto is_named = [&](const Field& own) { return same_name(own.name, child.name); };
+    const auto own =
+        is_struct(left) ? std::ranges::find_if(children, is_named) : children.begin() + index;
+    if (own == children.end()) {
+      children.push_back(child);
+    } else if (const std::optional<Type> type = combine(own->type, child.type)) {
+      own->type = *type;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return is_list(left)  ? list_type(children[0].type)
+         : is_map(left) ? map_type(children[0].type, children[1].type)
+                        : struct_type(std::move(children));
+}
+
+/// For two that differ, neither of them a literal that could adopt the other.
+std::optional<Type> wider_rich_type(const Type& left, const Type& right) {
+  if (left.id == Json || right.id == Json) {
+    return Json;
+  }
+  if (is_arrow_null(left) || is_arrow_null(right)) {
+    return is_arrow_null(left) ? right : left;
+  }
+  if (left.nested && right.nested) {
+    return combined(left, right,
+                    [](const Type& one, const Type& other) { return wider_type(one, other); });
+  }
+  const bool has_zone = left.id == TimestampTz || right.id == TimestampTz;
+  return left.is_moment() && right.is_moment() && !has_zone ? std::optional<Type>(TimestampNs)
+                                                            : std::nullopt;
+}
+
 /// The type to which equality casts a pair that has no wider type.
 Type forced_type(const Type& left, const Type& right) {
   if (left.id == Varchar || right.id == Varchar) {
@@ -102,14 +176,23 @@ std::optional<int> implicit_cast_cost(const Candidate& from, TypeId to) {
   if (to == Null) {
     return kCostOfAnyType;
   }
-  if (from.untyped && to != Varchar && to != Decimal) {
+  if (to == Json && !from.is_string_literal()) {
+    return cost_of_json(from);
+  }
+  if (from.type.is_json()) {
+    return to == Varchar ? std::optional(1) : std::nullopt;
+  }
+  if (from.untyped && to == Varchar) {
+    return 1;
+  }
+  if (from.untyped && to != Decimal) {
     // Ranked, since there is no value that could be cast to settle a tie.
     return to == Timestamp ? cost_of_reaching(Decimal) : cost_of_reaching(to);
   }
   if (from.is_string_literal()) {
     return to == Decimal ? std::nullopt : std::optional(to == Varchar ? 1 : kCostOfReadingLiteral);
   }
-  if (from.type.id == to) {
+  if (from.type.id == to || is_of_kind(from.type, to)) {
     return 0;
   }
   if (from.is_integer_literal() && fits(*from.literal, to)) {
@@ -122,11 +205,20 @@ std::optional<Type> wider_type(const Candidate& left, const Candidate& right) {
   if (left.type == right.type || right.type.id == Null) {
     return left.type;
   }
-  if (left.type.id == Null || left.takes_any_type()) {
+  if (left.type.id == Null) {
     return right.type;
   }
-  if (right.takes_any_type()) {
-    return left.type;
+  if (left.takes_any_type() || right.takes_any_type()) {
+    return seen_type(left.takes_any_type() ? right.type : left.type);
+  }
+  if (seen_type(left.type).id != left.type.id || seen_type(right.type).id != right.type.id) {
+    return wider_type(seen_type(left.type), seen_type(right.type));
+  }
+  const auto is_rich = [](const Type& type) {
+    return type.nested || type.id == Json || type.id == TimestampNs;
+  };
+  if (is_rich(left.type) || is_rich(right.type)) {
+    return wider_rich_type(left.type, right.type);
   }
   if (left.is_integer_literal() != right.is_integer_literal()) {
     const bool on_left = left.is_integer_literal();
@@ -153,6 +245,12 @@ std::optional<Type> comparison_type(const Candidate& left, const Candidate& righ
                                     Comparison kind) {
   std::optional<Type> type = wider_type(left, right);
   if (!type && kind == Comparison::Equality) {
+    const auto force = [](const Type& one, const Type& other) {
+      return comparison_type(one, other, Comparison::Equality);
+    };
+    if (left.type.nested && right.type.nested) {
+      return combined(left.type, right.type, force).value_or(left.type);
+    }
     return forced_type(left.type, right.type);
   }
   if (left.type.id == Decimal && right.type.id == Decimal) {

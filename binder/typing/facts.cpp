@@ -71,9 +71,11 @@ bool propagates_null(const Expr& expr, const std::function<bool(ColumnId)>& is_n
     case ExprKind::Column:
       return is_null(expr.column);
     case ExprKind::IsNull:
+    case ExprKind::Element:
+    case ExprKind::Place:
       return false;
     case ExprKind::Call:
-      return expr.function->nulls != NullRule::Skips && std::ranges::any_of(expr.args, propagates);
+      return expr.function->is_null_for_null() && std::ranges::any_of(expr.args, propagates);
     case ExprKind::Compare:
       return expr.op != CompareOp::Distinct && expr.op != CompareOp::NotDistinct &&
              std::ranges::any_of(expr.args, propagates);
@@ -91,6 +93,20 @@ bool propagates_null(const Expr& expr, const std::function<bool(ColumnId)>& is_n
     default:
       return propagates(expr.args[0]);
   }
+}
+
+std::optional<std::pair<ExprPtr, ExprPtr>> as_containment(const Expr& expr) {
+  const std::string_view name = expr.kind == ExprKind::Call ? expr.function->name() : "";
+  if (name != "<<=" && name != ">>=") {
+    return std::nullopt;
+  }
+  const size_t address = name == "<<=" ? 0 : 1;
+  return std::pair(expr.args[address], expr.args[1 - address]);
+}
+
+bool reads_clock(const Expr& expr) {
+  return (expr.kind == ExprKind::Call && expr.function->reads_clock) ||
+         std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return reads_clock(*arg); });
 }
 
 bool loses_digits(const Expr& cast) {

@@ -5,10 +5,13 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "binder/nested_typing.h"
 #include "binder/typing.h"
 #include "binder/typing/coercion.h"
 #include "binder/typing/node.h"
+#include "common/nested_type.h"
 #include "functions/casts.h"
+#include "functions/items.h"
 
 namespace tenon {
 namespace {
@@ -20,7 +23,7 @@ using typing::type_of_all;
 /// Casts every one of `args` to the type in which they are compared.
 void cast_for_comparison(std::vector<ExprPtr>& args, Comparison kind, Span span) {
   for (const ExprPtr& arg : args) {
-    typing::refuse_nested(*arg, "comparing", span);
+    typing::refuse_opaque(*arg, "comparing", span);
   }
   Candidate common(*args[0]);
   for (const ExprPtr& arg : std::span(args).subspan(1)) {
@@ -35,9 +38,12 @@ void cast_for_comparison(std::vector<ExprPtr>& args, Comparison kind, Span span)
     }
     common = *type;
   }
-  const Type type = common.type.id == TypeId::Null ? TypeId::Integer : common.type;
+  const Type type = typing::settled(map_leaves(common.type, typing::seen_type));
+  const bool needs_key =
+      type.nested && (kind == Comparison::Order || !functions::is_equal_by_bytes(type));
   for (ExprPtr& arg : args) {
     arg = make_cast(std::move(arg), type, CastKind::Implicit);
+    arg = needs_key ? make_order_key(std::move(arg)) : std::move(arg);
   }
 }
 
@@ -124,24 +130,29 @@ ExprPtr make_case(std::vector<ExprPtr> args, Span span) {
   for (size_t then = 1; then < args.size(); then += 2) {
     results.push_back(args[then]);
   }
+  store_if_alike(results);
   const Type type = type_of_all(results, "CASE", span);
   for (size_t i = 0; i < args.size(); ++i) {
-    const bool is_when = i % 2 == 0 && i + 1 < args.size();
-    args[i] = make_cast(std::move(args[i]), is_when ? TypeId::Boolean : type, CastKind::Implicit);
+    const bool is_last = i + 1 == args.size();
+    args[i] = i % 2 == 0 && !is_last
+                  ? make_condition(std::move(args[i]))
+                  : make_cast(results[is_last ? 0 : (i / 2) + 1], type, CastKind::Implicit);
   }
-  return typing::finish(
-      {.kind = ExprKind::Case, .type = type, .args = std::move(args), .span = span});
+  return presented(typing::finish(
+      {.kind = ExprKind::Case, .type = type, .args = std::move(args), .span = span}));
 }
 
 ExprPtr typing::make_coalesce(std::vector<ExprPtr> args, Span span) {
+  store_if_alike(args);
   const Type type = type_of_all(args, "COALESCE", span);
   for (ExprPtr& arg : args) {
     arg = make_cast(std::move(arg), type, CastKind::Implicit);
   }
-  if (args.size() == 1) {
-    return args[0];
-  }
-  return finish({.kind = ExprKind::Coalesce, .type = type, .args = std::move(args), .span = span});
+  return presented(
+      args.size() == 1
+          ? args[0]
+          : finish(
+                {.kind = ExprKind::Coalesce, .type = type, .args = std::move(args), .span = span}));
 }
 
 Type typing::type_of_all(std::span<const ExprPtr> values, std::string_view place, Span span) {
@@ -149,7 +160,7 @@ Type typing::type_of_all(std::span<const ExprPtr> values, std::string_view place
   for (const ExprPtr& value : values.subspan(1)) {
     const std::optional<Type> type = wider_type(common, Candidate(*value));
     if (!type) {
-      refuse_nested(*value, "casting", span);
+      refuse_opaque(*value, "casting", span);
       throw Error(
           ErrorKind::Binder,
           fmt::format("cannot mix {} and {} in {}", common.type.name(), value->type.name(), place),
@@ -180,7 +191,7 @@ Type type_of_union(std::span<const ExprPtr> values) {
 
 ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span) {
   if (!typing::wider_type(Candidate(*value), Candidate(*member))) {
-    typing::refuse_nested(*value, "comparing", span);
+    typing::refuse_opaque(*value, "comparing", span);
     throw Error(ErrorKind::Binder,
                 fmt::format("cannot compare {} with a subquery of {}", value->type.name(),
                             member->type.name()),
@@ -190,16 +201,30 @@ ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span)
 }
 
 ExprPtr make_key(ExprPtr value, std::string_view action) {
-  typing::refuse_nested(*value, action, value->span);
-  return make_result(std::move(value));
+  typing::refuse_opaque(*value, action, value->span);
+  value = make_result(std::move(value));
+  if (value->type.nested && !functions::is_equal_by_bytes(value->type)) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{} a value of type {} is not supported", action, value->type.name()),
+                value->span,
+                "floats and intervals within it have several forms; cast it to VARCHAR");
+  }
+  return value;
+}
+
+ExprPtr make_order_key(ExprPtr value) {
+  const Span span = value->span;
+  typing::refuse_opaque(*value, "ordering by", span);
+  const Type type = typing::settled(map_leaves(value->type, typing::seen_type));
+  value = make_cast(std::move(value), type, CastKind::Implicit);
+  return type.nested ? make_call("order_key", {std::move(value)}, span) : value;
 }
 
 Type common_type(std::span<const ExprPtr> cells, Span span) {
   // Starting from NULL makes the first literal keep its own type.
   std::vector<ExprPtr> values{make_null()};
   values.insert(values.end(), cells.begin(), cells.end());
-  const Type type = type_of_all(values, "a column of VALUES", span);
-  return type.id == TypeId::Null ? TypeId::Integer : type;
+  return typing::settled(type_of_all(values, "a column of VALUES", span));
 }
 
 }  // namespace tenon

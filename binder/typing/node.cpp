@@ -1,10 +1,12 @@
 #include "binder/typing/node.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "binder/call_site.h"
+#include "binder/nested_typing.h"
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
@@ -27,7 +29,16 @@ constexpr uint64_t kListConstantsPerNode = 64;
 
 }  // namespace
 
+/// Null outside any ZoneScope.
+thread_local const Zone* const* zone_in_scope = nullptr;
+
+Type in_script_zone(const Type& type) {
+  return zone_in_scope != nullptr && *zone_in_scope != nullptr ? in_zone(type, *zone_in_scope)
+                                                               : type;
+}
+
 ExprPtr finish(Expr node) {
+  node.type = in_script_zone(node.type);
   uint64_t weight = 1;
   uint64_t listed = 0;
   node.depth = 1;
@@ -61,9 +72,12 @@ bool is_null_constant(const Expr& expr) {
 
 std::optional<Value> fold(Native native, const CallSite& site) {
   std::vector<Datum> arguments;
-  arguments.reserve(site.arguments.size());
+  arguments.reserve(2 * site.arguments.size());
   for (const Argument& argument : site.arguments) {
     arguments.push_back(argument.constant ? argument.constant->datum() : Datum{0, kNullSize});
+  }
+  for (const Argument& argument : site.arguments) {
+    arguments.push_back(Datum::of(argument.constant.has_value()));
   }
   CallContext context;
   Datum result;
@@ -77,13 +91,25 @@ std::optional<Value> fold(Native native, const CallSite& site) {
   }
 }
 
-void refuse_nested(const Expr& expr, std::string_view action, Span span) {
-  if (expr.type.id == TypeId::Nested) {
-    throw Error(
-        ErrorKind::Unsupported,
-        fmt::format("{} a nested value of type {} is not supported", action, expr.type.name()),
-        span, "a nested value can be passed through, and a STRUCT's fields can be read");
+void refuse_opaque(const Expr& expr, std::string_view action, Span span) {
+  const auto is_opaque = [](const Type& part) {
+    return part.nested && part.nested->kind > NestedType::Kind::Map && !is_arrow_time(part) &&
+           !is_arrow_null(part);
+  };
+  if (has_part(expr.type, is_opaque)) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{} a value of type {} is not supported", action, expr.type.name()),
+                span, "it can only be passed through");
   }
+}
+
+Type seen_type(const Type& type) {
+  return type.id == TypeId::LooseJson ? TypeId::Varchar : is_arrow_time(type) ? TypeId::Time : type;
+}
+
+Type settled(const Type& type) {
+  return map_leaves(
+      type, [](const Type& leaf) { return leaf.id == TypeId::Null ? TypeId::Integer : leaf; });
 }
 
 }  // namespace typing
@@ -134,6 +160,13 @@ ExprPtr without_literal(ExprPtr operand) {
 
 }  // namespace
 
+ZoneScope::ZoneScope(const Zone* const& zone)
+    : outer_(std::exchange(typing::zone_in_scope, &zone)) {}
+
+ZoneScope::~ZoneScope() {
+  typing::zone_in_scope = outer_;
+}
+
 ExprPtr make_constant(Value value, Span span) {
   return make_literal(std::move(value), span, false);
 }
@@ -181,17 +214,22 @@ ExprPtr make_cast(ExprPtr operand, const Type& type, CastKind kind, Span span) {
   if (span.end == 0) {
     span = operand->span;
   }
+  if (const ExprPtr stored = as_stored(operand); stored != operand) {
+    if (stored->type.is_json() && (type.id == TypeId::Json || type.nested)) {
+      return make_cast(make_cast(stored, TypeId::Json, CastKind::Implicit), type, kind, span);
+    }
+    operand = operand->type == type && kind != CastKind::Implicit ? stored : operand;
+  }
   if (operand->type == type) {
     return without_literal(std::move(operand));
   }
   if (operand->type.id == TypeId::Null || typing::is_null_constant(*operand)) {
     return make_null(type, span);
   }
-  typing::refuse_nested(*operand, "casting", span);
-  if (type.id == TypeId::Nested) {
-    throw Error(ErrorKind::Unsupported, "making a nested value is not supported", span);
+  if (!type.nested) {
+    typing::refuse_opaque(*operand, "casting", span);
   }
-  const Native native = find_cast(operand->type, type);
+  const Native native = find_cast(operand->type, typing::in_script_zone(type));
   if (native == nullptr) {
     if (kind == CastKind::Try) {
       return always_null(std::move(operand), type, span);
@@ -201,7 +239,7 @@ ExprPtr make_cast(ExprPtr operand, const Type& type, CastKind kind, Span span) {
                 span);
   }
   Expr node{.kind = kind == CastKind::Try ? ExprKind::TryCast : ExprKind::Cast,
-            .type = type,
+            .type = typing::in_script_zone(type),
             .args = {std::move(operand)},
             .span = span,
             .implicit = kind == CastKind::Implicit};
@@ -222,39 +260,13 @@ ExprPtr make_try(ExprPtr operand, Span span) {
       {.kind = ExprKind::Try, .type = operand->type, .args = {std::move(operand)}, .span = span});
 }
 
-ExprPtr make_struct_field(ExprPtr operand, std::string_view name, Span span) {
-  const NestedType* nested = operand->type.nested.get();
-  if (nested == nullptr || nested->kind != NestedType::Kind::Struct) {
-    throw Error(nested == nullptr ? ErrorKind::Binder : ErrorKind::Unsupported,
-                fmt::format("cannot read field \"{}\" of {}, which is not a STRUCT",
-                            printable(name), operand->type.name()),
-                span);
-  }
-  std::vector<std::string> names;
-  for (const Field& field : nested->children) {
-    if (same_name(field.name, name)) {
-      return typing::finish({.kind = ExprKind::StructField,
-                             .type = field.type,
-                             .args = {std::move(operand)},
-                             .span = span,
-                             .field = static_cast<uint32_t>(names.size())});
-    }
-    names.push_back(field.name);
-  }
-  throw Error(ErrorKind::Binder,
-              fmt::format("{} has no field \"{}\"", operand->type.name(), printable(name)), span,
-              suggest_name(name, names));
-}
-
 ExprPtr make_condition(ExprPtr operand) {
   return make_cast(std::move(operand), TypeId::Boolean, CastKind::Implicit);
 }
 
 ExprPtr make_result(ExprPtr operand) {
-  if (operand->type.id == TypeId::Null) {
-    return make_null(TypeId::Integer, operand->span);
-  }
-  return without_literal(std::move(operand));
+  const Type type = typing::settled(operand->type);
+  return make_cast(std::move(operand), type, CastKind::Implicit);
 }
 
 ExprPtr with_args(const Expr& node, std::vector<ExprPtr> args) {

@@ -19,6 +19,7 @@ enum Level : uint8_t {
   kIs,
   kCompare,
   kLike,
+  kArrow,
   kOther,
   kSum,
   kProduct,
@@ -44,6 +45,11 @@ constexpr std::array kInfixes = {
     Infix{"<<", "<<", kOther},
     Infix{">>", ">>", kOther},
     Infix{"||", "||", kOther},
+    Infix{"<<=", "<<=", kOther},
+    Infix{">>=", ">>=", kOther},
+    Infix{"<@", "<@", kOther},
+    Infix{"json_extract", "->", kArrow},
+    Infix{"json_extract_string", "->>", kArrow},
     Infix{"~~", "LIKE", kLike},
     Infix{"!~~", "NOT LIKE", kLike},
     Infix{"~~*", "ILIKE", kLike},
@@ -115,7 +121,19 @@ std::string constant_text(const Value& value) {
   if (type.id == TypeId::Varchar) {
     return in_quotes(text);
   }
+  if (type.nested) {
+    return in_quotes(text) + "::" + type.name();
+  }
   return (type.id == TypeId::TimestampTz ? "TIMESTAMPTZ" : type.name()) + " " + in_quotes(text);
+}
+
+/// One between two forms of what SQL calls one type.
+[[gnu::noinline]] bool is_hidden_cast(const Expr& expr) {
+  if (expr.kind != ExprKind::Cast || !expr.implicit) {
+    return false;
+  }
+  const Type& from = expr.args[0]->type;
+  return from.id == TypeId::LooseJson || (from.nested && from.name() == expr.type.name());
 }
 
 /// Appends to one string, so that the recursive frames hold none.
@@ -124,6 +142,9 @@ class Printer {
   std::string take() { return std::move(out_); }
 
   void print(const Expr& expr, int least = kOr) {
+    if (is_hidden_cast(expr)) {
+      return print(*expr.args[0], least);
+    }
     const bool wrapped = level_of(expr) < least;
     write(wrapped ? "(" : "");
     print_bare(expr);
@@ -148,7 +169,7 @@ class Printer {
   }
 
   [[gnu::noinline]] void write_leaf(const Expr& expr) {
-    write(expr.kind == ExprKind::Column ? expr.label : constant_text(expr.constant));
+    write(expr.kind == ExprKind::Constant ? constant_text(expr.constant) : expr.label);
   }
 
   [[gnu::noinline]] void write_suffix(const Expr& expr) {
@@ -163,14 +184,38 @@ class Printer {
       write(" ");
       write(infix->shown);
       write(" ");
-      print(*call.args[1], infix->level + 1);
+      print(*call.args[1], infix->level == kArrow ? kAtom : infix->level + 1);
     } else if (is_prefix(call)) {
       write(call.function->name());
       // Two minus signs would begin a comment.
       print(*call.args[0], kAtom + (call.args[0]->kind == ExprKind::Constant ? 1 : 0));
+    } else if (call.function->name() == "list_value") {
+      write("[");
+      print_list(call.args, ", ");
+      write("]");
+    } else if (call.function->name() == "struct_pack") {
+      print_struct(call);
     } else {
       print_applied(call.function->name(), call.args);
     }
+  }
+
+  [[gnu::noinline]] void print_struct(const Expr& call) {
+    for (size_t i = 0; i < call.args.size(); ++i) {
+      write((i == 0 ? "{" : ", ") + in_quotes(call.type.nested->children[i].name) + ": ");
+      print(*call.args[i]);
+    }
+    write("}");
+  }
+
+  void print_lambda(const Expr& expr) {
+    write(expr.kind == ExprKind::Filter ? "list_filter(" : "list_transform(");
+    print(*expr.args[0]);
+    write(", lambda ");
+    write(expr.label);
+    write(": ");
+    print(*expr.args[1]);
+    write(")");
   }
 
   void print_test(const Expr& test, bool negated) {
@@ -200,7 +245,12 @@ class Printer {
     switch (expr.kind) {
       case ExprKind::Constant:
       case ExprKind::Column:
+      case ExprKind::Element:
+      case ExprKind::Place:
         return write_leaf(expr);
+      case ExprKind::Transform:
+      case ExprKind::Filter:
+        return print_lambda(expr);
       case ExprKind::Cast:
       case ExprKind::TryCast:
         write(expr.kind == ExprKind::Cast ? "CAST(" : "TRY_CAST(");

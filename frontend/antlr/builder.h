@@ -82,6 +82,7 @@ class AstBuilder {
   void push_operation(P::OperationContext* rule, OperatorStack& stack);
   void apply_any(P::OperationContext* rule, OperatorStack& stack);
   ast::ExprPtr in_subquery(P::OperationContext* rule, ast::ExprPtr value, Span span);
+  ast::ExprPtr container(P::OperationContext* rule);
   void apply_in(P::OperationContext* rule, OperatorStack& stack);
 
   // primaries.cpp
@@ -101,6 +102,12 @@ class AstBuilder {
   ast::ExprPtr build(P::SubstringContext* rule);
   ast::ExprPtr build(P::TrimContext* rule);
 
+  // nested.cpp
+  ast::ExprPtr list(P::ListOfValuesContext* rule);
+  ast::ExprPtr build(P::StructContext* rule);
+  ast::ExprPtr slice(P::PostfixContext* rule, ast::ExprPtr base, Span span);
+  ast::ExprPtr call_argument(P::ArgumentContext* rule, bool may_be_lambda);
+
   std::string_view text(const antlr4::Token* token) const { return text_of(token, sql_); }
   ast::ExprPtr literal(antlr4::tree::TerminalNode* node) const {
     return literal_of(node->getSymbol(), sql_);
@@ -109,6 +116,8 @@ class AstBuilder {
   std::string_view sql_;
   /// Of the expressions that were made since `count_depth` last began.
   uint32_t deepest_ = 0;
+  /// Its first term and its `->` are the head of a lambda, whose body is being made.
+  P::PredicateContext* arrow_of_lambda_ = nullptr;
 };
 
 }  // namespace tenon::frontend

@@ -14,6 +14,9 @@ Operator infix_operator(const antlr4::Token* token, std::string_view sql) {
     case P::COMPARISON:
       op.precedence = Precedence::Comparison;
       break;
+    case P::ARROW:
+      op.precedence = Precedence::Arrow;
+      break;
     case P::PLUS:
     case P::MINUS:
       op.precedence = Precedence::Additive;
@@ -46,6 +49,9 @@ Operator word_operator(P::OperationContext* rule) {
   const Span span = span_of(rule->start);
   if (rule->DISTINCT()) {
     return {negated ? "IS NOT DISTINCT FROM" : "IS DISTINCT FROM", Precedence::Is, span};
+  }
+  if (rule->ZONE()) {
+    return {"AT TIME ZONE", Precedence::Zone, span};
   }
   if (rule->LIKE()) {
     return {negated ? "!~~" : "~~", Precedence::Pattern, span};
@@ -117,8 +123,10 @@ ast::ExprPtr AstBuilder::conjunction(P::ConjunctionContext* rule) {
 
 ast::ExprPtr AstBuilder::predicate(P::PredicateContext* rule) {
   OperatorStack stack;
-  push_term(rule->term(), stack);
-  for (auto* operation : rule->operation()) {
+  const auto operations = rule->operation();
+  const size_t skipped = rule == arrow_of_lambda_ ? 1 : 0;
+  push_term(skipped > 0 ? operations[0]->term() : rule->term(), stack);
+  for (auto* operation : std::span(operations).subspan(skipped)) {
     push_operation(operation, stack);
   }
   ast::ExprPtr node = stack.finish();
@@ -175,14 +183,21 @@ void AstBuilder::apply_any(P::OperationContext* rule, OperatorStack& stack) {
   ast::ExprPtr value = stack.take_operand(Precedence::Comparison);
   const Span span = {value->span.begin, span_of(rule).end};
   const std::string_view written = text(rule->start);
-  ast::ExprPtr node = with_query(
-      ExprKind::Any, span, [&] { return query(rule->query()); }, list_of(std::move(value)));
-  node->text = written == "==" ? "=" : written == "<>" ? "!=" : written;
-  if (rule->ALL()) {
-    node->text = opposite_comparison(node->text);
-    node = make_negation(std::move(node), span);
+  std::string_view test = written == "==" ? "=" : written == "<>" ? "!=" : written;
+  test = rule->ALL() ? opposite_comparison(test) : test;
+  ast::ExprPtr node;
+  if (rule->query()) {
+    node = with_query(
+        ExprKind::Any, span, [&] { return query(rule->query()); }, list_of(std::move(value)));
+    node->text = test;
+  } else if (test == "=") {
+    node = make_builtin_call(span, "equals_any",
+                             list_of(std::move(value), expression(rule->expression())));
+  } else {
+    refuse("this comparison with ANY or ALL of a list", span,
+           "write (SELECT unnest(...)) for the list");
   }
-  stack.push_operand(std::move(node));
+  stack.push_operand(rule->ALL() ? make_negation(std::move(node), span) : std::move(node));
 }
 
 ast::ExprPtr AstBuilder::in_subquery(P::OperationContext* rule, ast::ExprPtr value, Span span) {
@@ -199,6 +214,23 @@ ast::ExprPtr AstBuilder::in_subquery(P::OperationContext* rule, ast::ExprPtr val
   return node;
 }
 
+/// Without parentheses, IN looks into a string, a list or a map.
+ast::ExprPtr AstBuilder::container(P::OperationContext* rule) {
+  if (rule->type()) {
+    return make_cast_node(rule->CAST() ? ExprKind::Cast : ExprKind::TryCast, span_of(rule),
+                          expression(rule->expression()), type(rule->type()));
+  }
+  auto* named = rule->qualifiedName();
+  if (named == nullptr) {
+    return rule->STRING() ? literal(rule->STRING()) : list(rule->listOfValues());
+  }
+  ast::ExprPtr node = rule->arguments() ? call(named->stop, rule->arguments(), {})
+                                        : make_node(ExprKind::Column, span_of(named));
+  node->path = path(named).parts;
+  node->path.resize(node->path.size() - (rule->arguments() ? 1 : 0));
+  return node;
+}
+
 void AstBuilder::apply_in(P::OperationContext* rule, OperatorStack& stack) {
   ast::ExprPtr value = stack.take_operand(Precedence::Pattern);
   const Span span = {value->span.begin, span_of(rule).end};
@@ -210,14 +242,7 @@ void AstBuilder::apply_in(P::OperationContext* rule, OperatorStack& stack) {
     args.insert(args.begin(), std::move(value));
     node = make_in_node(span, std::move(args));
   } else {
-    // Without parentheses, IN looks into a string.
-    ast::ExprPtr whole = rule->STRING()
-                             ? literal(rule->STRING())
-                             : make_node(ExprKind::Column, span_of(rule->qualifiedName()));
-    if (rule->qualifiedName()) {
-      whole->path = path(rule->qualifiedName()).parts;
-    }
-    node = make_node(ExprKind::Call, span, "contains", list_of(std::move(whole), std::move(value)));
+    node = make_node(ExprKind::Call, span, "contains", list_of(container(rule), std::move(value)));
   }
   stack.push_operand(rule->NOT() ? make_negation(std::move(node), span) : std::move(node));
 }

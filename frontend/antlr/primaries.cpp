@@ -49,6 +49,9 @@ ast::ExprPtr AstBuilder::postfix(P::PostfixContext* rule, ast::ExprPtr base, boo
   if (rule->type()) {
     return make_cast_node(ExprKind::Cast, span, std::move(base), type(rule->type()));
   }
+  if (rule->slice != nullptr) {
+    return slice(rule, std::move(base), span);
+  }
   if (!rule->label()) {
     if (rule->index == nullptr) {
       throw Error(ErrorKind::Syntax, "a subscript cannot be empty", span_of(rule));
@@ -117,6 +120,12 @@ ast::ExprPtr AstBuilder::primary(P::PrimaryContext* rule) {
   if (auto* node = as<P::TrimContext>(rule)) {
     return build(node);
   }
+  if (auto* node = as<P::ListContext>(rule)) {
+    return list(node->listOfValues());
+  }
+  if (auto* node = as<P::StructContext>(rule)) {
+    return build(node);
+  }
   return make_node(ExprKind::Positional, span_of(rule), text(rule->stop));
 }
 
@@ -129,7 +138,8 @@ ast::ExprPtr AstBuilder::call(const antlr4::Token* function, P::ArgumentsContext
   }
   for (auto* argument : rule->argument()) {
     if (argument->expression()) {
-      args.push_back(expression(argument->expression()));
+      args.push_back(
+          call_argument(argument, takes_lambda(lower) && argument == rule->argument().back()));
     } else if (lower == "date_diff_within" && args.empty()) {
       args.push_back(make_node(ExprKind::Duration, span_of(argument), text(argument->stop),
                                list_of(literal(argument->NUMBER()))));

@@ -316,7 +316,10 @@ ast::SourcePtr AstBuilder::named_source(P::SourceBodyContext* rule) {
   if (rule->STRING()) {
     return make_source(ast::File{name(rule->start).text}, span);
   }
-  ast::TableFunction function{name(rule->word())};
+  ast::TableFunction function{name(rule->word()), {}, rule->ordinality != nullptr};
+  if (function.with_ordinality && !same_name(text(rule->ordinality), "ordinality")) {
+    throw Error(ErrorKind::Syntax, "expected ORDINALITY after WITH", span_of(rule->ordinality));
+  }
   for (auto* entry : rule->tableArgument()) {
     ast::TableArgument& argument = function.arguments.emplace_back();
     argument.span = span_of(entry);
@@ -327,8 +330,6 @@ ast::SourcePtr AstBuilder::named_source(P::SourceBodyContext* rule) {
       argument.table = path(entry->qualifiedName());
     } else if (entry->optionValue()) {
       argument.value = option_value(entry->optionValue());
-    } else if (entry->collection()) {
-      argument.value = collection(entry->collection());
     } else {
       argument.value = expression(entry->expression());
     }

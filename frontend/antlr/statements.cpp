@@ -34,6 +34,9 @@ ast::Script AstBuilder::script(P::ScriptContext* rule) {
       script.statements.emplace_back(insert(node));
     } else if (auto* node = statement->query()) {
       script.query = query(node);
+    } else if (auto* zone = statement->optionValue()) {
+      script.statements.emplace_back(
+          ast::Option{{"timezone", span_of(statement)}, option_value(zone)});
     }
     for (auto* setting : statement->option()) {
       script.statements.emplace_back(option(setting));

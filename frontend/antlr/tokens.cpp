@@ -208,14 +208,15 @@ void ScriptLexer::track(const Token& next) {
   if ((before == DOT || before == AS) && kind < UNIT) {
     return;
   }
-  if (kind == OPEN || kind == OPEN_BRACKET || kind == CASE) {
+  if (kind == OPEN || kind == OPEN_BRACKET || kind == OPEN_BRACE || kind == CASE) {
     if (kind == OPEN && expected == Expect::ValuesRow) {
       row_depth_ = depth_;
     }
     if (++depth_ > limits::kNesting) {
       fail_nesting(span_of(&next));
     }
-  } else if ((kind == CLOSE || kind == CLOSE_BRACKET || kind == END) && depth_ > 0) {
+  } else if ((kind == CLOSE || kind == CLOSE_BRACKET || kind == CLOSE_BRACE || kind == END) &&
+             depth_ > 0) {
     if (row_depth_ == --depth_) {
       row_depth_.reset();
       expect_ = Expect::ValuesComma;
