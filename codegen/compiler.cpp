@@ -27,6 +27,7 @@ void Compiler::write_side(Unit& unit, size_t side, const Facts& facts,
 
   const TupleScope scope(plan_, layouts_, pipeline);
   std::vector<bool> sides_read(layouts_.size());
+  sides_read.resize(scope.count_slots(), true);
   for (const size_t probed : plan::sides_probed_by(plan_, pipeline)) {
     sides_read[probed] = true;
   }

@@ -19,7 +19,7 @@ ExprPtr leading_condition(const plan::Pipeline& pipeline, const ColumnMap& known
     }
     const plan::Conjunct& conjunct = filter->conjunct;
     const auto is_known = [&](const auto& read) { return known.contains(read.first); };
-    if (conjunct.clause != plan::Clause::Select && !conjunct.trap &&
+    if (conjunct.clause != plan::Clause::Select && !conjunct.trap && !reads_clock(*conjunct.expr) &&
         std::ranges::all_of(reads_of(conjunct.expr), is_known)) {
       terms.push_back(substitute(conjunct.expr, known));
     }

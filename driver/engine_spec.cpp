@@ -6,6 +6,7 @@
 #include "common/names.h"
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
+#include "runtime/stream/port_state.h"
 
 namespace tenon::driver {
 namespace {
@@ -103,7 +104,10 @@ runtime::PortSpec port_spec_of(const bound::Relation& relation, Port port) {
                          .max_time_jump = relation.max_time_jump};
   if (relation.watermark && port.wanted[relation.watermark->column]) {
     spec.time_column = relation.watermark->column;
-    spec.delay = relation.watermark->delay;
+    spec.ticks = ticks_of(relation.columns[*spec.time_column].type);
+    spec.delay = runtime::rescaled(relation.watermark->delay, 1, spec.ticks);
+    spec.max_time_jump = spec.max_time_jump.transform(
+        [&](int64_t jump) { return runtime::rescaled(jump, 1, spec.ticks); });
   }
   if (port.kind == Port::Kind::Driving) {
     spec.rules.append_only = "it drives the query";
@@ -127,6 +131,7 @@ runtime::StreamSpec stream_spec_of(const Side& side, const Source& source) {
           .ttl = policy.snapshot.state_ttl,
           .awaited = policy.awaited,
           .pruned = policy.pruned,
+          .ticks = side.index.order ? ticks_of(side.index.order->time->type) : 1,
           .keep_versions = policy.keep_versions,
           .wait_on_miss = policy.wait_on_miss};
 }

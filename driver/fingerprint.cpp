@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "binder/tree.h"
+#include "common/text/zone.h"
 
 namespace tenon::driver {
 namespace {
@@ -24,6 +25,9 @@ class Describer {
     add_select(query_.select, "");
     add_setting("state_ttl", settings.state_ttl);
     add_setting("keep_versions", settings.keep_versions);
+    if (settings.zone != nullptr) {
+      parts_["the setting TimeZone"] = settings.zone->name();
+    }
     return std::move(parts_);
   }
 
@@ -70,11 +74,13 @@ class Describer {
       add_select(*subquery->select, " of " + from.alias);
     } else if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
       add("the relation " + from.alias, describe_scan(*scan));
+    } else if (const auto* unnest = std::get_if<bound::Unnest>(&from.node)) {
+      add("UNNEST", to_sql(*unnest));
     } else if (!std::holds_alternative<bound::Join>(from.node)) {
       return add_summary(from);
     } else {
       constexpr std::array kKinds{"INNER", "LEFT", "SEMI", "ANTI", "RIGHT", "FULL"};
-      constexpr std::array kForms{"", " ASOF", " LATEST"};
+      constexpr std::array kForms{"", " ASOF", " LATEST", ""};
       const auto& join = std::get<bound::Join>(from.node);
       const std::string left = add_from(*join.left);
       const std::string right = add_from(*join.right);

@@ -78,6 +78,10 @@ std::shared_ptr<Budget> Query::new_budget() const {
   return budget;
 }
 
+std::shared_ptr<runtime::WallClock> Query::new_wall_clock() const {
+  return bound().started_at ? std::make_shared<runtime::WallClock>(*bound().started_at) : nullptr;
+}
+
 std::unique_ptr<runtime::Source> Query::script_rows(size_t relation) const {
   return open_script_rows(bound(), relation);
 }

@@ -55,6 +55,9 @@ class Query {
   /// The script itself is already counted.
   std::shared_ptr<Budget> new_budget() const;
 
+  /// One that stands at the query's start; null if it has no `now()`.
+  std::shared_ptr<runtime::WallClock> new_wall_clock() const;
+
   /// The rows that the script gives a relation by INSERT or VALUES, as a bounded source.
   std::unique_ptr<runtime::Source> script_rows(size_t relation) const;
 

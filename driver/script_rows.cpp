@@ -28,7 +28,8 @@ std::vector<Column> compute(const bound::Query& query, std::span<const ExprPtr> 
   const runtime::RouteCode& code = compiled->routes.front();
 
   const runtime::TableSet no_tables;
-  const runtime::Options options;
+  const runtime::Options options{
+      .wall_clock = std::make_shared<runtime::WallClock>(query.started_at.value_or(0))};
   runtime::OutputSink output(code, no_tables, options);
   const runtime::Pipeline pipeline{code.pipeline, output};
   const runtime::Event one_row{.kind = EventKind::Rows, .batch = {.rows = 1}};

@@ -9,9 +9,12 @@
 namespace tenon::driver {
 namespace {
 
-runtime::Options with_budget(const Query& query, runtime::Options options) {
+runtime::Options completed(const Query& query, runtime::Options options) {
   if (options.budget == nullptr) {
     options.budget = query.new_budget();
+  }
+  if (options.wall_clock == nullptr) {
+    options.wall_clock = query.new_wall_clock();
   }
   return options;
 }
@@ -45,7 +48,7 @@ struct Session::Parts {
 };
 
 Session::Parts::Parts(Query query, const TableOpener& open, runtime::Options options)
-    : backstage(std::make_shared<Backstage>(query, with_budget(query, std::move(options)))) {
+    : backstage(std::make_shared<Backstage>(query, completed(query, std::move(options)))) {
   const plan::Stages& stages = query.stages();
   Evaluation loading(*backstage, {open});
   std::function<std::shared_ptr<runtime::Sequel>()> new_sequel;

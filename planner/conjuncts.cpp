@@ -77,11 +77,24 @@ void add_terms(const ExprPtr& expr, Terms& terms) {
   }
 }
 
+/// What is computed from `now()` alone fails for all rows or for none, as a constant would.
+ExprPtr with_constant_clock(const ExprPtr& expr) {
+  if (!reads_clock(*expr)) {
+    return expr;
+  }
+  if (reads_of(expr).empty()) {
+    return make_null(expr->type);
+  }
+  Terms args;
+  std::ranges::transform(expr->args, std::back_inserter(args), with_constant_clock);
+  return with_args(*expr, std::move(args));
+}
+
 }  // namespace
 
 ExprPtr trap_in(const ExprPtr& expr) {
-  const Expr* operation = find_trap(*expr);
-  return operation == nullptr ? nullptr : ExprPtr(expr, operation);
+  const Expr* operation = find_trap(*(reads_clock(*expr) ? with_constant_clock(expr) : expr));
+  return operation == nullptr ? nullptr : ExprPtr(expr, find_trap(*expr));
 }
 
 ExprPtr without_traps(const ExprPtr& expr) {
@@ -142,8 +155,21 @@ bool is_greater(CompareOp op) {
   return op == CompareOp::Greater || op == CompareOp::GreaterEqual;
 }
 
+bool keeps_time(const Expr& expr) {
+  if (expr.kind != ExprKind::Cast || !expr.args[0]->type.is_timestamp()) {
+    return false;
+  }
+  return (expr.type.is_timestamp() || expr.type.id == TypeId::TimestampNs) &&
+         expr.type.zone == nullptr && expr.args[0]->type.zone == nullptr;
+}
+
+bool cuts_nanoseconds(const Expr& expr) {
+  return expr.kind == ExprKind::Cast && expr.args[0]->type.id == TypeId::TimestampNs &&
+         expr.type.id == TypeId::Timestamp;
+}
+
 bool is_time_column(const Expr& expr, ColumnId column) {
-  if (expr.kind == ExprKind::Cast && expr.type.is_timestamp()) {
+  if (keeps_time(expr)) {
     return is_time_column(*expr.args[0], column);
   }
   return expr.kind == ExprKind::Column && expr.column == column;

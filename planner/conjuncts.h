@@ -28,7 +28,12 @@ bool is_inequality(CompareOp op);
 /// Whether `op` is `>` or `>=`.
 bool is_greater(CompareOp op);
 
-/// Whether `expr` is this timestamp column, as it is or as the other kind of timestamp.
+/// Whether `expr` casts a timestamp to one that tells the same time, and no less finely.
+bool keeps_time(const Expr& expr);
+/// Whether it casts a TIMESTAMP_NS to a TIMESTAMP.
+bool cuts_nanoseconds(const Expr& expr);
+
+/// Whether `expr` is this timestamp column, under casts that keep its time.
 bool is_time_column(const Expr& expr, ColumnId column);
 
 }  // namespace tenon::plan

@@ -38,6 +38,9 @@ void for_each_expr(const Side& side, const ExprVisitor& visit) {
   if (side.index.order) {
     visit(side.index.order->time);
   }
+  if (side.index.network) {
+    visit(side.index.network);
+  }
   if (side.index.bounds) {
     visit(side.index.bounds->low.value);
     visit(side.index.bounds->high.value);
@@ -131,6 +134,8 @@ void for_each_expr(const Plan& plan, const Step& step, const ExprVisitor& visit)
     visit(filter->conjunct.expr);
   } else if (const auto* await = std::get_if<Await>(&step)) {
     visit(await->time);
+  } else if (const auto* unnest = std::get_if<Unnest>(&step)) {
+    std::ranges::for_each(unnest->lists, visit);
   } else if (const auto* probe = std::get_if<Probe>(&step)) {
     const Join& join = plan.joins[probe->join];
     for (const Comparison& key : join.keys) {

@@ -80,7 +80,13 @@ struct Probe {
   size_t join = 0;
 };
 
-using Step = std::variant<Filter, Probe, Limit, Await>;
+/// Gives a tuple for each place in the longest of the lists.
+struct Unnest : bound::Unnest {
+  /// And one with NULLs where there is no such place.
+  bool keeps_empty = false;
+};
+
+using Step = std::variant<Filter, Probe, Limit, Await, Unnest>;
 
 /// One reading of a relation.
 struct Source {
@@ -145,6 +151,8 @@ struct Join {
   /// The inequality of ASOF.
   std::optional<Comparison> asof;
   std::optional<Range> range;
+  /// `probe <<= build`, which an index serves. It is among the residuals too.
+  std::optional<Comparison> network;
   std::optional<Nearness> nearness;
   /// Tested on each key hit in this order: those that cannot trap come first.
   std::vector<Conjunct> residuals;
@@ -166,7 +174,7 @@ struct Join {
   std::vector<std::string> filter_texts;
 };
 
-/// What a side does with the stream that feeds it. Times are in microseconds.
+/// What a side does with the stream that feeds it. Times are in microseconds, but for `reach`.
 struct StreamPolicy {
   /// No row is ever replaced or retracted.
   bool append_only = false;
@@ -185,6 +193,7 @@ struct StreamPolicy {
   std::optional<uint64_t> keep_versions;
 
   /// A row at time `t` expires once no row that is yet to probe it can be as early as `t + reach`.
+  /// Like Nearness, it counts in the steps of the time's type.
   std::optional<int64_t> reach;
 };
 
@@ -215,6 +224,8 @@ struct Index {
   std::vector<Key> keys;
   std::optional<Order> order;
   std::optional<Bounds> bounds;
+  /// An INET that must hold the probe's address, or null.
+  ExprPtr network;
   /// A probe asks only whether its key is there.
   bool only_asked = false;
   /// The most rows for a key, where each of them would match.

@@ -110,6 +110,12 @@ class Tuple {
     }
   }
 
+  void add(const Unnest& unnest) {
+    for (const ExprPtr& column : unnest.columns) {
+      invariant(columns_.insert(column->column).second, "the items of a list have new columns");
+    }
+  }
+
   bool has_all_that(const Expr& reader) const {
     if (reader.kind != ExprKind::Column) {
       return std::ranges::all_of(reader.args,
@@ -144,6 +150,9 @@ void verify_reads(const Plan& plan, const Pipeline& pipeline) {
       tuple.add(plan.sides[join.side]);
     }
     for_each_expr(plan, step, check);
+    if (const auto* unnest = std::get_if<Unnest>(&step)) {
+      tuple.add(*unnest);
+    }
   }
   for_each_expr(plan, pipeline.sink, check);
 }

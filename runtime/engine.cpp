@@ -8,10 +8,6 @@
 namespace tenon::runtime {
 namespace {
 
-std::optional<int64_t> watermark_of(const PortState& port) {
-  return port.horizon() == PortState::kNoWatermark ? std::nullopt : std::optional(port.horizon());
-}
-
 JoinMetrics metrics_of(const Table& table, const ProbeCounters& probes) {
   return {.alias = table.code().alias,
           .phase = "loaded",
@@ -36,7 +32,7 @@ void add_stream_metrics(const Streams& streams, size_t side, JoinMetrics& metric
     const StreamSide& stream = streams.sides[index];
     if (stream.spec().side == side) {
       metrics.phase = kPhases[std::to_underlying(streams.gate().phase(index))];
-      metrics.watermark = watermark_of(streams.ports[stream.spec().port]);
+      metrics.watermark = streams.watermark_of(stream.spec().port);
       metrics.bytes += stream.held_bytes();
     }
   }
@@ -63,7 +59,7 @@ std::shared_ptr<Sequel> Engine::new_sequel() const {
 }
 
 void Engine::set_clock(int64_t now) const {
-  if (state_->streams.uses_clock()) {
+  if (state_->streams.uses_clock() || state_->options.wall_clock) {
     const std::scoped_lock guard(state_->lock);
     state_->postponed_clock = std::max(now, state_->postponed_clock.value_or(now));
     if (!state_->has_crew_mid_row()) {
@@ -114,7 +110,7 @@ bool Engine::port_done(size_t port) const {
 
 std::optional<int64_t> Engine::watermark(size_t port) const {
   const std::shared_lock guard(state_->lock);
-  return watermark_of(state_->streams.ports[port]);
+  return state_->streams.watermark_of(port);
 }
 
 bool Engine::finished() const {

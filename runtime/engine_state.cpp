@@ -83,6 +83,9 @@ void Engine::State::make_way(const Crew* own) {
     }
   }
   if (!has_crew_mid_row() && postponed_clock) {
+    if (options.wall_clock) {
+      options.wall_clock->set(*postponed_clock);
+    }
     streams.set_clock(*std::exchange(postponed_clock, std::nullopt));
   }
 }

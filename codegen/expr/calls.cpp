@@ -36,6 +36,10 @@ Val all_valid(Builder& builder, std::span<const SqlValue> args) {
   return valid;
 }
 
+size_t count_slots(std::span<const SqlValue> args, NullRule rule) {
+  return args.size() * (rule == NullRule::Sees ? 2 : 1);
+}
+
 std::string symbol_for(const Expr& expr) {
   if (expr.kind == ExprKind::Call) {
     return "native." + std::string(expr.function->name());
@@ -60,14 +64,15 @@ SqlValue CallEmitter::apply(const Expr& expr, std::span<const SqlValue> args) {
   }
   const bool is_call = expr.kind == ExprKind::Call;
   const Inline operation = is_call ? expr.function->operation : Inline::None;
-  if (operation == Inline::Identity) {
+  const bool is_respelled = !is_call && expr.type.is_bytes() && expr.args[0]->type.is_bytes() &&
+                            cast_changes_nothing(expr.args[0]->type, expr.type);
+  if (operation == Inline::Identity || is_respelled) {
     return args[0];
   }
   if (operation == Inline::Greatest || operation == Inline::Least) {
     return emit_extreme(operation, expr.type, args);
   }
-  if (!(is_call && expr.function->nulls == NullRule::Skips) &&
-      all_valid(builder_, args).known() == 0) {
+  if ((!is_call || expr.function->is_null_for_null()) && all_valid(builder_, args).known() == 0) {
     return null_value(builder_, expr.type);
   }
   CallSite site = site_of(expr);
@@ -90,22 +95,25 @@ SqlValue CallEmitter::finish_inline(const Expr& expr, const CallSite& site,
     const char* reason =
         expr.kind == ExprKind::Call ? functions::kOverflow : functions::kOutOfRange;
     builder_.when(
-        valid & computed.fails, [&] { raise(expr, spill(args, false), reason); }, Odds::Unlikely);
+        valid & computed.fails, [&] { raise(expr, spill(args, NullRule::Strict), reason); },
+        Odds::Unlikely);
   }
   return {computed.data, {}, computed.is_null ? valid & !computed.is_null : valid};
 }
 
 SqlValue CallEmitter::call_native(const Expr& expr, CallSite site, Native native,
                                   std::span<const SqlValue> args) {
-  const NullRule rule = expr.kind == ExprKind::Call   ? expr.function->nulls
-                        : expr.kind == ExprKind::Cast ? NullRule::Strict
-                                                      : NullRule::MayBeNull;
+  // JSON has a null of its own.
+  const bool keeps_values = expr.kind == ExprKind::Cast && !expr.args[0]->type.is_json();
+  const NullRule rule = expr.kind == ExprKind::Call ? expr.function->nulls
+                        : keeps_values              ? NullRule::Strict
+                                                    : NullRule::MayBeNull;
   const bool traps = site.traps;
   builder_.module().memory().take(bytes_of(site));
   const CallSite* kept = builder_.module().keep(std::make_shared<CallSite>(std::move(site)));
-  const Val runs = rule == NullRule::Skips ? builder_.boolean(true) : all_valid(builder_, args);
-  const Val arguments = spill(args, rule == NullRule::Skips);
-  const Val result = arguments + (args.size() * sizeof(Datum));
+  const Val runs = rule >= NullRule::Skips ? builder_.boolean(true) : all_valid(builder_, args);
+  const Val arguments = spill(args, rule);
+  const Val result = arguments + (count_slots(args, rule) * sizeof(Datum));
   store_datum(result, null_value(builder_, expr.type));
   // Not a variable: promoting thousands of those to registers takes quadratic time.
   const Val gave_value = result + sizeof(Datum);
@@ -155,15 +163,18 @@ void CallEmitter::raise(const Expr& expr, Val arguments, const char* reason) {
   scope_.on_trap();
 }
 
-Val CallEmitter::spill(std::span<const SqlValue> args, bool mark_nulls) {
-  Val& memory = scratch_[args.size()];
+Val CallEmitter::spill(std::span<const SqlValue> args, NullRule rule) {
+  const size_t slots = count_slots(args, rule);
+  Val& memory = scratch_[slots];
   if (memory.raw == nullptr) {
-    memory = builder_.scratch((args.size() + 2) * sizeof(Datum));
+    memory = builder_.scratch((slots + 2) * sizeof(Datum));
   }
   for (size_t i = 0; i < args.size(); ++i) {
     SqlValue arg = args[i];
-    if (mark_nulls) {
+    if (rule == NullRule::Skips) {
       arg.size = builder_.select(arg.valid, arg.size, kNullSize);
+    } else if (rule == NullRule::Sees) {
+      builder_.store(memory + ((args.size() + i) * sizeof(Datum)), arg.valid.resize(Kind::I64));
     }
     store_datum(memory + (i * sizeof(Datum)), arg);
   }

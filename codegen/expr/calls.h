@@ -27,7 +27,7 @@ class CallEmitter {
                        std::span<const SqlValue> args);
   void handle_native_trap(const Expr& expr, bool traps, Val arguments);
   void raise(const Expr& expr, Val arguments, const char* reason);
-  Val spill(std::span<const SqlValue> args, bool mark_nulls);
+  Val spill(std::span<const SqlValue> args, NullRule rule);
 
   const ExprScope& scope_;
   Builder& builder_;

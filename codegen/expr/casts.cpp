@@ -99,6 +99,9 @@ std::optional<Computed> emit_cast(const CallSite& site, Val value) {
   if (from.type.id == TypeId::Float && to.id == TypeId::Double) {
     return Computed{to_floating(value, Kind::F64)};
   }
+  if (from.type.zone != nullptr || to.zone != nullptr) {
+    return std::nullopt;
+  }
   if (to.is_timestamp() && (from.type.id == TypeId::Date || from.type.is_timestamp())) {
     return from.type.id == TypeId::Date ? date_to_timestamp(value) : Computed{value};
   }

@@ -7,6 +7,7 @@
 #include "binder/expr_facts.h"
 #include "codegen/expr/calls.h"
 #include "codegen/expr/constant_set.h"
+#include "codegen/expr/list_loop.h"
 #include "codegen/expr/values.h"
 
 namespace tenon::codegen {
@@ -20,7 +21,8 @@ constexpr uint32_t kHeaviestUnguarded = 16;
 constexpr size_t kLongestRun = 16;
 
 bool calls_nothing(const Expr& expr) {
-  if (expr.kind == ExprKind::StructField ||
+  if (expr.kind == ExprKind::StructField || expr.kind == ExprKind::Transform ||
+      expr.kind == ExprKind::Filter ||
       (expr.kind == ExprKind::Call && expr.function->operation == Inline::None)) {
     return false;
   }
@@ -89,6 +91,12 @@ class Emitter {
                        std::ranges::all_of(std::span(expr.args).subspan(1), needs_no_guard)
                    ? choose_by_selects(expr)
                    : choose_by_branches(expr);
+      case ExprKind::Transform:
+      case ExprKind::Filter:
+        return emit_lambda(expr);
+      case ExprKind::Element:
+      case ExprKind::Place:
+        return read_parameter(expr);
       default:
         return emit_call(expr);
     }
@@ -113,6 +121,22 @@ class Emitter {
 
   [[gnu::noinline]] SqlValue emit_call(const Expr& expr) {
     return calls_.apply(expr, emit_all(expr.args));
+  }
+
+  [[gnu::noinline]] SqlValue emit_lambda(const Expr& expr) {
+    return emit_list_loop(scope_, expr, emit(*expr.args[0]), [&](const ListItem& item) {
+      lambdas_.emplace_back(expr.field, item);
+      const SqlValue value =
+          emit_term(*expr.args[1], expr.kind == ExprKind::Filter ? Use::Condition : Use::Value);
+      lambdas_.pop_back();
+      return value;
+    });
+  }
+
+  [[gnu::noinline]] SqlValue read_parameter(const Expr& expr) {
+    const ListItem& item =
+        std::ranges::find_last(lambdas_, expr.field, &Lambda::first).front().second;
+    return expr.kind == ExprKind::Element ? item.element : item.place;
   }
 
   [[gnu::noinline]] SqlValue emit_try(const Expr& expr) {
@@ -248,6 +272,9 @@ class Emitter {
   const ExprScope& scope_;
   Builder& builder_;
   CallEmitter calls_;
+  /// Those whose bodies are being written, each with its name.
+  using Lambda = std::pair<uint32_t, ListItem>;
+  std::vector<Lambda> lambdas_;
 };
 
 }  // namespace

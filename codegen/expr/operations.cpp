@@ -78,7 +78,9 @@ std::optional<Computed> move_timestamp(Inline operation, const CallSite& site, V
   }
   const auto interval = constant->datum().as<Interval>();
   const Int128 step = interval.total_micros() * (operation == Inline::AddInterval ? 1 : -1);
-  if (interval.months != 0 || !range_of(TypeId::BigInt).contains(step)) {
+  const bool is_by_calendar =
+      interval.months != 0 || (interval.days != 0 && site.result.zone != nullptr);
+  if (is_by_calendar || !range_of(TypeId::BigInt).contains(step)) {
     return std::nullopt;
   }
   Builder& builder = *timestamp.builder;

@@ -8,6 +8,7 @@
 
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
+#include "functions/function.h"
 #include "functions/utf8.h"
 
 namespace tenon::codegen {
@@ -21,7 +22,7 @@ std::string shortened(const std::string& text) {
 }
 
 std::string describe_argument(const Expr& argument, Datum value) {
-  if (argument.type.is_bytes()) {
+  if (argument.type.is_bytes() && !argument.type.nested) {
     value.high = std::min<uint64_t>(value.high, 8 * kLongestShown);
   }
   return shortened(to_sql(argument)) + " = " +
@@ -41,7 +42,11 @@ void word_trap(CallContext* context, const Expr* expr, const Datum* arguments,
       if (expr->args[i]->kind == ExprKind::Constant) {
         continue;
       }
-      std::string value = describe_argument(*expr->args[i], arguments[i]);
+      const bool is_null = expr->kind == ExprKind::Call &&
+                           expr->function->nulls == NullRule::Sees &&
+                           arguments[expr->args.size() + i].low == 0;
+      std::string value = is_null ? shortened(to_sql(*expr->args[i])) + " IS NULL"
+                                  : describe_argument(*expr->args[i], arguments[i]);
       if (!std::ranges::contains(values, value)) {
         values.push_back(std::move(value));
       }

@@ -66,6 +66,9 @@ class PackWriter {
     if (code.order) {
       builder_.jump_if(!write(code.order->time_field), never_matches, Odds::Unlikely);
     }
+    if (code.network_field) {
+      builder_.jump_if(!write(*code.network_field), never_matches, Odds::Unlikely);
+    }
     if (code.bounds) {
       write_bound(code.bounds->low_field, side_.index.bounds->low, never_matches);
       write_bound(code.bounds->high_field, side_.index.bounds->high, never_matches);

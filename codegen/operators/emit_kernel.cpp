@@ -96,6 +96,15 @@ class EmitWriter {
                            head, kernel_.evaluate(*near.time).data, builder_.i64(near.before),
                            builder_.i64(near.after), range_matches());
     }
+    if (shape_.access.spread == Spread::NestedNetworks) {
+      return builder_.call("first_in_network", runtime::first_in_network, kernel_.table(join_.side),
+                           head, range_matches());
+    }
+    if (shape_.access.spread == Spread::LiveRanges) {
+      return builder_.call("first_in_live_range", runtime::first_in_live_range,
+                           kernel_.table(join_.side), kernel_.scratch(0), tuple_.get(),
+                           range_matches());
+    }
     if (shape_.access.spread != Spread::OverlappingRanges) {
       return head;
     }

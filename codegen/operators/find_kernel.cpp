@@ -31,7 +31,11 @@ class FindWriter {
   void write() {
     write_key_lookup(kernel_, shape_);
     const Spread spread = shape_.access.spread;
-    if (spread == Spread::DisjointRanges || spread == Spread::OverlappingRanges) {
+    if (spread >= Spread::DisjointRanges) {
+      kernel_.for_each_tuple(
+          [&](Val tuple) { join_.network ? store_address(tuple) : store_points(tuple); });
+    }
+    if (spread >= Spread::DisjointRanges && spread != Spread::LiveRanges) {
       locate_ranges();
     }
     if (needs_emit(join_, shape_.access)) {
@@ -62,13 +66,31 @@ class FindWriter {
   }
 
   void locate_ranges() {
-    kernel_.for_each_tuple([&](Val tuple) { store_points(tuple); });
-    builder_.call("locate_ranges", runtime::locate_ranges, kernel_.table(join_.side),
-                  kernel_.scratch(0), kernel_.tuple_count());
+    if (join_.network) {
+      builder_.call("locate_networks", runtime::locate_networks, kernel_.table(join_.side),
+                    kernel_.scratch(0), kernel_.tuple_count(),
+                    builder_.boolean(!needs_emit(join_, shape_.access)));
+    } else {
+      builder_.call("locate_ranges", runtime::locate_ranges, kernel_.table(join_.side),
+                    kernel_.scratch(0), kernel_.tuple_count());
+    }
     if (join_.diagnosed) {
       kernel_.for_each_tuple(
           [&](Val tuple) { judge(kernel_, shape_, tuple, head_of(tuple) == 0, Verdict::NoRange); });
     }
+  }
+
+  void store_address(Val tuple) {
+    const Val places = kernel_.scratch(offsetof(ProbeScratch, points));
+    const Val sizes = places + sizeof(ProbeScratch::points[0]);
+    const Expr& address = *join_.network->probe;
+    builder_.store_at(sizes, tuple, builder_.i64(0));
+    builder_.when(find_trap(address) != nullptr ? reaches_range(tuple) : builder_.boolean(true),
+                  [&] {
+                    const SqlValue value = zeroed_if_null(kernel_.evaluate(address));
+                    builder_.store_at(places, tuple, value.data);
+                    builder_.store_at(sizes, tuple, value.size);
+                  });
   }
 
   /// A NULL point lies outside every bound but an open one.
@@ -97,7 +119,7 @@ class FindWriter {
   Val reaches_range(Val tuple) {
     Val reaches = head_of(tuple) != 0;
     for (const plan::Conjunct& residual : join_.residuals) {
-      std::vector<bool> read(kernel_.scope().layouts.size());
+      std::vector<bool> read(kernel_.scope().count_slots());
       kernel_.scope().add_sides_read(*residual.expr, read);
       if (residual.trap == nullptr && !read[join_.side]) {
         reaches = reaches & kernel_.holds(*residual.expr);
@@ -123,8 +145,10 @@ bool stops_at_first_match(const plan::Join& join) {
 
 bool needs_emit(const plan::Join& join, runtime::Access access) {
   const bool has_spans = access.spread == Spread::Adjacent || access.spread == Spread::Linked ||
-                         access.spread == Spread::OverlappingRanges;
-  return has_spans && !(stops_at_first_match(join) && join.residuals.empty());
+                         access.spread == Spread::OverlappingRanges ||
+                         access.spread == Spread::NestedNetworks;
+  return access.spread == Spread::LiveRanges ||
+         (has_spans && !(stops_at_first_match(join) && join.residuals.empty()));
 }
 
 void write_find(KernelWriter& kernel, const ProbeShape& shape) {

@@ -35,7 +35,8 @@ bool computes_strings(const Expr& expr) {
   const auto is_bytes = [](const ExprPtr& each) { return each->type.is_bytes(); };
   // A function may use the arena for its own work, as ILIKE does.
   const bool is_call_on_strings =
-      expr.kind == ExprKind::Call && std::ranges::any_of(expr.args, is_bytes);
+      (expr.kind == ExprKind::Call && std::ranges::any_of(expr.args, is_bytes)) ||
+      (!expr.args.empty() && expr.args[0]->type.is_json());
   return (is_computed && expr.type.is_bytes()) || is_call_on_strings ||
          std::ranges::any_of(expr.args,
                              [](const ExprPtr& each) { return computes_strings(*each); });
@@ -71,6 +72,14 @@ TupleScope::TupleScope(const plan::Plan& plan, const std::vector<SideLayout>& la
   for (const size_t side : plan::sides_probed_by(plan, pipeline)) {
     for (const auto& [column, field] : layouts[side].field_of_stored) {
       places_[column] = {side, field};
+    }
+  }
+  for (const plan::Step& step : pipeline.steps) {
+    if (const auto* unnest = std::get_if<plan::Unnest>(&step)) {
+      for (size_t index = 0; index < unnest->columns.size(); ++index) {
+        places_[unnest->columns[index]->column] = {count_slots(), index};
+      }
+      ++unnests_;
     }
   }
 }
@@ -205,6 +214,12 @@ SqlValue KernelWriter::read_column(const Expr& column) {
   }
   if (!side) {
     return read_driving(index, column.type);
+  }
+  if (scope_.is_item({side})) {
+    const Val arrays = hoisted_.load(Kind::Ptr, argument(Kind::Ptr, offsetof(Call, items)),
+                                     (*side - scope_.layouts.size()) * sizeof(void*));
+    return load_element(column.type, arrays + (index * sizeof(runtime::ValueArray)),
+                        row_number(*side + 1));
   }
   const auto entered = entered_rows_.find(*side);
   const Val row =

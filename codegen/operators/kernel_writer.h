@@ -49,9 +49,9 @@ class Unit {
 class TupleScope {
  public:
   struct Place {
-    /// Nothing for a column of the batch.
+    /// Nothing for a column of the batch. The Unnest steps count as sides after the plan's own.
     std::optional<size_t> side;
-    /// The column, or the side's field.
+    /// The column, the side's field, or the entry of the step's Call::items.
     size_t index = 0;
   };
 
@@ -63,6 +63,9 @@ class TupleScope {
   Place place_of(ColumnId column) const { return places_.at(column); }
   /// The column of the batch, if `expr` is no more than that, and it is in tenon's own layout.
   std::optional<size_t> driving_column(const Expr& expr) const;
+  bool is_item(const Place& place) const { return place.side >= layouts.size(); }
+  /// How many sides there are, in the sense of Place.
+  size_t count_slots() const { return layouts.size() + unnests_; }
   /// Marks each side that `expr` reads.
   void add_sides_read(const Expr& expr, std::vector<bool>& sides) const;
 
@@ -73,6 +76,7 @@ class TupleScope {
  private:
   std::map<ColumnId, Place> places_;
   const ColumnMap& definitions_;
+  size_t unnests_ = 0;
 };
 
 /// Writes one runtime::Kernel, as loops over the tuples of a frame.

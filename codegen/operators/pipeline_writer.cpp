@@ -88,8 +88,8 @@ void set_limit(const plan::Limit& limit, size_t index, StepCode& code) {
 void PipelineWriter::write_steps(std::span<const plan::Step> steps, std::vector<bool> sides_read,
                                  runtime::PipelineCode& code) const {
   std::vector<std::span<const plan::Step>> groups = group_steps(scope.plan, steps);
-  const auto first_probe = std::ranges::find_if(groups, [](std::span<const plan::Step> group) {
-    return std::holds_alternative<plan::Probe>(group.front());
+  const auto first_probe = std::ranges::find_if(groups, [&](std::span<const plan::Step> group) {
+    return side_added_by(group.front()).has_value();
   });
   const size_t sieve = first_probe - groups.begin();
   std::vector<StepCode::Sifted> sifted = sifted_among({first_probe, groups.end()});
@@ -142,8 +142,24 @@ void PipelineWriter::write_step(std::span<const plan::Step> group, size_t& limit
     set_limit(*limit, limits++, code);
   } else if (const auto* await = std::get_if<plan::Await>(&step)) {
     write_await(*await, code);
+  } else if (const auto* unnest = std::get_if<plan::Unnest>(&step)) {
+    write_unnest(*unnest, code);
   } else {
     write_filter(group, code);
+  }
+}
+
+std::optional<size_t> PipelineWriter::side_added_by(const plan::Step& step) const {
+  if (const auto* unnest = std::get_if<plan::Unnest>(&step)) {
+    return scope.place_of(unnest->columns[0]->column).side;
+  }
+  const auto* probe = std::get_if<plan::Probe>(&step);
+  return probe == nullptr ? std::nullopt : std::optional(scope.plan.joins[probe->join].side);
+}
+
+void PipelineWriter::forget_side_added_by(const plan::Step& step, std::vector<bool>& sides) const {
+  if (const std::optional<size_t> side = side_added_by(step)) {
+    sides[*side] = false;
   }
 }
 
@@ -151,12 +167,13 @@ void PipelineWriter::write_step(std::span<const plan::Step> group, size_t& limit
 void PipelineWriter::carry_sides(Groups groups, std::vector<bool> sides_read,
                                  runtime::PipelineCode& code) const {
   for (size_t index = groups.size(); index-- > 0;) {
-    const auto* probe = std::get_if<plan::Probe>(groups[index].data());
-    const std::optional<size_t> added =
-        probe == nullptr ? std::nullopt : std::optional(scope.plan.joins[probe->join].side);
+    std::vector<bool> kept = sides_read;
+    if (!groups[index].empty()) {
+      forget_side_added_by(groups[index].front(), kept);
+    }
     code.steps[index].carried = {0};
     for (size_t side = 0; side < sides_read.size(); ++side) {
-      if (sides_read[side] && side != added) {
+      if (kept[side]) {
         code.steps[index].carried.push_back(side + 1);
       }
     }
@@ -164,8 +181,8 @@ void PipelineWriter::carry_sides(Groups groups, std::vector<bool> sides_read,
       plan::for_each_expr(scope.plan, step,
                           [&](const ExprPtr& expr) { scope.add_sides_read(*expr, sides_read); });
     }
-    if (added) {
-      sides_read[*added] = false;
+    if (!groups[index].empty()) {
+      forget_side_added_by(groups[index].front(), sides_read);
     }
   }
 }
@@ -200,6 +217,18 @@ void PipelineWriter::write_filter(std::span<const plan::Step> filters, StepCode&
   kernel.finish();
 }
 
+void PipelineWriter::write_unnest(const plan::Unnest& unnest, StepCode& code) const {
+  code.kind = StepCode::Kind::Unnest;
+  code.unnest = {.keeps_empty = unnest.keeps_empty,
+                 .number = *side_added_by(unnest) - scope.layouts.size()};
+  std::vector<const Expr*> lists;
+  for (const ExprPtr& list : unnest.lists) {
+    lists.push_back(list.get());
+    code.unnest.lists.push_back(list->type);
+  }
+  write_projection("lists", lists, code.kernel);
+}
+
 void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const {
   code.kind = StepCode::Kind::Await;
   code.probe.side = await.side;
@@ -218,7 +247,13 @@ void PipelineWriter::write_await(const plan::Await& await, StepCode& code) const
   kernel.finish();
 }
 
-void PipelineWriter::write_probe(const plan::Join& join, runtime::ProbeCode& code) const {
+void PipelineWriter::write_probe(plan::Join join, runtime::ProbeCode& code) const {
+  // An index of networks gives only rows that match.
+  if (join.network && facts[join.side].access.spread != runtime::Spread::Unique) {
+    std::erase_if(join.residuals, [&](const plan::Conjunct& each) {
+      return each.expr == join.network->source.expr;
+    });
+  }
   code.is_scalar_subquery = join.pick == bound::Pick::Only;
   const bool is_written = join.pick == bound::Pick::All && !join.is_implied;
   code.max_fan_out = code.is_scalar_subquery ? 1 : is_written ? max_fan_out : std::nullopt;
@@ -250,9 +285,11 @@ void PipelineWriter::write_diagnosis(const plan::Join& join,
   for (const plan::Conjunct& residual : join.residuals) {
     code.residuals.push_back({to_sql(*residual.expr), residual.stands_for_filter});
   }
-  if (join.range) {
-    code.range =
-        to_sql(*join.range->low.source.expr) + " AND " + to_sql(*join.range->high.source.expr);
+  if (join.range || join.network) {
+    code.range = to_sql(*(join.range ? join.range->low : *join.network).source.expr);
+  }
+  if (join.range && join.range->high.source.expr != join.range->low.source.expr) {
+    code.range += " AND " + to_sql(*join.range->high.source.expr);
   }
   if (!join.shadow) {
     return;
@@ -270,14 +307,15 @@ void PipelineWriter::write_diagnosis(const plan::Join& join,
 
 void PipelineWriter::write_route(const plan::Pipeline& route, runtime::RouteCode& code) const {
   code.source = source_code(route.source);
-  std::vector<bool> sides_read(scope.layouts.size());
+  std::vector<bool> sides_read(scope.count_slots());
   std::vector<const Expr*> computed;
   for (const bound::Output& output : std::get<plan::OutputSink>(route.sink).columns) {
     const Expr& value = scope.resolve(*output.value);
     scope.add_sides_read(value, sides_read);
     OutputCode& column = code.outputs.emplace_back(OutputCode::From::Computed, value.type.storage(),
                                                    computed.size());
-    if (value.kind != ExprKind::Column || is_given_decimal(scope, value)) {
+    if (value.kind != ExprKind::Column || is_given_decimal(scope, value) ||
+        scope.is_item(scope.place_of(value.column))) {
       computed.push_back(&value);
       continue;
     }
@@ -293,19 +331,20 @@ void PipelineWriter::write_route(const plan::Pipeline& route, runtime::RouteCode
 
   code.computed = computed.size();
   if (!computed.empty()) {
-    write_projection(computed, code.project);
+    write_projection("project", computed, code.project);
   }
 }
 
-void PipelineWriter::write_projection(const std::vector<const Expr*>& computed,
+void PipelineWriter::write_projection(std::string_view job,
+                                      const std::vector<const Expr*>& computed,
                                       runtime::Kernel& code) const {
-  KernelWriter kernel(unit.module(), unit.declare("project", alias, code), scope);
-  std::vector<bool> sides_read(scope.layouts.size());
+  KernelWriter kernel(unit.module(), unit.declare(job, alias, code), scope);
+  std::vector<bool> sides_read(scope.count_slots());
   for (const Expr* value : computed) {
     scope.add_sides_read(*value, sides_read);
   }
   // A direct index never touched its rows, and the loop below is too long to overlap their misses.
-  for (size_t side = 0; side < sides_read.size(); ++side) {
+  for (size_t side = 0; side < scope.layouts.size(); ++side) {
     if (sides_read[side] && facts[side].access.finder == runtime::Finder::Direct &&
         facts[side].outgrows_cache) {
       kernel.touch_rows(side);

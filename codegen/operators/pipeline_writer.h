@@ -28,9 +28,15 @@ struct PipelineWriter {
   void write_step(std::span<const plan::Step> group, size_t& limits, runtime::StepCode& code) const;
   void carry_sides(Groups groups, std::vector<bool> sides_read, runtime::PipelineCode& code) const;
   void write_filter(std::span<const plan::Step> filters, runtime::StepCode& code) const;
-  void write_projection(const std::vector<const Expr*>& computed, runtime::Kernel& code) const;
+  /// A kernel that leaves the values in Call::values.
+  void write_projection(std::string_view job, const std::vector<const Expr*>& computed,
+                        runtime::Kernel& code) const;
+  /// The side that the step adds to its tuples, in the sense of TupleScope::Place.
+  std::optional<size_t> side_added_by(const plan::Step& step) const;
+  void forget_side_added_by(const plan::Step& step, std::vector<bool>& sides) const;
+  void write_unnest(const plan::Unnest& unnest, runtime::StepCode& code) const;
   void write_await(const plan::Await& await, runtime::StepCode& code) const;
-  void write_probe(const plan::Join& join, runtime::ProbeCode& code) const;
+  void write_probe(plan::Join join, runtime::ProbeCode& code) const;
   void write_diagnosis(const plan::Join& join, runtime::ProbeCode::Diagnosis& code) const;
 };
 

@@ -98,7 +98,7 @@ void add_stream_fields(const bound::Relation& stream, const plan::Pipeline& pipe
 
 runtime::RowExtras extras_of(const plan::Side& side, const SideCode& code) {
   const bool is_linked = side.stream && code.keeps == SideCode::Keeps::All && !code.keys_are_unique;
-  return {.link = is_linked || code.order || code.bounds,
+  return {.link = is_linked || code.order || code.bounds || code.network_field,
           .previous = is_linked,
           .twin = is_linked && !code.has_primary_key && plan::takes_changes(side),
           .touched = plan::has_ttl(side)};
@@ -140,6 +140,9 @@ SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t num
   add_key_fields(side.index, code, fields);
   for (const plan::Stored& stored : side.stored) {
     layout.field_of_stored[stored.column] = fields.add(stored.value);
+  }
+  if (side.index.network) {
+    code.network_field = fields.add(side.index.network);
   }
   if (side.index.bounds) {
     code.bounds = {fields.add_bound(), fields.add_bound(), side.index.bounds->one_point};

@@ -139,7 +139,11 @@ class StateWriter {
 
   void call_native(std::span<const SqlValue> arguments) {
     const CallSite* site = builder_.module().keep(std::make_shared<CallSite>(site_of(call_)));
-    const Val data = builder_.scratch(call_.args.size() * sizeof(Datum));
+    const Val data = builder_.scratch((call_.args.size() + 1) * sizeof(Datum));
+    if (aggregate_.takes_null) {
+      builder_.store(data + (call_.args.size() * sizeof(Datum)),
+                     arguments[0].valid.resize(Kind::I64));
+    }
     for (size_t index = 0; index < arguments.size(); ++index) {
       store_datum(data + (index * sizeof(Datum)), arguments[index]);
     }

@@ -107,16 +107,21 @@ Line from_line(const bound::Query& query, const bound::From& from) {
     line.text = from.alias.empty() ? "" : "AS " + from.alias;
     return line;
   }
+  if (const auto* unnest = std::get_if<bound::Unnest>(&from.node)) {
+    return {"unnest", to_sql(*unnest)};
+  }
   if (!std::holds_alternative<bound::Join>(from.node)) {
     return summary_line(query, from);
   }
   const auto& join = std::get<bound::Join>(from.node);
   Line line{"join", std::string(name_of(join.kind))};
-  if (join.form != bound::JoinForm::Plain) {
+  if (join.form == bound::JoinForm::Asof || join.form == bound::JoinForm::Latest) {
     line.text += join.form == bound::JoinForm::Asof ? " ASOF" : " LATEST";
   }
   if (join.pick != bound::Pick::All) {
-    line.text += join.pick == bound::Pick::Only ? ", its only match" : ", any match";
+    line.text += join.pick == bound::Pick::Only ? ", its only match"
+                 : join.order.empty()           ? ", any match"
+                                                : ", the first by " + to_sql(join.order);
   }
   line.children.push_back(from_line(query, *join.left));
   line.children.push_back(from_line(query, *join.right));

@@ -175,6 +175,11 @@ class JsonPlan {
               {"join", json_quoted(plan_.sides[await->side].alias)},
               {"time", sql(await->time.get())}};
     }
+    if (const auto* unnest = std::get_if<Unnest>(&step)) {
+      return {{"step", json_quoted("unnest")},
+              {"lists", array(unnest->lists, [](const ExprPtr& list) { return sql(list.get()); })},
+              {"keeps_empty", boolean(unnest->keeps_empty)}};
+    }
     return join_members(plan_.joins[std::get<Probe>(step).join]);
   }
 
@@ -195,6 +200,9 @@ class JsonPlan {
         {"shape", json_quoted(name_of(join.shape))},
         {"at_most_one", text_or_null(join.at_most_one)},
     };
+    if (join.network) {
+      members.emplace_back("network", sql(join.network->source.expr.get()));
+    }
     if (!join.order.empty()) {
       members.emplace_back("best_by", json_quoted(bound::to_sql(join.order)));
     }

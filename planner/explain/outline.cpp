@@ -57,6 +57,17 @@ Line limit_line(const Limit& limit) {
   return {"limit", std::move(text)};
 }
 
+Line unnest_line(const Unnest& unnest) {
+  std::vector<std::string> parts;
+  Line line{"unnest", "", unnest.keeps_empty ? "a row without items stays, with NULLs" : ""};
+  for (const ExprPtr& list : unnest.lists) {
+    parts.push_back(fmt::format("{}  [{}]", to_sql(*list), list->type.name()));
+    note_trap(line, find_trap(*list));
+  }
+  line.text = joined(parts);
+  return line;
+}
+
 /// The other columns that a stream side keeps, by which it finds the row that a change is about.
 std::string kept_for_changes(const bound::Relation& relation, const Source& source,
                              const Side& side) {
@@ -174,6 +185,9 @@ class Outliner {
     if (const auto* await = std::get_if<Await>(&step)) {
       return {"wait", await_text(query_, plan_, *await)};
     }
+    if (const auto* unnest = std::get_if<Unnest>(&step)) {
+      return unnest_line(*unnest);
+    }
     return join_line(plan_.joins[std::get<Probe>(step).join]);
   }
 
@@ -209,6 +223,10 @@ class Outliner {
     }
     if (join.range) {
       parts.push_back(range_line(*join.range));
+    }
+    if (join.network) {
+      parts.push_back({"network", to_sql(*join.network->source.expr),
+                       "an index finds the rows that hold the address"});
     }
     for (const Conjunct& residual : join.residuals) {
       parts.push_back(conjunct_line("residual", to_sql(*residual.expr), residual));

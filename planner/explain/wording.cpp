@@ -7,6 +7,7 @@
 
 #include "binder/expr_facts.h"
 #include "common/names.h"
+#include "common/text/calendar.h"
 #include "common/text/convert.h"
 #include "planner/lookup.h"
 
@@ -45,15 +46,18 @@ std::string versions_text(const StreamPolicy& policy) {
   return most ? text : text + ", without bound";
 }
 
-std::string two_way_text(const StreamPolicy& policy) {
+std::string two_way_text(const bound::Relation& relation, const StreamPolicy& policy) {
   if (!policy.reach) {
     return "every row, without bound";
   }
   // A strict bound is a microsecond short of a round length.
-  const bool strict = *policy.reach % 1000 == 999 || *policy.reach % 1000 == -1;
+  const int64_t ticks = ticks_of(relation.columns[relation.watermark->column].type);
+  const int64_t micros =
+      floor_div(*policy.reach, ticks) + (floor_mod(*policy.reach, ticks) != 0 ? 1 : 0);
+  const bool strict = micros % 1000 == 999 || micros % 1000 == -1;
   std::string text = fmt::format("each row until the other stream's watermark {} its time",
                                  strict ? "reaches" : "is above");
-  if (const int64_t reach = *policy.reach + (strict ? 1 : 0); reach != 0) {
+  if (const int64_t reach = micros + (strict ? 1 : 0); reach != 0) {
     const std::string length = duration_text(reach);
     text += reach < 0 ? " - " + length.substr(1) : " + " + length;
   }
@@ -62,7 +66,7 @@ std::string two_way_text(const StreamPolicy& policy) {
 
 std::string state_text(const bound::Relation& relation, const Source& source, const Side& side) {
   if (!side.stream->gated) {
-    return two_way_text(*side.stream);
+    return two_way_text(relation, *side.stream);
   }
   if (side.keeps == Keeps::Versions) {
     return source.history_only ? "every version in the history" : versions_text(*side.stream);

@@ -1,5 +1,7 @@
 #include "planner/lowering/join_chain.h"
 
+#include "binder/tree.h"
+
 namespace tenon::plan {
 namespace {
 
@@ -41,11 +43,9 @@ JoinChain chain_of(const bound::Query& query, const From& from) {
 }
 
 std::set<ColumnId> columns_of(const From& from) {
-  if (const auto* scan = std::get_if<bound::Scan>(&from.node)) {
-    return {scan->columns.begin(), scan->columns.end()};
-  }
-  if (const auto* subquery = std::get_if<bound::Subquery>(&from.node)) {
-    return {subquery->columns.begin(), subquery->columns.end()};
+  if (!std::holds_alternative<bound::Join>(from.node)) {
+    const std::vector<ColumnId> ids = bound::offered_ids(from);
+    return {ids.begin(), ids.end()};
   }
   const auto& join = std::get<bound::Join>(from.node);
   std::set<ColumnId> columns = columns_of(*join.left);
@@ -71,8 +71,8 @@ const bound::Scan* find_stream(const bound::Query& query, const From& from) {
     const bound::Scan* left = find_stream(query, *join->left);
     return left != nullptr ? left : find_stream(query, *join->right);
   }
-  const auto& scan = std::get<bound::Scan>(from.node);
-  return query.relations[scan.relation].is_stream ? &scan : nullptr;
+  const auto* scan = std::get_if<bound::Scan>(&from.node);
+  return scan != nullptr && query.relations[scan->relation].is_stream ? scan : nullptr;
 }
 
 }  // namespace tenon::plan

@@ -18,6 +18,13 @@ struct Draft {
 
   ExprPtr flatten(const ExprPtr& expr) const { return substitute(expr, definitions); }
 
+  void add_unnest(bound::Unnest unnest, JoinKind kind) {
+    for (ExprPtr& list : unnest.lists) {
+      list = flatten(list);
+    }
+    pipeline.steps.emplace_back(Unnest{std::move(unnest), kind == JoinKind::Left});
+  }
+
   void add_filters(std::vector<Conjunct> conjuncts) {
     for (Conjunct& conjunct : conjuncts) {
       conjunct.expr = flatten(conjunct.expr);
@@ -103,6 +110,10 @@ class PipelineBuilder {
     }
     for (const Link& link : chain.links) {
       add_reads(link.on, needed_);
+      if (const auto* unnest = std::get_if<bound::Unnest>(&link.right->node)) {
+        std::ranges::for_each(unnest->lists,
+                              [&](const ExprPtr& list) { add_reads(list, needed_); });
+      }
       for (const bound::OrderKey& key : link.order) {
         add_reads(key.value, needed_);
       }
@@ -126,7 +137,11 @@ class PipelineBuilder {
     }
     draft.add_filters(std::move(placement.driving_filters));
     for (PlacedJoin& join : placement.joins) {
-      draft.pipeline.steps.emplace_back(Probe{add_join(join, draft)});
+      if (const auto* unnest = std::get_if<bound::Unnest>(&join.link.right->node)) {
+        draft.add_unnest(*unnest, join.link.kind);
+      } else {
+        draft.pipeline.steps.emplace_back(Probe{add_join(join, draft)});
+      }
       draft.add_filters(std::move(join.filters_after));
     }
   }

@@ -87,7 +87,7 @@ class Placer {
 
     Placement placement;
     for (const Conjunct& conjunct : take_ready(kDriving)) {
-      const bool constant = reads(conjunct.expr) == 0;
+      const bool constant = reads_of(conjunct.expr).empty();
       placement.driving_filters.push_back(
           because(conjunct, constant ? "reads no column" : "needs no join"));
     }
@@ -114,8 +114,9 @@ class Placer {
     }
   }
 
+  /// `now()` is that of the driving row.
   Relations reads(const ExprPtr& expr) const {
-    Relations relations = 0;
+    Relations relations = reads_clock(*expr) ? kDriving : 0;
     for (const auto& [column, node] : reads_of(expr)) {
       relations |= relation_of_.at(column);
     }
@@ -318,6 +319,9 @@ class Placer {
   static std::string why_after(const Link& link) {
     if (link.pick != bound::Pick::All) {
       return "must not change which row the subquery gives";
+    }
+    if (link.form == JoinForm::Unnest) {
+      return "reads the items";
     }
     if (link.form == JoinForm::Plain) {
       return "must also see the NULLs of a LEFT miss";

@@ -10,11 +10,13 @@ void check_row_by_row(const bound::From& from, const std::string& stream, Span s
   const auto* subquery = std::get_if<bound::Subquery>(&from.node);
   const bool limits =
       subquery != nullptr && (subquery->select->limit || subquery->select->offset > 0);
-  if (limits || std::holds_alternative<bound::Join>(from.node)) {
-    throw Error(
-        ErrorKind::Unsupported,
-        fmt::format("a build side that {} the stream \"{}\"", limits ? "limits" : "joins", stream),
-        span, "join the stream in the outer query; a subquery over it may select and filter");
+  if (const auto* join = std::get_if<bound::Join>(&from.node); limits || join != nullptr) {
+    const char* const deed = limits                                  ? "limits"
+                             : join->form == bound::JoinForm::Unnest ? "unnests"
+                                                                     : "joins";
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("a build side that {} the stream \"{}\"", deed, stream), span,
+                "join the stream in the outer query; a subquery over it may select and filter");
   }
   if (subquery != nullptr) {
     check_row_by_row(*subquery->select->from, stream, span);

@@ -19,6 +19,7 @@ Index index_for(const Join& join) {
   if (join.asof) {
     index.order = Index::Order{join.asof->build, join.asof->op};
   }
+  index.network = join.network ? join.network->build : nullptr;
   if (const auto& range = join.range) {
     index.bounds = Index::Bounds{bound_of(range->low, range->low_may_be_open),
                                  bound_of(range->high, range->high_may_be_open),

@@ -29,7 +29,8 @@ std::set<size_t> checked_by_joins(const Plan& plan) {
   for (size_t side = 0; side < plan.sides.size(); ++side) {
     const Index& index = plan.sides[side].index;
     const Pipeline& pipeline = pipeline_of(plan, side);
-    if (index.is_primary_key && pipeline.steps.empty() && !index.bounds && !index.order) {
+    if (index.is_primary_key && pipeline.steps.empty() && !index.bounds && !index.network &&
+        !index.order) {
       checked.insert(pipeline.source.relation);
     }
   }

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "binder/expr_facts.h"
+#include "binder/typing.h"
 #include "planner/conjuncts.h"
 #include "planner/rules/rules.h"
 
@@ -17,17 +19,22 @@ bool has_index_order(const Type& type) {
          type.id != TypeId::Null;
 }
 
+/// Whether `build` reads the side and nothing else, and `probe` does not read it.
+bool lies_across(const ExprPtr& probe, const ExprPtr& build, const ColumnMap& stored) {
+  const auto is_stored = [&](const auto& read) { return stored.contains(read.first); };
+  const ColumnMap build_reads = reads_of(build);
+  return !build_reads.empty() && std::ranges::all_of(build_reads, is_stored) &&
+         !reads_clock(*build) && std::ranges::none_of(reads_of(probe), is_stored);
+}
+
 std::optional<Comparison> as_inequality(const Expr& expr, const Conjunct& source,
                                         const ColumnMap& stored) {
   if (expr.kind != ExprKind::Compare || !is_inequality(expr.op) ||
       !has_index_order(expr.args[0]->type)) {
     return std::nullopt;
   }
-  const auto is_stored = [&](const auto& read) { return stored.contains(read.first); };
   for (const size_t build : {1, 0}) {
-    const ColumnMap build_reads = reads_of(expr.args[build]);
-    if (!build_reads.empty() && std::ranges::all_of(build_reads, is_stored) &&
-        std::ranges::none_of(reads_of(expr.args[1 - build]), is_stored)) {
+    if (lies_across(expr.args[1 - build], expr.args[build], stored)) {
       return Comparison{expr.args[1 - build], build == 1 ? expr.op : mirrored(expr.op),
                         expr.args[build], source};
     }
@@ -67,11 +74,7 @@ Bound for_building(Bound bound, const ColumnMap& stored) {
   return bound;
 }
 
-std::optional<Range> find_range(const Join& join, const Side& side) {
-  ColumnMap stored;
-  for (const Stored& column : side.stored) {
-    stored[column.column] = column.value;
-  }
+std::optional<Range> find_range(const Join& join, const ColumnMap& stored) {
   std::vector<Bound> lows;
   std::vector<Bound> highs;
   for (const Conjunct& residual : join.residuals) {
@@ -99,13 +102,37 @@ std::optional<Range> find_range(const Join& join, const Side& side) {
   return Range{low.comparison, high.comparison, low.may_be_open, high.may_be_open};
 }
 
+/// The side has the networks, or else the addresses, which then lie between two ends. Like a key,
+/// its value is computed for every row.
+bool take_containment(const Conjunct& conjunct, const ColumnMap& stored, Join& join) {
+  const auto [address, network] =
+      as_containment(*conjunct.expr).value_or(std::pair<ExprPtr, ExprPtr>());
+  if (address && lies_across(address, network, stored)) {
+    join.network = {address, CompareOp::Equal, substitute(network, stored), conjunct};
+  } else if (address && lies_across(network, address, stored)) {
+    const ExprPtr build = substitute(address, stored);
+    join.range = {{make_call("last_address", {network}), CompareOp::GreaterEqual, build, conjunct},
+                  {make_call("network", {network}), CompareOp::LessEqual, build, conjunct}};
+  }
+  return join.network || join.range;
+}
+
 }  // namespace
 
 void find_ranges(const bound::Query& /*query*/, Plan& plan) {
   for (Join& join : plan.joins) {
     const Side& side = plan.sides[join.side];
-    if (!side.stream && side.keeps == Keeps::All) {
-      join.range = find_range(join, side);
+    if ((side.stream && !side.stream->gated) || side.keeps != Keeps::All) {
+      continue;
+    }
+    ColumnMap stored;
+    for (const Stored& column : side.stored) {
+      stored[column.column] = column.value;
+    }
+    if (std::ranges::none_of(join.residuals, [&](const Conjunct& each) {
+          return take_containment(each, stored, join);
+        })) {
+      join.range = find_range(join, stored);
     }
   }
 }

@@ -9,7 +9,7 @@
 /// refuses the query.
 namespace tenon::plan {
 
-/// Gives a join with a table the range that two of its residuals bound from both ends.
+/// Gives a join the network that a residual tests, or the range that two bound from both ends.
 void find_ranges(const bound::Query& query, Plan& plan);
 /// Warns of each implicit cast of a key that can fail or lose digits.
 void warn_of_key_casts(const bound::Query& query, Plan& plan);
@@ -19,6 +19,10 @@ void check_driving_relation(const bound::Query& query, Plan& plan);
 void time_versions(const bound::Query& query, Plan& plan);
 /// Lets a probe of a stream that has `wait_on_miss` tell a miss that may yet match from a NULL key.
 void await_matches(const bound::Query& query, Plan& plan);
+/// A side keeps what it has computed from `now()`. That of a stream would have as many times as
+/// rows.
+void check_stored_clock(const bound::Query& query, Plan& plan);
+
 /// Refuses a `max_time_jump` that would set no row aside, or every one.
 void check_time_jumps(const bound::Query& query, Plan& plan);
 /// Makes a side that takes changes read its stream's primary key.
@@ -51,6 +55,7 @@ inline constexpr std::array kRules{
     Rule{"want_primary_keys", want_primary_keys},
     Rule{"plan_two_way", plan_two_way},
     Rule{"choose_indexes", choose_indexes},
+    Rule{"check_stored_clock", check_stored_clock},
     Rule{"derive_shapes", derive_shapes},
     Rule{"add_key_checks", add_key_checks},
     Rule{"add_shadows", add_shadows},

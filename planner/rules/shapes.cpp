@@ -24,6 +24,8 @@ Shape shape_of(const Plan& plan, const Pipeline& pipeline) {
     const auto* filter = std::get_if<Filter>(&step);
     if (const auto* probe = std::get_if<Probe>(&step)) {
       shape = std::max(shape, plan.joins[probe->join].shape);
+    } else if (std::holds_alternative<Unnest>(step)) {
+      shape = Shape::Many;
     } else if (std::holds_alternative<Limit>(step) ||
                (filter != nullptr && filter->conjunct.clause != Clause::Select)) {
       shape = std::max(shape, Shape::Filter);

@@ -36,6 +36,15 @@ void time_versions_of(const bound::Query& query, const Join& join, Plan& plan) {
   StreamPolicy& policy = *side.stream;
   const bool backward = is_greater(join.asof->op);
   const auto build_time = watermark_column(query, source_of(plan, join.side));
+  if (const Expr& time = *join.asof->build; build_time && time.kind == ExprKind::Cast &&
+                                            time.implicit && !keeps_time(time) &&
+                                            is_time_column(*time.args[0], *build_time)) {
+    throw Error(
+        ErrorKind::Unsupported,
+        fmt::format("an ASOF join that casts the watermarked time of {} to {} across a time zone",
+                    side.alias, time.type.name()),
+        time.span, "give both times one type, or convert the driving time with AT TIME ZONE");
+  }
   policy.awaited = backward && build_time && is_time_column(*join.asof->build, *build_time);
   if (policy.awaited) {
     add_wait(join, plan);
@@ -97,6 +106,29 @@ void await_matches(const bound::Query& query, Plan& plan) {
       plan.warnings.push_back(fmt::format(
           "wait_on_miss has no effect on {}: it is for a live stream that driving rows look up",
           relation.name));
+    }
+  }
+}
+
+void check_stored_clock(const bound::Query& query, Plan& plan) {
+  for (size_t side = 0; side < plan.sides.size(); ++side) {
+    const Pipeline& pipeline = pipeline_of(plan, side);
+    bool has_clock = false;
+    const ExprVisitor note = [&](const ExprPtr& expr) { has_clock |= reads_clock(*expr); };
+    std::ranges::for_each(pipeline.steps,
+                          [&](const Step& step) { for_each_expr(plan, step, note); });
+    for_each_expr(plan, pipeline.sink, note);
+    if (has_clock && plan.sides[side].stream) {
+      throw Error(ErrorKind::Unsupported,
+                  fmt::format("now() within a subquery over the stream {}", plan.sides[side].alias),
+                  plan.from->span,
+                  "move it to ON or to the outer query, where it is the time of each driving row");
+    }
+    if (has_clock && query.relations[driving_route(plan).source.relation].is_stream) {
+      plan.warnings.push_back(
+          fmt::format("now() within {} is the time at which that is loaded: in ON it would be that "
+                      "of each driving row",
+                      plan.sides[side].alias));
     }
   }
 }

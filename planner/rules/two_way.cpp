@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "binder/typing.h"
+#include "common/text/zone.h"
 #include "functions/function.h"
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
@@ -17,29 +18,41 @@ namespace {
 constexpr std::string_view kCure =
     "to look rows up in it, write LATEST JOIN or give it a PRIMARY KEY";
 
-/// How far an expression lies from a time column, in microseconds. Months have no one length.
+/// A column of times, and how many of its steps make a microsecond.
+struct TimeColumn {
+  ColumnId id = 0;
+  int64_t ticks = 1;
+};
+
+/// How far an expression lies from a time column, in its steps.
 struct Shift {
   Int128 least = 0;
   Int128 most = 0;
 };
 
-Shift shift_by(const Interval& interval, int sign) {
+/// Months have no one length, and in a time zone days have none.
+Shift shift_by(const Interval& interval, int sign, const Zone* zone) {
   const auto with_month_of = [&](int days) {
     return sign * ((((Int128{interval.months} * days) + interval.days) * 86'400'000'000) +
                    interval.micros);
   };
   const Int128 shortest = with_month_of(28);
   const Int128 longest = with_month_of(31);
-  return {std::min(shortest, longest), std::max(shortest, longest)};
+  const int64_t play =
+      zone != nullptr && (interval.months != 0 || interval.days != 0) ? zone->spread() : 0;
+  return {std::min(shortest, longest) - play, std::max(shortest, longest) + play};
 }
 
-/// Matches `column`, `column + interval`, `interval + column` and `column - interval`.
-std::optional<Shift> shift_from(const Expr& expr, ColumnId column) {
-  if (expr.kind == ExprKind::Cast && expr.type.is_timestamp()) {
-    return shift_from(*expr.args[0], column);
+/// Matches `column`, and the sum or the difference of a match and a constant interval.
+std::optional<Shift> shift_from(const Expr& expr, TimeColumn column) {
+  if (expr.kind == ExprKind::Column) {
+    return expr.column == column.id ? std::optional(Shift{}) : std::nullopt;
   }
-  if (is_time_column(expr, column)) {
-    return Shift{};
+  if (keeps_time(expr) || cuts_nanoseconds(expr)) {
+    const int64_t cut = keeps_time(expr) ? 0 : column.ticks - 1;
+    return shift_from(*expr.args[0], column).transform([&](Shift inner) {
+      return Shift{inner.least - cut, inner.most + cut};
+    });
   }
   if (expr.kind != ExprKind::Call || expr.args.size() != 2 ||
       (expr.function->name() != "+" && expr.function->name() != "-")) {
@@ -47,16 +60,28 @@ std::optional<Shift> shift_from(const Expr& expr, ColumnId column) {
   }
   const size_t time = expr.args[0]->type.id == TypeId::Interval ? 1 : 0;
   const Expr& amount = *expr.args[1 - time];
-  if (!is_time_column(*expr.args[time], column) || amount.kind != ExprKind::Constant ||
-      amount.type.id != TypeId::Interval || amount.constant.is_null()) {
+  if (amount.kind != ExprKind::Constant || amount.type.id != TypeId::Interval ||
+      amount.constant.is_null()) {
     return std::nullopt;
   }
-  return shift_by(amount.constant.datum().as<Interval>(), expr.function->name() == "+" ? 1 : -1);
+  const Shift own = shift_by(amount.constant.datum().as<Interval>(),
+                             expr.function->name() == "+" ? 1 : -1, expr.type.zone);
+  return shift_from(*expr.args[time], column).transform([&](Shift inner) {
+    return Shift{inner.least + (own.least * column.ticks), inner.most + (own.most * column.ticks)};
+  });
+}
+
+std::optional<TimeColumn> time_column_of(const bound::Query& query, const Source& source) {
+  const bound::Relation& stream = query.relations[source.relation];
+  return stream.watermark.transform([&](const bound::Watermark& watermark) {
+    return TimeColumn{source.columns[watermark.column],
+                      ticks_of(stream.columns[watermark.column].type)};
+  });
 }
 
 /// The most by which the conjuncts let `later` exceed `own`.
-std::optional<int64_t> reach_of(const std::vector<Conjunct>& conjuncts, ColumnId own,
-                                ColumnId later) {
+std::optional<int64_t> reach_of(const std::vector<Conjunct>& conjuncts, TimeColumn own,
+                                TimeColumn later) {
   std::optional<int64_t> tightest;
   for (const Conjunct& conjunct : conjuncts) {
     const Expr& expr = *conjunct.expr;
@@ -105,7 +130,7 @@ size_t check_position(const bound::Query& query, const Plan& plan, const Join& j
       steps, [](const Step& step) { return !std::holds_alternative<Filter>(step); });
   const auto* probe = std::get_if<Probe>(&*first);
   if (probe == nullptr || plan.joins[probe->join].side != join.side) {
-    refuse("after another join or a LIMIT");
+    refuse("after another join, an UNNEST or a LIMIT");
   }
   for (const Join& other : plan.joins) {
     if (other.side != join.side && plan.sides[other.side].stream) {
@@ -154,16 +179,23 @@ Join reversed(const Join& join, size_t left, const ColumnMap& right_columns) {
 void find_time_bound(const bound::Query& query, Join& forth, Join& back, Plan& plan) {
   Side& left = plan.sides[back.side];
   Side& right = plan.sides[forth.side];
-  const auto left_time = watermark_column(query, source_of(plan, back.side));
-  const auto right_time = watermark_column(query, source_of(plan, forth.side));
+  const auto left_time = time_column_of(query, source_of(plan, back.side));
+  const auto right_time = time_column_of(query, source_of(plan, forth.side));
+  if (left_time && right_time && left_time->ticks != right_time->ticks) {
+    throw Error(ErrorKind::Unsupported,
+                "a two-way join of a stream in nanoseconds with one in microseconds", forth.span,
+                "declare both times TIMESTAMP_NS");
+  }
   if (left_time && right_time) {
     const auto left_reach = reach_of(back.residuals, *left_time, *right_time);
     const auto right_reach = reach_of(back.residuals, *right_time, *left_time);
     if (left_reach && right_reach) {
       left.stream->reach = left_reach;
       right.stream->reach = right_reach;
-      forth.nearness = {make_column(*left_time, TypeId::Timestamp, ""), *right_reach, *left_reach};
-      back.nearness = {make_column(*right_time, TypeId::Timestamp, ""), *left_reach, *right_reach};
+      forth.nearness = {make_column(left_time->id, TypeId::Timestamp, ""), *right_reach,
+                        *left_reach};
+      back.nearness = {make_column(right_time->id, TypeId::Timestamp, ""), *left_reach,
+                       *right_reach};
       plan.drops_late_rows = true;
       return;
     }

@@ -15,6 +15,9 @@ struct Decorrelated {
 /// Refuses a conjunct of a correlated WHERE that reads one side and can trap, as in an ON.
 void check_correlated_traps(const bound::Query& query, const bound::FromPtr& right);
 
+/// For a right side that only selects from the items of lists: a join that unnests them.
+std::optional<Decorrelated> join_items(bound::Query& query, const bound::Join& join);
+
 /// Moves what reads the left side into the join, if it can. The left rows then stream through it.
 std::optional<Decorrelated> pull_correlation(bound::Query& query, bound::Join join);
 

@@ -72,6 +72,10 @@ class DomainPusher {
     throw Error(ErrorKind::Internal, "a scan reads no outer column");
   }
 
+  static Pushed push(const bound::Unnest& /*unnest*/, const bound::From& /*from*/) {
+    throw Error(ErrorKind::Internal, "the items of a list are the right side of a join");
+  }
+
   /// What is left is a join whose right side may read its own left.
   Pushed push(bound::Join join, const bound::From& from) {
     if (join.kind >= bound::JoinKind::Right) {

@@ -41,6 +41,27 @@ bool only_asks(const bound::Join& join) {
          join.pick == bound::Pick::Any;
 }
 
+/// A table that is in the order of the best match needs no comparing of matches.
+void sort_side_once(const bound::Query& query, bound::Join& join) {
+  const std::vector<ColumnId> own = bound::offered_ids(*join.right);
+  const auto is_of_side = [&](const bound::OrderKey& key) {
+    return find_trap(*key.value) == nullptr && !reads_clock(*key.value) &&
+           std::ranges::all_of(reads_of(key.value), [&](const auto& read) {
+             return std::ranges::contains(own, read.first);
+           });
+  };
+  if (join.order.empty() || !std::ranges::all_of(join.order, is_of_side) ||
+      has_stream(query, join.right)) {
+    return;
+  }
+  const std::vector<ExprPtr> columns = bound::offered_columns(query.relations, *join.right);
+  bound::Select sorted{.from = join.right,
+                       .outputs = bound::as_outputs(columns),
+                       .order = std::exchange(join.order, {})};
+  join.right =
+      bound::make_subquery(std::move(sorted), columns, join.right->span, join.right->alias);
+}
+
 /// Replaces all that is no scan, subquery or plain join by the scan of a stage. Its parts are not
 /// inlined, so that a level of nesting takes only the stack that it needs.
 class Drafter {
@@ -270,6 +291,9 @@ class Drafter {
       const bound::ExprMap resolve = [&](const ExprPtr& expr) { return rows.resolve(expr); };
       join.right = bound::map_deeply(join.right, resolve);
       join.on = join.kind < JoinKind::Right ? resolve(join.on) : join.on;
+      for (bound::OrderKey& key : join.order) {
+        key.value = resolve(key.value);
+      }
     }
     Decorrelated plain = decorrelated(chain, std::move(join));
     if (plain.join.kind >= JoinKind::Right) {
@@ -282,7 +306,10 @@ class Drafter {
       keep(chain);
       plain.join.right = filtered_by_keys(query_, rows.from, plain.join);
     }
-    plain.join.right = flatten_side(plain.join, chain.order);
+    if (plain.join.form != bound::JoinForm::Unnest) {
+      sort_side_once(query_, plain.join);
+      plain.join.right = flatten_side(plain.join, chain.order);
+    }
     rows.from = joined_to(rows.from, std::move(plain.join));
     rows.definitions.merge(plain.definitions);
     for (const ExprPtr& condition : plain.conditions) {
@@ -292,13 +319,16 @@ class Drafter {
 
   [[gnu::noinline]] Decorrelated decorrelated(Chain& chain, bound::Join join) {
     const ColumnMap reads = bound::outer_reads(join.right);
-    if (reads.empty()) {
+    if (reads.empty() || join.form == bound::JoinForm::Unnest) {
       return {std::move(join)};
     }
     if (join.kind >= JoinKind::Right) {
       throw Error(ErrorKind::Binder,
                   "the right side of a RIGHT or FULL JOIN cannot read its left side",
                   join.right->span);
+    }
+    if (std::optional<Decorrelated> items = join_items(query_, join)) {
+      return std::move(*items);
     }
     check_correlated_traps(query_, join.right);
     if (std::optional<Decorrelated> pulled = pull_correlation(query_, join)) {

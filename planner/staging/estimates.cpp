@@ -53,6 +53,8 @@ class Estimator {
   Result operator()(const bound::Subquery& subquery) const {
     return estimate(query_, *subquery.select);
   }
+  Result operator()(const bound::Unnest& /*unnest*/) const { return Estimate{1, kRowsInAGroup}; }
+
   Result operator()(const bound::Over& over) const {
     return estimate(query_, over.input, over.where);
   }

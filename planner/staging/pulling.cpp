@@ -325,7 +325,7 @@ class Puller {
   /// A table is sorted once, so that the first match is the best. Otherwise matches are compared.
   void place_order(const std::vector<bound::OrderKey>& order, Exposer& side) {
     const auto is_per_pair = [&](const bound::OrderKey& key) {
-      return reads_outer(key.value) || find_trap(*key.value) != nullptr;
+      return reads_outer(key.value) || reads_clock(*key.value) || find_trap(*key.value) != nullptr;
     };
     if (std::ranges::none_of(order, is_per_pair) && !has_stream(query_, side.select.from)) {
       side.select.order = order;

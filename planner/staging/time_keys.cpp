@@ -9,10 +9,14 @@
 namespace tenon::plan {
 namespace {
 
-/// Matches `time_bucket` of the column by a constant width of one length.
+/// Matches `time_bucket` of the column by a constant width of one length, so in no time zone.
 std::optional<TimeKey> as_time_key(const Expr& key, ColumnId time) {
   if (key.kind != ExprKind::Call || key.function->name() != "time_bucket" ||
-      !is_time_column(*key.args[1], time)) {
+      key.args.back()->type.id == TypeId::Varchar) {
+    return std::nullopt;
+  }
+  const Expr& moment = *key.args[1];
+  if (!is_time_column(cuts_nanoseconds(moment) ? *moment.args[0] : moment, time)) {
     return std::nullopt;
   }
   std::vector<ExprPtr> arguments = key.args;

@@ -56,6 +56,8 @@ struct VersionSpan {
 inline constexpr uint32_t kBucketSlots = 8;
 inline constexpr uint32_t kSlotTaken = 1U << 31;
 
+class LiveRanges;
+class NetworkIndex;
 class RangeIndex;
 class Timelines;
 class VersionMerge;
@@ -77,6 +79,8 @@ struct TableView {
   uint32_t first_row = 0;
   const VersionSpan* versions = nullptr;
   const RangeIndex* ranges = nullptr;
+  const NetworkIndex* networks = nullptr;
+  const LiveRanges* live_ranges = nullptr;
   const Timelines* timelines = nullptr;
   /// Of a direct index that filters have thinned: one bit for each slot that has a row.
   const uint32_t* key_bits = nullptr;
@@ -137,7 +141,8 @@ struct ProbeScratch {
   static constexpr uint32_t kCursors = 4096;
 
   uint64_t hashes[kFrame];
-  /// What a range's low and high bounds are compared with.
+  /// What a range's low and high bounds are compared with; or where an address is and its size,
+  /// which is 0 for NULL.
   int64_t points[2][kFrame];
   /// The first row of each tuple's key. For a join with at most one match, then that match.
   /// Loops read some past the last, but only to prefetch.
@@ -154,8 +159,11 @@ struct Call {
   const ColumnView* columns = nullptr;
   /// By side.
   const TableView* const* tables = nullptr;
-  /// The frame: `ids[0]` are rows of the window, and `ids[side + 1]` rows of that side.
+  /// The frame: `ids[0]` are rows of the window, and `ids[side + 1]` rows of that side. After
+  /// those of the sides come, for each Unnest step, places in its `items`.
   const uint32_t* const* ids = nullptr;
+  /// For each Unnest step: the elements of each of its lists, and then their places.
+  const ValueArray* const* items = nullptr;
   uint32_t count = 0;
   CallContext* context = nullptr;
   /// A kernel gives Full once it has computed this many bytes of strings since `strings_at_pause`.
@@ -264,6 +272,15 @@ uint32_t next_candidate(const TableView* table, uint64_t hash, uint32_t previous
 void locate_ranges(const TableView* table, ProbeScratch* scratch, uint32_t count);
 uint32_t first_in_range(const TableView* table, uint32_t place, int64_t high_point,
                         RangeMatches* matches);
+/// Turns each head into the first row whose network holds the address, or unless `gives_rows` into
+/// a place for `first_in_network`. Either is 0 if there is none.
+void locate_networks(const TableView* table, ProbeScratch* scratch, uint32_t count,
+                     bool gives_rows);
+uint32_t first_in_network(const TableView* table, uint32_t place, RangeMatches* matches);
+/// For a side that a stream feeds: the rows of `head`'s key whose range or network suits the tuple.
+uint32_t first_in_live_range(const TableView* table, const ProbeScratch* scratch, uint64_t tuple,
+                             RangeMatches* matches);
+
 /// For a two-way side: the rows of `head`'s key, in their order, but only those whose time
 /// is at most `before` earlier and `after` later than `time`.
 uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, int64_t before,

@@ -26,6 +26,10 @@ enum class Spread : uint8_t {
   Versions,
   DisjointRanges,
   OverlappingRanges,
+  DisjointNetworks,
+  NestedNetworks,
+  /// Ranges or networks that change.
+  LiveRanges,
 };
 
 /// What probe code is specialised for.
@@ -71,8 +75,16 @@ struct ProbeCode {
   std::optional<Diagnosis> diagnosis;
 };
 
+struct UnnestCode {
+  std::vector<Type> lists;
+  /// A tuple whose lists are all empty or NULL goes on, with NULLs.
+  bool keeps_empty = false;
+  /// Among the Unnest steps of its pipeline.
+  size_t number = 0;
+};
+
 struct StepCode {
-  enum class Kind : uint8_t { Filter, Await, Probe, Limit, Sieve };
+  enum class Kind : uint8_t { Filter, Await, Probe, Limit, Sieve, Unnest };
 
   /// A probe that drops each tuple whose value in a driving column is not in TableView::key_bits.
   struct Sifted {
@@ -82,12 +94,13 @@ struct StepCode {
   };
 
   Kind kind = Kind::Filter;
-  /// Of a Filter or an Await.
+  /// Of a Filter or an Await. That of an Unnest leaves its lists in Call::values.
   Kernel kernel = nullptr;
   /// Of an Await, only its `side`.
   ProbeCode probe;
   /// Of a Sieve: the probes that follow it, in their order. None comes before it.
   std::vector<Sifted> sifted;
+  UnnestCode unnest;
   /// A Limit keeps the tuples numbered from `first` to below `last`, by its count in Limits.
   uint64_t first = 0;
   uint64_t last = 0;
@@ -190,6 +203,8 @@ struct SideCode {
     bool one_point = false;
   };
   std::optional<Bounds> bounds;
+  /// An INET that must hold the probe's address.
+  std::optional<size_t> network_field;
 
   /// From a stream: for each of `pipeline.columns`, its field.
   std::vector<size_t> column_fields;

@@ -10,6 +10,7 @@
 #include "common/parallel.h"
 #include "common/thresholds.h"
 #include "runtime/events/source.h"
+#include "runtime/events/wall_clock.h"
 
 namespace tenon::runtime {
 
@@ -77,6 +78,9 @@ struct Options {
   bool profile = false;
   /// Asked between frames, from any thread. When it says true, the call throws Cancelled.
   std::function<bool()> cancelled;
+
+  /// Null only if the query has no `now()`. A Session makes one that stands still, if it gets none.
+  std::shared_ptr<WallClock> wall_clock;
 
   Parallelism parallelism() const { return {threads, thresholds.lane_rows}; }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -73,6 +74,14 @@ struct Event {
   std::vector<size_t> early_rows;
   /// Of a Watermark: the place of the row that moved it, if that is known.
   std::string cause;
+  /// By which `watermark` is too early: 0 to 999.
+  int64_t watermark_nanos = 0;
+
+  /// The watermark in steps of which `ticks` make a microsecond. See `ticks_of`.
+  int64_t watermark_in(int64_t ticks) const {
+    return static_cast<int64_t>(std::clamp<Int128>(
+        (Int128{watermark} * ticks) + (watermark_nanos * ticks / 1000), INT64_MIN, INT64_MAX));
+  }
 };
 
 /// The events of one stream or table. A source that is not polled holds a bounded amount of data.

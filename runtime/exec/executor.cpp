@@ -1,11 +1,15 @@
 #include "runtime/exec/executor.h"
 
+#include <algorithm>
+
 namespace tenon::runtime {
 
 Executor::Executor(const PipelineCode& code, const TableSet& tables, const Options& options,
                    Ledger& ledger)
     : columns_(code), context_{tables, options, ledger, {columns_.data(), tables.views.data()}} {
-  window_.ids.resize(tables.tables.size() + 1);
+  context_.items.resize(std::ranges::count(code.steps, StepCode::Kind::Unnest, &StepCode::kind));
+  context_.inputs.items = context_.items.data();
+  window_.ids.resize(tables.tables.size() + 1 + context_.items.size());
   for (const StepCode& step : code.steps) {
     stages_.emplace_back(step, context_);
   }
@@ -16,6 +20,7 @@ void Executor::start(const Batch& batch, size_t begin, uint32_t count, Limits* l
   columns_.point_at(batch, begin);
   context_.limits = limits;
   context_.inputs.string_limit = string_limit;
+  context_.inputs.now = context_.options.wall_clock ? context_.options.wall_clock->now() : 0;
   window_.count = count;
   window_.ids[0] = kInOrder.data();
   frame_ = &window_;

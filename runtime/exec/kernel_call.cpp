@@ -53,6 +53,8 @@ Call& KernelCall::begin(const KernelInputs& inputs, const Frame& frame) {
   call_.tables = inputs.tables;
   call_.string_limit = inputs.string_limit;
   call_.ids = frame.ids.data();
+  call_.items = inputs.items;
+  functions_.now = inputs.now;
   call_.count = frame.count;
   call_.context = &functions_;
   call_.position = 0;

@@ -30,6 +30,9 @@ struct KernelInputs {
   const TableView* const* tables = nullptr;
   /// See Call::string_limit.
   size_t string_limit = SIZE_MAX;
+  const ValueArray* const* items = nullptr;
+  /// As CallContext::now.
+  int64_t now = 0;
 };
 
 /// Throws what a function of generated code could not.
@@ -46,6 +49,7 @@ class KernelCall {
   size_t string_bytes() const { return functions_.arena.bytes_used(); }
   void forget_strings() {
     functions_.arena.clear();
+    functions_.long_json.reset();
     call_.strings_at_pause = 0;
   }
   /// Puts the strings so far out of the reach of `forget_strings`, in place of those kept before.

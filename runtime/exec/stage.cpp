@@ -21,14 +21,17 @@ constexpr size_t kFirstCarried = 2;
 }  // namespace
 
 Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context_(context) {
-  output_.ids.resize(context.tables.tables.size() + 1);
+  output_.ids.resize(context.tables.tables.size() + 1 + context.items.size());
   for (size_t list = 0; list < kFirstCarried + code.carried.size(); ++list) {
     lists_.emplace_back((kFrame + 8) * sizeof(uint32_t));
   }
   call_->parents = lists_[kParents].data<uint32_t>();
   call_->matches = lists_[kMatches].data<uint32_t>();
   call_->capacity = context.options.thresholds.frame_rows;
-  if (code.kind == StepCode::Kind::Probe) {
+  if (code.kind == StepCode::Kind::Unnest) {
+    call_->values = unnester_.emplace(code.unnest).lists();
+    context.items[code.unnest.number] = unnester_->items();
+  } else if (code.kind == StepCode::Kind::Probe) {
     scratch_ = std::make_unique<ProbeScratch>();
     const Table& table = *context.tables.tables[code.probe.side];
     const bool is_asof = table.access().spread == Spread::Versions;
@@ -63,6 +66,8 @@ Frame& Stage::advance() {
     run_limit();
   } else if (code_.kind == StepCode::Kind::Sieve) {
     run_sieve();
+  } else if (code_.kind == StepCode::Kind::Unnest) {
+    run_unnest();
   } else {
     run_filter();
   }
@@ -112,6 +117,21 @@ void Stage::run_limit() {
     stop_ = Stop{Status::Limit, input_->ids[0][std::max(last, 1U) - 1]};
   }
   finish_tuples(input_->count);
+}
+
+void Stage::run_unnest() {
+  if (phase_ == Phase::Fresh) {
+    stop_ = call_.stop_for(code_.kernel(&*call_), *input_);
+    unnester_->begin(call_->position);
+  }
+  pass_on_parents(unnester_->next(call_->parents, call_->capacity));
+  output_.ids[context_.tables.tables.size() + 1 + code_.unnest.number] = kInOrder.data();
+  if (unnester_->is_done()) {
+    finish_tuples(call_->position);
+  } else {
+    phase_ = Phase::Walking;
+    check_cancelled(context_.options);
+  }
 }
 
 void Stage::run_probe() {

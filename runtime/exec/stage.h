@@ -7,6 +7,7 @@
 
 #include "runtime/exec/kernel_call.h"
 #include "runtime/exec/ledger.h"
+#include "runtime/exec/unnester.h"
 #include "runtime/table/range_index.h"
 #include "runtime/table/table_set.h"
 #include "runtime/table/version_merge.h"
@@ -22,6 +23,8 @@ struct StageContext {
   Limits* limits = nullptr;
   /// As in the Task.
   std::span<const size_t> awaited_sides;
+  /// As Call::items.
+  std::vector<const ValueArray*> items;
 };
 
 /// One step at work: it takes a frame, and gives any number of frames.
@@ -41,13 +44,14 @@ class Stage {
  private:
   enum class Phase : uint8_t {
     Fresh,    ///< No kernel has seen what is left of the input.
-    Walking,  ///< `find` is done, and `emit` has more to give.
+    Walking,  ///< `find` is done, and `emit` has more to give; or the lists have more items.
     Done,
   };
 
   void run_filter();
   void run_sieve();
   void run_limit();
+  void run_unnest();
   void run_probe();
   void find();
   void keep_single_matches();
@@ -80,6 +84,7 @@ class Stage {
   std::optional<VersionMerge> merge_;
   Buffer keys_;
   RangeMatches range_matches_;
+  std::optional<Unnester> unnester_;
 };
 
 }  // namespace tenon::runtime

@@ -30,10 +30,19 @@ struct Tide {
   }
 };
 
+bool has_passed(const PortSpec& spec, int64_t time, int64_t watermark) {
+  if (!spec.windows) {
+    return time < watermark;
+  }
+  return spec.windows->end_after(spec.ticks == 1 ? time : micros_of_nanos(time)) <=
+         rescaled(watermark, spec.ticks, 1);
+}
+
 }  // namespace
 
-std::string time_text(int64_t time) {
-  return format_value(TypeId::Timestamp, Datum::of(std::max(time, -INT64_MAX)));
+std::string time_text(int64_t time, int64_t ticks) {
+  return format_value(ticks == 1 ? TypeId::Timestamp : TypeId::TimestampNs,
+                      Datum::of(std::max(time, -INT64_MAX)));
 }
 
 std::string place_text(const Event& event, size_t row) {
@@ -59,16 +68,15 @@ void find_untimely_rows(const PortSpec& spec, const PortState& port, bool drops_
       continue;
     }
     const auto time = times.at<int64_t>(row);
-    const bool is_late =
-        drops_late &&
-        (spec.windows ? spec.windows->end_after(time) <= tide.watermark : time < tide.watermark);
+    const bool is_late = drops_late && has_passed(spec, time, tide.watermark);
     const bool is_early = event.moves_watermark ? jumps_ahead(spec, time, tide.watermark)
                                                 : std::ranges::binary_search(event.early_rows, row);
     if (is_late || is_early) {
       skipped.push_back({.row = row,
                          .reason = fmt::format("{}: {} is {}, and the watermark {}",
                                                is_early ? "past max_time_jump" : "late", name,
-                                               time_text(time), time_text(tide.watermark)),
+                                               time_text(time, spec.ticks),
+                                               time_text(tide.watermark, spec.ticks)),
                          .late = !is_early,
                          .early = is_early,
                          .cause = is_early ? "" : tide.cause()});

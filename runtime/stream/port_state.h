@@ -5,12 +5,22 @@
 #include <optional>
 #include <vector>
 
+#include "common/text/calendar.h"
 #include "runtime/stream/spec.h"
 
 namespace tenon::runtime {
 
 inline int64_t saturated(Int128 value) {
   return static_cast<int64_t>(std::clamp<Int128>(value, INT64_MIN, INT64_MAX));
+}
+
+/// A time in steps of which `to` make a microsecond, and not `from`. It rounds down, and the two
+/// ends of time stay what they are.
+inline int64_t rescaled(int64_t time, int64_t from, int64_t to) {
+  if (from == to || time == INT64_MIN || !is_finite_timestamp(time)) {
+    return time;
+  }
+  return to > from ? saturated(Int128{time} * (to / from)) : floor_div(time, from / to);
 }
 
 /// How far one stream has come.
@@ -60,6 +70,6 @@ void find_untimely_rows(const PortSpec& spec, const PortState& port, bool drops_
 /// `orders.csv, line 3`; empty if the event has no origin.
 std::string place_text(const Event& event, size_t row);
 
-std::string time_text(int64_t time);
+std::string time_text(int64_t time, int64_t ticks = 1);
 
 }  // namespace tenon::runtime

@@ -11,7 +11,8 @@
 #include "runtime/events/sequel.h"
 #include "runtime/exec/faults.h"
 
-/// What the runtime is told of a query, beside its code. Times are in microseconds.
+/// What the runtime is told of a query, beside its code. Processing times are in microseconds, and
+/// the times of a stream's rows in the steps of its time column.
 namespace tenon::runtime {
 
 /// Windows of time that are `width` long, of which one starts at `origin`.
@@ -31,12 +32,15 @@ struct PortSpec {
   RowRules rules;
   /// The column that moves the watermark, which stays `delay` behind it.
   std::optional<size_t> time_column;
+  /// How many steps of that column make a microsecond.
+  int64_t ticks = 1;
   int64_t delay = 0;
   /// ASOF stops waiting for a stream that has been silent so long.
   std::optional<int64_t> idle_timeout;
   /// A row so far ahead of the watermark is set aside, and does not move it.
   std::optional<int64_t> max_time_jump;
-  /// If set, a row is late only once the watermark has reached the end of its window.
+  /// In microseconds. If set, a row is late only once the watermark has reached the end of its
+  /// window.
   std::optional<WindowGrid> windows;
 };
 
@@ -69,6 +73,8 @@ struct StreamSpec {
   /// Of ASOF: driving rows wait for its watermark; the driving watermark drops versions.
   bool awaited = false;
   bool pruned = false;
+  /// As PortSpec::ticks, for the time by which ASOF compares.
+  int64_t ticks = 1;
   std::optional<uint64_t> keep_versions;
 
   std::optional<ExpirySpec> expiry;

@@ -112,7 +112,7 @@ void StreamSide::make_room(Growth growth) {
 }
 
 void StreamSide::reserve(Growth growth) {
-  // A row may begin a key, with its list of versions, or enter a timeline.
+  // A row may begin a key, with its list of versions, or enter a tree of times or ranges.
   constexpr size_t kMostLooseBytesOfRow = 128;
   const size_t rows = growth.rows + waiting_.size();
   table_->make_room(rows);
@@ -130,9 +130,11 @@ void StreamSide::reserve(Growth growth) {
     growth.string_bytes +=
         growth.spare_bytes + spares_->loose_bytes(growth.changes + 1) - spares_->loose_bytes();
   }
+  const bool has_trees =
+      versioned_ != nullptr || expiry_ || table_->access().spread == Spread::LiveRanges;
   loose_.resize(loose_bytes() + growth.string_bytes + table_->rows().loose_bytes_to_add(rows) +
                 held_rows_.loose_bytes_to_add(held) +
-                (versioned_ == nullptr && !expiry_ ? 0 : growth.rows * kMostLooseBytesOfRow));
+                (has_trees ? growth.rows * kMostLooseBytesOfRow : 0));
 }
 
 void StreamSide::apply(const Event& event, size_t begin, std::span<const PackedRow> changes,

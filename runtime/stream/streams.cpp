@@ -90,8 +90,9 @@ void Streams::take_signal(size_t port, const Event& event) {
   }
   begin_event(port, event.kind);
   PortState& state = ports[port];
-  if (event.kind == EventKind::Watermark && event.watermark > state.watermark) {
-    state.watermark = event.watermark;
+  if (const int64_t watermark = event.watermark_in(spec_.ports[port].ticks);
+      event.kind == EventKind::Watermark && watermark > state.watermark) {
+    state.watermark = watermark;
     state.moved_by = event.cause;
     state.last_progress = now_;
   }
@@ -172,7 +173,14 @@ int64_t Streams::driving_horizon() const {
                                       : saturated(Int128{other} - stream.expiry->reach));
     }
   }
-  return horizon;
+  return rescaled(horizon, spec_.ports[0].ticks, 1);
+}
+
+std::optional<int64_t> Streams::watermark_of(size_t port) const {
+  const int64_t horizon = ports[port].horizon();
+  return horizon == PortState::kNoWatermark
+             ? std::nullopt
+             : std::optional(rescaled(horizon, spec_.ports[port].ticks, 1));
 }
 
 void Streams::publish() {
@@ -203,19 +211,20 @@ void Streams::settle(size_t port) {
   for (size_t index = 0; index < sides.size(); ++index) {
     StreamSide& side = sides[index];
     const StreamSpec& stream = side.spec();
+    const int64_t as_compared = rescaled(state.watermark, spec_.ports[port].ticks, stream.ticks);
     if (port == 0 && stream.pruned && state.watermark != PortState::kNoWatermark) {
-      side.versioned()->set_horizon(state.watermark);
+      side.versioned()->set_horizon(as_compared);
     }
     if (stream.port != port) {
       continue;
     }
     side.catch_up(state.watermark);
-    if (stream.load_completed_time && state.watermark >= *stream.load_completed_time) {
+    if (stream.load_completed_time &&
+        rescaled(state.watermark, spec_.ports[port].ticks, 1) >= *stream.load_completed_time) {
       gate_.finish_load(index);
     }
     if (stream.awaited) {
-      side.table().set_wait(state.ended || state.idle ? std::nullopt
-                                                      : std::optional(state.watermark));
+      side.table().set_wait(state.ended || state.idle ? std::nullopt : std::optional(as_compared));
     }
     side.table().publish();
     side.give_back_room();
@@ -351,7 +360,7 @@ std::optional<Wait> Streams::watermark_wait(size_t side) const {
   }
   const std::string place = port.watermark == PortState::kNoWatermark
                                 ? "has none yet"
-                                : "is at " + time_text(port.watermark);
+                                : "is at " + time_text(port.watermark, spec_.ports[index].ticks);
   return Wait{Wait::Kind::Watermark, index,
               fmt::format("the watermark of {}, which {}", spec_.ports[index].port.name, place)};
 }

@@ -31,6 +31,8 @@ class Streams {
   bool have_all_rows_come() const;
   /// Once the expired rows are gone, no output is to come of a driving row before this time.
   int64_t driving_horizon() const;
+  /// Both are in microseconds, with `end` as infinity.
+  std::optional<int64_t> watermark_of(size_t port) const;
 
   /// An index into `sides`.
   std::optional<size_t> side_with_expired_rows();

@@ -36,6 +36,8 @@ void FrozenTable::freeze(Parallelism parallelism, size_t partition_rows) {
       order_versions(groups, parallelism);
     } else if (code_->bounds) {
       index_ranges(groups);
+    } else if (code_->network_field) {
+      index_networks(groups);
     } else if (code_->keeps == SideCode::Keeps::Latest) {
       keep_latest(groups);
     } else if (code_->keeps == SideCode::Keeps::All) {
@@ -59,7 +61,8 @@ size_t FrozenTable::bytes() const {
                                             : (versions_.size() * sizeof(VersionSpan)) +
                                                   (rows_.size() * sizeof(uint32_t));
   return rows_.bytes() + direct + key_bits_.capacity() + versions + times_.capacity() +
-         groups_.capacity() + (index_ ? index_->bytes() : 0) + (ranges_ ? ranges_->bytes() : 0);
+         groups_.capacity() + (index_ ? index_->bytes() : 0) + (ranges_ ? ranges_->bytes() : 0) +
+         (networks_ ? networks_->bytes() : 0);
 }
 
 Buffer FrozenTable::zeroed_numbers(size_t count) const {
@@ -262,6 +265,27 @@ void FrozenTable::place_side_by_side(Groups& groups, Parallelism parallelism) {
   reindex(groups.heads);
 }
 
+void FrozenTable::number_heads(const Groups& groups) {
+  for (size_t group = 0; group < key_count_; ++group) {
+    rows_.number(groups.heads[group], rows_.layout().link) = group;
+  }
+}
+
+void FrozenTable::index_networks(const Groups& groups) {
+  const RowLayout& layout = rows_.layout();
+  const Buffer memory(rows_.account(), rows_.size() * sizeof(NetworkIndex::Entry));
+  const std::span entries(memory.data<NetworkIndex::Entry>(), rows_.size());
+  for (uint32_t row = 1; row < rows_.end(); ++row) {
+    const Inet network = Inet::of(layout.datum_of(rows_.at(row), *code_->network_field)->bytes());
+    entries[row - 1] = {network.first(), groups.of_row.data<uint32_t>()[row], row, network.length,
+                        network.is_v6};
+  }
+  number_heads(groups);
+  view_.networks =
+      &networks_.emplace(entries, key_count_, layout.stride, layout.link, rows_.account());
+  access_.spread = networks_->is_disjoint() ? Spread::DisjointNetworks : Spread::NestedNetworks;
+}
+
 void FrozenTable::index_ranges(Groups& groups) {
   const RowLayout& layout = rows_.layout();
   const uint32_t low = layout.fields[code_->bounds->low_field].offset;
@@ -274,9 +298,7 @@ void FrozenTable::index_ranges(Groups& groups) {
     entries[next[group]++] = {load<int64_t>(rows_.at(row) + low),
                               load<int64_t>(rows_.at(row) + high), row};
   }
-  for (size_t group = 0; group < key_count_; ++group) {
-    rows_.number(groups.heads[group], layout.link) = group;
-  }
+  number_heads(groups);
   view_.ranges = &ranges_.emplace(entries, std::move(groups.starts), code_->bounds->one_point,
                                   layout.stride, layout.link);
   access_.spread = ranges_->is_disjoint() ? Spread::DisjointRanges : Spread::OverlappingRanges;

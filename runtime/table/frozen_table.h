@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/table/key_index.h"
+#include "runtime/table/network_index.h"
 #include "runtime/table/range_index.h"
 #include "runtime/table/table.h"
 #include "runtime/table/version_merge.h"
@@ -57,6 +58,9 @@ class FrozenTable : public Table {
   /// For a direct index with one row for each key.
   void simplify_direct(Parallelism parallelism);
   void index_ranges(Groups& groups);
+  void index_networks(const Groups& groups);
+  /// Leaves in each head row the number of its group.
+  void number_heads(const Groups& groups);
 
   std::optional<KeyIndex> index_;
   Buffer direct_;
@@ -68,6 +72,7 @@ class FrozenTable : public Table {
   Buffer groups_;
   Counted<VersionSpan> versions_{rows_.account()};
   std::optional<RangeIndex> ranges_;
+  std::optional<NetworkIndex> networks_;
   size_t row_count_ = 0;
   size_t key_count_ = 0;
 };

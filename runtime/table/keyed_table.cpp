@@ -6,6 +6,10 @@ KeyedTable::KeyedTable(std::shared_ptr<const SideCode> code, const Account& acco
     : ChangingTable(std::move(code), account) {
   const bool latest = code_->keeps == SideCode::Keeps::Latest;
   access_.spread = latest || code_->keys_are_unique ? Spread::Unique : Spread::Linked;
+  if (!is_unique() && (code_->bounds || code_->network_field)) {
+    access_.spread = Spread::LiveRanges;
+    view_.live_ranges = &ranges_.emplace(*code_, rows_, index_);
+  }
   // Without a primary key, LATEST has only one row to compare a retraction with.
   if (code_->identity.same != nullptr && (code_->has_primary_key || !latest)) {
     identities_.emplace(rows_, code_->identity);
@@ -55,6 +59,9 @@ uint32_t KeyedTable::add(const PackedRow& change) {
   const uint32_t row = rows_.add(change.bytes);
   rows_.flags(row) |= kChained;
   link_to_key(row, change.key_hash);
+  if (ranges_) {
+    ranges_->add(row);
+  }
   if (identities_) {
     link_to_twins(row, change.identity_hash);
   }
@@ -70,6 +77,9 @@ void KeyedTable::retract(const PackedRow& change) {
 }
 
 void KeyedTable::remove(uint32_t row) {
+  if (ranges_) {
+    ranges_->remove(row);
+  }
   unlink_from_key(row);
   if (identities_) {
     unlink_from_twins(row);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/table/changing_table.h"
+#include "runtime/table/live_ranges.h"
 #include "runtime/table/timelines.h"
 
 namespace tenon::runtime {
@@ -23,8 +24,8 @@ class KeyedTable : public ChangingTable {
 
   /// For an empty side of a two-way join. See Timelines.
   void order_by_time(const RowField& time, size_t most_listed);
-  size_t loose_bytes() const override { return rows_.loose_bytes() + timeline_bytes(); }
-  size_t bytes() const override { return ChangingTable::bytes() + timeline_bytes(); }
+  size_t loose_bytes() const override { return rows_.loose_bytes() + tree_bytes(); }
+  size_t bytes() const override { return ChangingTable::bytes() + tree_bytes(); }
 
   /// From now on a change notes TableView::now on its key. The layout must have room for that.
   void track_touches() { tracks_touches_ = true; }
@@ -39,7 +40,9 @@ class KeyedTable : public ChangingTable {
   uint32_t& next(uint32_t row) const { return rows_.number(row, rows_.layout().link); }
   uint32_t& previous(uint32_t row) const { return rows_.number(row, rows_.layout().previous); }
   uint32_t& twin(uint32_t row) const { return rows_.number(row, rows_.layout().twin); }
-  size_t timeline_bytes() const { return timelines_ ? timelines_->bytes() : 0; }
+  size_t tree_bytes() const {
+    return (timelines_ ? timelines_->bytes() : 0) + (ranges_ ? ranges_->bytes() : 0);
+  }
   bool is_first_of_key(uint32_t row) const;
   int64_t touched(uint32_t first) const;
   void touch(uint32_t first);
@@ -50,6 +53,7 @@ class KeyedTable : public ChangingTable {
   void unlink_from_twins(uint32_t row);
 
   std::optional<Timelines> timelines_;
+  std::optional<LiveRanges> ranges_;
   bool tracks_touches_ = false;
 };
 

@@ -108,17 +108,9 @@ void RangeIndex::locate(const char* rows, ProbeScratch& scratch, uint32_t count)
     length[tuple] = head == 0 ? 0 : starts_[group + 1] - starts_[group];
   }
 
-  // All searches take each step together, so that their cache misses overlap.
   const auto* const lows = lows_.data<int64_t>();
   const int64_t* const points = scratch.points[0];
-  for (uint32_t longest = longest_; longest > 1; longest -= longest / 2) {
-    for (uint32_t tuple = 0; tuple < count; ++tuple) {
-      const uint32_t half = length[tuple] / 2;
-      first[tuple] += half & -static_cast<uint32_t>(lows[first[tuple] + half] <= points[tuple]);
-      length[tuple] -= half;
-      prefetch(lows + first[tuple] + (length[tuple] / 2));
-    }
-  }
+  search_together(lows, longest_, points, count, first.data(), length.data());
 
   const auto* const row_of = rows_.data<uint32_t>();
   for (uint32_t tuple = 0; tuple < count; ++tuple) {
@@ -167,16 +159,11 @@ void locate_ranges(const TableView* table, ProbeScratch* scratch, uint32_t count
 
 uint32_t first_in_range(const TableView* table, uint32_t place, int64_t high_point,
                         RangeMatches* matches) {
-  matches->rows.clear();
-  matches->next = 0;
-  try {
+  return matches->first_of([&](Counted<uint32_t>& rows) {
     if (place != 0) {
-      table->ranges->collect(place, high_point, matches->rows);
+      table->ranges->collect(place, high_point, rows);
     }
-  } catch (...) {
-    matches->failure = std::current_exception();
-  }
-  return next_in_range(matches);
+  });
 }
 
 uint32_t next_in_range(RangeMatches* matches) {

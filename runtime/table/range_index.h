@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/counted.h"
+#include "common/prefetch.h"
 #include "runtime/abi/abi.h"
 
 namespace tenon::runtime {
@@ -16,7 +17,36 @@ struct RangeMatches {
   size_t next = 0;
   /// There was no memory for them.
   std::exception_ptr failure;
+
+  /// Starts anew with the rows that `collect` adds, and gives the first or 0.
+  template <typename Collect>
+  uint32_t first_of(const Collect& collect) {
+    rows.clear();
+    next = 0;
+    try {
+      collect(rows);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    return next_in_range(this);
+  }
 };
+
+/// Narrows each span of `sorted`, from `first` and `length` long, to its last value that is not
+/// above the one sought, or else to its first. All take each step together, so that their cache
+/// misses overlap. None is longer than `longest`.
+template <typename T>
+void search_together(const T* sorted, uint32_t longest, const T* sought, uint32_t count,
+                     uint32_t* first, uint32_t* length) {
+  for (; longest > 1; longest -= longest / 2) {
+    for (uint32_t tuple = 0; tuple < count; ++tuple) {
+      const uint32_t half = length[tuple] / 2;
+      first[tuple] += half & -static_cast<uint32_t>(sorted[first[tuple] + half] <= sought[tuple]);
+      length[tuple] -= half;
+      prefetch(sorted + first[tuple] + (length[tuple] / 2));
+    }
+  }
+}
 
 /// Finds the rows with `low <= a` and `high >= b`. The ranges of each key are sorted by their low
 /// end, so a binary search settles the first condition. If they are disjoint and `a` is `b`, only

@@ -32,6 +32,12 @@ std::string_view text_of(Spread spread) {
       return "versions in time order";
     case Spread::DisjointRanges:
       return "sorted disjoint ranges";
+    case Spread::DisjointNetworks:
+      return "sorted disjoint networks";
+    case Spread::NestedNetworks:
+      return "sorted networks, each linked to the next around it";
+    case Spread::LiveRanges:
+      return "ranges sorted by their size and their start";
     default:
       return "an interval tree of overlapping ranges";
   }

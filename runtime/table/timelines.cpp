@@ -89,14 +89,8 @@ uint32_t first_near_time(const TableView* table, uint32_t head, int64_t time, in
       is_finite_timestamp(time)
           ? Timelines::Span{clamped(Int128{time} - before), clamped(Int128{time} + after)}
           : Timelines::Span{};
-  matches->rows.clear();
-  matches->next = 0;
-  try {
-    table->timelines->collect(head, span, matches->rows);
-  } catch (...) {
-    matches->failure = std::current_exception();
-  }
-  return next_in_range(matches);
+  return matches->first_of(
+      [&](Counted<uint32_t>& rows) { table->timelines->collect(head, span, rows); });
 }
 
 }  // namespace tenon::runtime
