@@ -29,6 +29,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/build/python
 export TENON := $(CURDIR)/$(BUILD)/bin/tenon
 export TENON_CODE_CACHE ?= $(CURDIR)/$(BUILD)/code-cache
+export TZDIR := $(ENV)/share/zoneinfo
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 

@@ -20,6 +20,8 @@ struct Host {
   Thresholds thresholds = Thresholds::from_environment();
   /// The query's. Null before there is a query.
   std::shared_ptr<Budget> budget;
+  /// The query's output is JSON.
+  bool writes_json = false;
 };
 
 }  // namespace tenon::io

@@ -47,6 +47,9 @@ class Sink {
 /// The format that the request asks for, or that its path implies; "" if neither says.
 std::string output_format(const WriteRequest& request);
 
+/// Whether its rows are written as JSON.
+bool is_json_output(const WriteRequest& request);
+
 /// The form of VARCHAR columns that its sink takes beside offsets.
 TextForm text_form_for(const WriteRequest& request);
 

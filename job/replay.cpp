@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "common/machine.h"
 #include "connectors/formats/lines/json_rows.h"
 #include "job/guards/path_guard.h"
 #include "job/recording/scripted_streams.h"
@@ -24,15 +25,23 @@ constexpr size_t kPrintBytes = size_t{64} << 10;
 class Replay final : runtime::Listener {
  public:
   Replay(const JobSpec& spec, Supervisor& supervisor, Printer print,
-         std::vector<ReplayLine> declarations)
+         std::vector<ReplayLine> declarations, const ReplayLine& start)
       : declarations_(std::move(declarations)),
         job_(spec, supervisor,
-             [&](Inputs& inputs) { return replay_environment(inputs, declarations_, supervisor); }),
+             [&](Inputs& inputs) {
+               Environment environment = replay_environment(inputs, declarations_, supervisor);
+               environment.now = start.started_at;
+               environment.writes_json = true;
+               return environment;
+             }),
         streams_(job_.query, job_.inputs, declarations_),
         reports_(job_),
         rows_(job_.query.output()),
         print_(std::move(print)),
-        prints_each_line_(spec.events == "-") {
+        prints_each_line_(spec.events == "-"),
+        clock_zero_(start.is_clock_fixed
+                        ? std::nullopt
+                        : std::optional(start.clock_zero.value_or(start.started_at))) {
     guard_outputs(spec, job_.query, job_.inputs);
     reports_.open();
     session_ = new_session();
@@ -73,8 +82,14 @@ class Replay final : runtime::Listener {
         }
       };
     }
-    return std::make_unique<driver::Session>(job_.query, job_.inputs.table_opener(job_.query),
-                                             options);
+    options.wall_clock = job_.query.new_wall_clock();
+    auto session = std::make_unique<driver::Session>(job_.query,
+                                                     job_.inputs.table_opener(job_.query), options);
+    if (options.wall_clock && clock_zero_) {
+      options.wall_clock->follow(*clock_zero_);
+      options.wall_clock->set(clock_.now());
+    }
+    return session;
   }
 
   void apply(ReplayLine line) {
@@ -92,7 +107,7 @@ class Replay final : runtime::Listener {
       case Kind::Restart:
         return restart();
       default:
-        throw line.error("a declaration must come before every other line");
+        throw line.error("a declaration or started_at must come before every other line");
     }
   }
 
@@ -170,6 +185,7 @@ class Replay final : runtime::Listener {
   io::JsonRows rows_;
   Printer print_;
   bool prints_each_line_;
+  std::optional<int64_t> clock_zero_;
   bool is_restarting_ = false;
   runtime::ScriptedClock clock_;
   std::unique_ptr<driver::Session> session_;
@@ -183,10 +199,12 @@ void replay(const JobSpec& spec, Supervisor& supervisor, Printer print) {
   ReplayReader reader(spec.events);
   std::vector<ReplayLine> declarations;
   std::optional<ReplayLine> line = reader.next();
-  for (; line && line->kind == Kind::Declare; line = reader.next()) {
-    declarations.push_back(std::move(*line));
+  ReplayLine start{.started_at = system_time()};
+  for (; line && line->kind >= Kind::Declare; line = reader.next()) {
+    (line->kind == Kind::Start ? start : declarations.emplace_back()) = std::move(*line);
   }
-  Replay(spec, supervisor, std::move(print), std::move(declarations)).play(std::move(line), reader);
+  Replay(spec, supervisor, std::move(print), std::move(declarations), start)
+      .play(std::move(line), reader);
 }
 
 }  // namespace tenon::job

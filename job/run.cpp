@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "common/machine.h"
 #include "connectors/output.h"
 #include "job/checkpoint/checkpointer.h"
 #include "job/guards/path_guard.h"
@@ -36,7 +37,8 @@ class Runner final : runtime::Listener {
         supervisor_(job.supervisor),
         inputs_(job.inputs),
         query_(job.query),
-        reports_(job) {}
+        reports_(job),
+        wall_clock_(query_.new_wall_clock()) {}
 
   Outcome run() {
     check();
@@ -104,6 +106,7 @@ class Runner final : runtime::Listener {
   void load_tables() {
     runtime::Options options = reports_.engine_options();
     options.cancelled = [this] { return is_all_or_nothing() && supervisor_.wants_stop(); };
+    options.wall_clock = wall_clock_;
     options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
     session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
     inputs_.skip_by_keys_of(*session_);
@@ -118,6 +121,10 @@ class Runner final : runtime::Listener {
 
   void open_outputs(const KeptLengths& kept) {
     clock_.emplace(supervisor_.on_start(is_bounded_));
+    if (wall_clock_ && !is_bounded_) {
+      wall_clock_->follow(system_time());
+      engine().set_clock(0);
+    }
     sink_ = io::open_output({.path = spec_.output,
                              .format = spec_.format,
                              .columns = query_.output(),
@@ -130,7 +137,7 @@ class Runner final : runtime::Listener {
       checkpointer_->mark_start(*sink_, reports_);
     }
     if (!spec_.record.empty()) {
-      recorder_.emplace(spec_.record, query_, job_.patience);
+      recorder_.emplace(spec_.record, query_, wall_clock_.get(), job_.patience);
     }
     monitor_.emplace(job_, engine(), sources_.by_port);
     scheduler_.emplace(engine(), sources_.by_port, *clock_, static_cast<Listener&>(*this));
@@ -287,6 +294,7 @@ class Runner final : runtime::Listener {
   Inputs& inputs_;
   const driver::Query& query_;
   RowReports reports_;
+  std::shared_ptr<runtime::WallClock> wall_clock_;
   std::optional<Checkpointer> checkpointer_;
   std::optional<driver::Session> session_;
   Sources sources_;

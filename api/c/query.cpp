@@ -79,10 +79,14 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
   if (session_ && replaced && is_build_table(*replaced)) {
     session_->replace_table(*replaced, open);
   } else if (!session_ && std::ranges::none_of(plan_.tables(), is_awaited)) {
-    session_ = std::make_unique<driver::Session>(
-        plan_, open,
-        runtime::Options{
-            .threads = threads_, .text_form = text_form_, .cancelled = Call::should_stop});
+    const runtime::Options options{.threads = threads_,
+                                   .text_form = text_form_,
+                                   .cancelled = Call::should_stop,
+                                   .wall_clock = plan_.new_wall_clock()};
+    session_ = std::make_unique<driver::Session>(plan_, open, options);
+    if (options.wall_clock) {
+      options.wall_clock->follow(*plan_.bound().started_at);
+    }
     engine_.store(&session_->engine(), std::memory_order_release);
   }
   for (size_t i = 0; session_ && i < supplies.size(); ++i) {
@@ -195,7 +199,7 @@ std::string Query::explain(driver::ExplainFormat format) const {
 }
 
 void Query::tick() const {
-  if (!manual_clock_ && !over_tables_alone()) {
+  if (!manual_clock_ && (!over_tables_alone() || plan_.bound().started_at)) {
     const auto elapsed = std::chrono::steady_clock::now() - start_;
     engine().set_clock(std::chrono::duration_cast<std::chrono::microseconds>(elapsed).count());
   }

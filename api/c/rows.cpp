@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "api/c/call.h"
+#include "common/arrow/finer_times.h"
 #include "common/error.h"
 
 namespace tenon::host {
@@ -161,6 +162,18 @@ TableData::TableData(std::string name, arrow_c::StreamReader reader)
     arrays_.push_back(std::move(array));
     Call::check();
   }
+}
+
+Schema TableData::with_nanoseconds(Schema columns) const {
+  for (size_t index = 0; index < columns.size(); ++index) {
+    size_t taken = 0;
+    const auto next = [&] { return taken < arrays_.size() ? arrays_[taken++] : nullptr; };
+    if (arrow_c::is_in_nanos(*schema().children[index]) &&
+        arrow_c::has_finer_times(schema(), columns[index].name, next)) {
+      columns[index].type = TypeId::TimestampNs;
+    }
+  }
+  return columns;
 }
 
 std::unique_ptr<runtime::Source> TableData::open(const Schema& columns,

@@ -75,6 +75,9 @@ class TableData : public std::enable_shared_from_this<TableData> {
 
   const ArrowSchema& schema() const { return reader_.schema(); }
   size_t rows() const { return rows_; }
+
+  /// `columns`, which are its own, with a TIMESTAMP_NS for each that needs to be one.
+  Schema with_nanoseconds(Schema columns) const;
   /// A bounded source, which keeps this object alive.
   std::unique_ptr<runtime::Source> open(const Schema& columns, const std::vector<bool>& wanted,
                                         const std::vector<bool>& carried = {}) const;

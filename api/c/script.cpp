@@ -108,7 +108,8 @@ driver::Query Script::plan() const {
     if (declaration == nullptr) {
       refuse_source(relation);
     }
-    return declaration->columns;
+    return declaration->rows ? declaration->rows->with_nanoseconds(declaration->columns)
+                             : declaration->columns;
   };
   environment.count_rows = [this](const bound::Relation& relation) -> std::optional<uint64_t> {
     const Declaration* declaration = declaration_of(relation);

@@ -8,6 +8,8 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/text/calendar.h"
+#include "common/text/inet.h"
 #include "common/text/numbers.h"
 
 namespace tenon::host {
@@ -19,6 +21,9 @@ bool is_in_range(const Type& type, Storage storage, const tenon_value& value) {
   if (type.id == TypeId::Decimal) {
     return fits_digits(bits == 64 ? Int128{number} : std::bit_cast<Int128>(value.as), type.width);
   }
+  if (type.id == TypeId::Time) {
+    return number >= 0 && number <= kMicrosPerDay;
+  }
   if (bits >= 64 || type.is_floating()) {
     return true;
   }
@@ -26,6 +31,17 @@ bool is_in_range(const Type& type, Storage storage, const tenon_value& value) {
     return value.as.ubigint >> (type.id == TypeId::Boolean ? 1 : bits) == 0;
   }
   return number >> (bits - 1) == 0 || number >> (bits - 1) == -1;
+}
+
+/// A host gives and takes an INET as text.
+std::string address_in(const Field& column, size_t row, std::string_view text) {
+  Arena arena;
+  const std::optional<Inet> address = Inet::parse(text);
+  if (!address) {
+    throw Error(ErrorKind::Input, fmt::format("column \"{}\" of row {}: the text is not an INET",
+                                              printable(column.name), row + 1));
+  }
+  return std::string(address->encode(arena));
 }
 
 int64_t widened_integer(Datum value, size_t size, bool is_unsigned) {
@@ -98,7 +114,10 @@ void InputValues::read_text(size_t index, const tenon_value* values) {
     if (size > 0 && value.as.bytes.data == nullptr) {
       throw Error(ErrorKind::Usage, "a string has a size, but its `data` is NULL");
     }
-    if (size > 0) {
+    if (const Field& field = port_.columns[index];
+        field.type.id == TypeId::Inet && value.is_null == 0) {
+      memory.text += address_in(field, row, {value.as.bytes.data, size});
+    } else if (size > 0) {
       memory.text.append(value.as.bytes.data, size);
     }
     memory.offsets.push_back(static_cast<int32_t>(memory.text.size()));
@@ -110,7 +129,8 @@ void InputValues::read_text(size_t index, const tenon_value* values) {
 OutputValues::OutputValues(const Schema& columns, const Account& account)
     : values_(account), text_(account) {
   for (const Field& column : columns) {
-    kinds_.push_back({column.type.storage(), column.type.is_unsigned()});
+    kinds_.push_back(
+        {column.type.storage(), column.type.is_unsigned(), column.type.id == TypeId::Inet});
   }
 }
 
@@ -121,11 +141,12 @@ void OutputValues::clear() {
 
 void OutputValues::take(size_t column, std::optional<Datum> value) {
   tenon_value& out = values_.emplace_back();
-  const auto [storage, is_unsigned] = kinds_[column];
+  const auto [storage, is_unsigned, is_inet] = kinds_[column];
   if (!value) {
     out.is_null = 1;
   } else if (storage == Storage::Bytes) {
-    const std::string_view text = text_.copy(value->bytes());
+    const std::string_view text =
+        is_inet ? text_.copy(Inet::of(value->bytes()).text()) : text_.copy(value->bytes());
     out.as.bytes = {text.data(), text.size()};
   } else if (storage == Storage::Float32) {
     out.as.real = value->as<float>();

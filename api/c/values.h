@@ -52,6 +52,7 @@ class OutputValues final : public runtime::DirectCall::Receiver {
   struct Kind {
     Storage storage;
     bool is_unsigned;
+    bool is_inet;
   };
 
   std::vector<Kind> kinds_;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "common/text/calendar.h"
 #include "connectors/formats/messages/snapshot_wait.h"
 #include "connectors/kafka/consumer.h"
 #include "runtime/scheduler/clock.h"
@@ -172,6 +173,8 @@ class TopicSource final : public runtime::Source {
     ready_.push_back(std::move(event));
   }
 
+  int64_t ticks() const { return ticks_of(request_.columns[*request_.watermark_column].type); }
+
   void note_times(Change& change, const Messages& messages) {
     Partitions& partitions = consumer_->partitions();
     const Column& times = change.event.batch.columns[*request_.watermark_column];
@@ -184,7 +187,8 @@ class TopicSource final : public runtime::Source {
       const Message message = messages[change.messages[row]];
       const auto time = times.at<int64_t>(row);
       if (request_.max_time_jump && reached &&
-          Int128{time} - *reached + request_.watermark_delay > *request_.max_time_jump) {
+          Int128{time} - *reached >
+              (Int128{*request_.max_time_jump} - request_.watermark_delay) * ticks()) {
         change.event.early_rows.push_back(row);
       } else {
         partitions.saw_time(message.partition, message.offset, time);
@@ -218,8 +222,10 @@ class TopicSource final : public runtime::Source {
     if (time > time_) {
       time_ = time;
       const Int128 watermark =
-          std::max<Int128>(Int128{*time} - request_.watermark_delay, -INT64_MAX);
-      Event event{.kind = EventKind::Watermark, .watermark = static_cast<int64_t>(watermark)};
+          std::max<Int128>(*time - (Int128{request_.watermark_delay} * ticks()), -INT64_MAX);
+      Event event{.kind = EventKind::Watermark,
+                  .watermark = floor_div(static_cast<int64_t>(watermark), ticks()),
+                  .watermark_nanos = floor_mod(static_cast<int64_t>(watermark), ticks())};
       if (const auto place = consumer_->partitions().place_of_time(*time)) {
         event.cause =
             fmt::format("{}, partition {} offset {}", consumer_->watch().client().endpoint().topic,

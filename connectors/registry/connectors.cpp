@@ -104,6 +104,10 @@ TextForm text_form_for(const WriteRequest& request) {
              : TextForm::Offsets;
 }
 
+bool is_json_output(const WriteRequest& request) {
+  return looks_like_url(request.path) || file_output_format(request) == "ndjson";
+}
+
 std::string output_format(const WriteRequest& request) {
   return std::string(file_output_format(request));
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "common/nested_type.h"
 #include "job/files/files.h"
 #include "runtime/checkpoint/container.h"
 
@@ -23,14 +24,26 @@ bool take_column(std::string_view& rest, const Field& column) {
   return true;
 }
 
+/// The type that such values had in a checkpoint of format 1.
+Type as_first_released(const Type& type) {
+  return type.is_json()                   ? TypeId::Varchar
+         : type.id == TypeId::TimestampNs ? TypeId::Timestamp
+                                          : type;
+}
+
 /// Nothing unless the columns that `rest` lists are all among the inferred ones.
 std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) {
-  constexpr std::array kGuessed = {TypeId::Varchar,   TypeId::Boolean,    TypeId::BigInt,
-                                   TypeId::Double,    TypeId::Date,       TypeId::Uuid,
-                                   TypeId::Timestamp, TypeId::TimestampTz};
+  constexpr std::array kGuessed = {TypeId::Varchar,   TypeId::Boolean,     TypeId::BigInt,
+                                   TypeId::Double,    TypeId::Date,        TypeId::Uuid,
+                                   TypeId::Timestamp, TypeId::TimestampTz, TypeId::TimestampNs,
+                                   TypeId::LooseJson};
   Schema columns;
   for (Field column : inferred) {
     bool is_found = take_column(rest, column);
+    if (!is_found) {
+      column.type = map_leaves(column.type, as_first_released);
+      is_found = take_column(rest, column);
+    }
     for (size_t i = 0; !is_found && i < kGuessed.size(); ++i) {
       column.type = kGuessed[i];
       is_found = take_column(rest, column);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "connectors/output.h"
 #include "driver/bounds.h"
 #include "driver/early_filter.h"
 #include "job/inputs/source_adapters.h"
@@ -102,11 +103,12 @@ io::Host Inputs::host() const {
   Supervisor& supervisor = supervisor_;
   return {.warn = [&supervisor](std::string_view message) { supervisor.warn(message, {}); },
           .wants_stop = [&supervisor] { return supervisor.wants_stop(); },
-          .budget = budget_};
+          .budget = budget_,
+          .writes_json = io::is_json_output({.path = spec_.output, .format = spec_.format})};
 }
 
 Environment Inputs::environment() {
-  Environment environment;
+  Environment environment{.writes_json = host().writes_json};
   for (const InputSpec& input : spec_.inputs) {
     environment.inputs.push_back({.name = input.name, .is_stream = input.is_stream});
   }

@@ -28,10 +28,28 @@ std::string declaration(const Port& port, const bound::Relation& relation) {
                      relation.input.has_value(), fmt::join(columns, ","));
 }
 
+std::string start_line(int64_t started_at, std::optional<int64_t> zero) {
+  const auto text_of = [](int64_t time) {
+    return json_quoted(format_value(TypeId::TimestampTz, Datum::of(time)));
+  };
+  return fmt::format(R"({{"started_at":{},"clock_zero":{}}})", text_of(started_at),
+                     zero ? text_of(*zero) : "null");
+}
+
+std::string watermark_text(const runtime::Event& event) {
+  return event.watermark_nanos == 0
+             ? format_value(TypeId::Timestamp, Datum::of(event.watermark))
+             : format_value(TypeId::TimestampNs, Datum::of(event.watermark_in(1000)));
+}
+
 }  // namespace
 
-Recorder::Recorder(const std::string& path, const driver::Query& query, io::Patience& patience)
+Recorder::Recorder(const std::string& path, const driver::Query& query,
+                   const runtime::WallClock* wall_clock, io::Patience& patience)
     : file_(path, patience) {
+  if (wall_clock != nullptr) {
+    file_.append(start_line(*query.bound().started_at, wall_clock->zero()));
+  }
   const std::vector<Port>& ports = query.ports();
   for (const Port& port : ports) {
     std::string opening = R"({"stream":)" + json_quoted(port.name);
@@ -68,8 +86,7 @@ void Recorder::record(size_t port, const runtime::Event& event, size_t begin, si
       write_row(stream, event, row);
     }
   } else if (event.kind == EventKind::Watermark) {
-    file_.append(fmt::format(R"({},"watermark":"{}"}})", stream.opening,
-                             format_value(TypeId::Timestamp, Datum::of(event.watermark))));
+    file_.append(fmt::format(R"({},"watermark":"{}"}})", stream.opening, watermark_text(event)));
   } else if (event.kind == EventKind::Malformed) {
     file_.append(fmt::format(R"({},"malformed":{}}})", stream.opening, json_quoted(event.fault)));
   } else {

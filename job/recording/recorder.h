@@ -13,7 +13,9 @@ namespace tenon::job {
 /// Writes `--record`: the lines from which `tenon replay` gives the same rows again.
 class Recorder {
  public:
-  Recorder(const std::string& path, const driver::Query& query, io::Patience& patience);
+  /// `wall_clock` may be null.
+  Recorder(const std::string& path, const driver::Query& query,
+           const runtime::WallClock* wall_clock, io::Patience& patience);
 
   /// As Listener::on_clock and Listener::on_applied.
   void set_clock(int64_t now, bool due);

@@ -8,6 +8,7 @@
 
 #include "common/limits.h"
 #include "common/names.h"
+#include "common/text/calendar.h"
 #include "common/text/times.h"
 #include "job/files/files.h"
 
@@ -56,14 +57,31 @@ void read_signal(Json value, ReplayLine& line) {
   line.event.kind = signal->second;
 }
 
-void read_watermark(Json value, ReplayLine& line) {
-  const std::string text = text_of(value);
+int64_t time_in(const std::string& text, std::string_view what, const ReplayLine& line) {
   const std::optional<int64_t> time = parse_timestamptz(text);
   if (!time) {
-    throw line.error(fmt::format("the watermark '{}' is not a timestamp", text));
+    throw line.error(fmt::format("{} '{}' is not a timestamp", what, text));
   }
+  return *time;
+}
+
+void read_watermark(Json value, ReplayLine& line) {
+  const std::string text = text_of(value);
   line.event.kind = EventKind::Watermark;
-  line.event.watermark = *time;
+  line.event.watermark = time_in(text, "the watermark", line);
+  const std::optional<int64_t> nanos = parse_timestamp_ns(text);
+  line.event.watermark_nanos = nanos && is_finite_timestamp(*nanos) ? floor_mod(*nanos, 1000) : 0;
+}
+
+void read_start(Json value, ReplayLine& line) {
+  line.started_at = time_in(text_of(value), "started_at", line);
+}
+
+void read_clock_zero(Json value, ReplayLine& line) {
+  line.is_clock_fixed = value.is_null();
+  if (!line.is_clock_fixed) {
+    line.clock_zero = time_in(text_of(value), "clock_zero", line);
+  }
 }
 
 void read_malformed(Json value, ReplayLine& line) {
@@ -148,6 +166,8 @@ constexpr std::array kMembers = {
     Member{"metrics", Kind::Metrics, true, read_true},
     Member{"restart", Kind::Restart, true, read_true},
     Member{"stop", Kind::Stop, true, read_true},
+    Member{"started_at", Kind::Start, true, read_start},
+    Member{"clock_zero", Kind::Start, false, read_clock_zero},
     Member{"declare", Kind::Declare, true, read_name},
     Member{"columns", Kind::Declare, false, read_columns},
     Member{"kind", Kind::Declare, false,

@@ -18,7 +18,7 @@ std::string_view signal_name(runtime::EventKind kind);
 
 /// One line of the events file of `tenon replay`.
 struct ReplayLine {
-  enum class Kind : uint8_t { Event, Clock, Echo, Metrics, Restart, Stop, Declare };
+  enum class Kind : uint8_t { Event, Clock, Echo, Metrics, Restart, Stop, Declare, Start };
 
   Kind kind = Kind::Event;
   runtime::Place place;
@@ -39,6 +39,10 @@ struct ReplayLine {
 
   int64_t clock_ms = 0;
 
+  /// Of a Start: see bound::Query::started_at and runtime::WallClock::follow.
+  int64_t started_at = 0;
+  std::optional<int64_t> clock_zero;
+  bool is_clock_fixed = false;
   bool declares_stream = true;
   bool declares_input = false;
   /// Names and types.

@@ -191,7 +191,7 @@ def test_a_failing_input_is_an_error_and_not_an_end(query):
     [
         ("SELEKT", "syntax"),
         ("SELECT nme FROM users", "binder"),
-        ("SELECT list(name) FROM users", "unsupported"),
+        ("SELECT histogram(name) FROM users", "unsupported"),
         ("FROM 'users.csv'", "unsupported"),
         ("SELECT name::INT FROM users", "trap"),
     ],

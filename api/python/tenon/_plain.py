@@ -27,7 +27,7 @@ class PlainColumn(NamedTuple):
 
 
 def plain_input(name: str, kind: pa.DataType) -> PlainColumn | None:
-    if pa.types.is_timestamp(kind):
+    if pa.types.is_timestamp(kind) and kind.unit == "us":
         return PlainColumn(name, "i", convert=_micros_of)
     if pa.types.is_date32(kind):
         return PlainColumn(name, "i", convert=_days_of)
@@ -35,7 +35,7 @@ def plain_input(name: str, kind: pa.DataType) -> PlainColumn | None:
 
 
 def plain_output(name: str, kind: pa.DataType) -> PlainColumn | None:
-    if pa.types.is_timestamp(kind):
+    if pa.types.is_timestamp(kind) and kind.unit == "us":
         epoch = pa.scalar(0, kind).as_py()
         return PlainColumn(name, "i", convert=lambda micros: epoch + _MICROSECOND * micros)
     if pa.types.is_date32(kind):

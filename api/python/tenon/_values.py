@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from numbers import Real
 from typing import Any
 from uuid import UUID
@@ -37,7 +39,11 @@ def _converter_of_values(kind: pa.DataType) -> Converter | None:
     if pa.types.is_integer(kind):
         return _integer
     if pa.types.is_timestamp(kind):
-        return _timestamp
+        return _nanoseconds if kind.unit == "ns" else _timestamp
+    if pa.types.is_time(kind):
+        return _time
+    if pa.types.is_string(kind):
+        return _text
     if pa.types.is_date(kind):
         return _date
     if pa.types.is_decimal(kind):
@@ -50,7 +56,7 @@ def _converter_of_values(kind: pa.DataType) -> Converter | None:
         return _map(kind)
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         return _list(kind.value_type)
-    return _uuid if getattr(kind, "extension_name", "") == "arrow.uuid" else None
+    return {"arrow.uuid": _uuid, "arrow.json": _json}.get(getattr(kind, "extension_name", ""))
 
 
 def _folded(name: str) -> bytes:
@@ -77,6 +83,37 @@ def _timestamp(value: Any) -> Any:
         return datetime.combine(value, time())
     if isinstance(value, Real):
         raise ValueError(f"{value!r} is a number, whose unit is not known; pass a datetime")
+    return value
+
+
+def _nanoseconds(value: Any) -> Any:
+    """A datetime would lose the last digits of a text."""
+    if not isinstance(value, str):
+        return _timestamp(value)
+    zone = None if datetime.fromisoformat(value).tzinfo is None else "UTC"
+    return pa.scalar(value).cast(pa.timestamp("ns", zone)).value
+
+
+def _time(value: Any) -> Any:
+    if isinstance(value, Real):
+        raise ValueError(f"{value!r} is a number, whose unit is not known; pass a time")
+    return time.fromisoformat(value) if isinstance(value, str) else value
+
+
+def _text(value: Any) -> Any:
+    """An INET is given as text."""
+    is_address = isinstance(value, IPv4Address | IPv6Address | IPv4Network | IPv6Network)
+    return str(value) if is_address else value
+
+
+def _json(value: Any) -> Any:
+    """A str is JSON already."""
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    try:
+        json.loads(value)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"the text is not JSON: {error}") from None
     return value
 
 

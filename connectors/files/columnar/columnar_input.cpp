@@ -11,6 +11,7 @@
 #include "common/names.h"
 #include "common/nested_type.h"
 #include "connectors/files/columnar/file_scan.h"
+#include "connectors/files/columnar/nanoseconds.h"
 #include "connectors/files/columnar/scan_source.h"
 
 namespace tenon::io {
@@ -125,6 +126,9 @@ class ColumnarInput final : public Input {
       if (unites || std::ranges::any_of(columns, has_no_values)) {
         merge(columns, files_.open(files_.bytes_of(file)).columns, unites);
       }
+    }
+    if (!is_live() && std::ranges::any_of(columns, &Type::is_timestamp, &Field::type)) {
+      find_nanoseconds(files_, columns);
     }
     return columns;
   }

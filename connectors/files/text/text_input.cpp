@@ -96,6 +96,7 @@ class TextInput : public Input {
                              .wanted = request.wanted,
                              .inferred = request.inferred && options_.columns.empty(),
                              .live = request.follow || is_live(),
+                             .feeds_json = request.host.writes_json,
                              .most_faults = thresholds.notes},
                   .chunk = {reading_account(request.host, relation_), thresholds.chunk_bytes,
                             kChunkCopies * ReadAhead::depth_for(threads)},

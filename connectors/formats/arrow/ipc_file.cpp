@@ -31,13 +31,16 @@ bool is_flat(const arrow::Array& column) {
   return column.data()->child_data.empty() && !column.data()->dictionary;
 }
 
-/// UTF-8 is checked later: faster, and where a bad row can be named.
-std::shared_ptr<arrow::Array> without_utf8(const std::shared_ptr<arrow::Array>& column) {
+/// UTF-8 is checked later: faster, and where a bad row can be named. Arrow would also refuse the
+/// TIME 24:00:00.
+std::shared_ptr<arrow::Array> as_validated(const std::shared_ptr<arrow::Array>& column) {
   switch (column->type_id()) {
     case arrow::Type::STRING:
       return take(column->View(arrow::binary()));
     case arrow::Type::LARGE_STRING:
       return take(column->View(arrow::large_binary()));
+    case arrow::Type::TIME64:
+      return take(column->View(arrow::int64()));
     default:
       return column;
   }
@@ -174,7 +177,7 @@ class IpcFile final : public RecordFile {
   static void validate(const arrow::RecordBatch& batch, bool flat) {
     for (int i = 0; i < batch.num_columns(); ++i) {
       if (is_flat(*batch.column(i)) == flat) {
-        const arrow::Status status = without_utf8(batch.column(i))->ValidateFull();
+        const arrow::Status status = as_validated(batch.column(i))->ValidateFull();
         check(status.ok() ? status
                           : status.WithMessage("column \"", batch.column_name(i),
                                                "\": ", status.message()));

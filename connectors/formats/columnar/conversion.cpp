@@ -11,6 +11,7 @@
 #include "common/text/convert.h"
 #include "common/text/exact.h"
 #include "common/text/numbers.h"
+#include "common/text/opaque.h"
 #include "connectors/bytes/byte_scan.h"
 
 namespace tenon::io {
@@ -101,6 +102,15 @@ Converted timestamp_to_date(Datum value, Arena& /*arena*/) {
     return Datum::of(micros < 0 ? -kInfiniteDate : kInfiniteDate);
   }
   return micros % kMicrosPerDay == 0 ? Datum::of(micros / kMicrosPerDay) : Converted();
+}
+
+Conversion time_of_day(const Type& from) {
+  return [from](Datum value, Arena& /*arena*/) {
+    const bool is_finer =
+        has_format(from, "ttn") && arrow_c::load<int64_t>(value.bytes().data(), 0) % 1000 != 0;
+    return is_finer ? Converted()
+                    : Datum::of(micros_of_arrow_time(from.nested->format, value.bytes()));
+  };
 }
 
 Converted bytes_to_uuid(Datum value, Arena& /*arena*/) {
@@ -219,9 +229,19 @@ Conversion between_numbers(const Type& from, const Type& to) {
 
 Conversion find_conversion(const Type& from, const Type& to) {
   const bool is_string = to.id == TypeId::Varchar || to.id == TypeId::Blob;
-  if (from == to || has_format(from, "n") || (from.is_timestamp() && to.is_timestamp()) ||
-      ((is_binary(from) || from.id == TypeId::Varchar) && is_string)) {
+  const bool is_text = from.id == TypeId::Varchar || from.id == TypeId::Json;
+  if (from == to || has_format(from, "n") || ((is_binary(from) || is_text) && is_string)) {
     return unchanged;
+  }
+  // The text of a time says whether it is local.
+  if (from.is_moment() && to.is_moment() && (to.zone != nullptr || to.id == TypeId::TimestampNs)) {
+    return through_text(from, to, false);
+  }
+  if (from.is_timestamp() && to.is_timestamp()) {
+    return unchanged;
+  }
+  if (is_arrow_time(from) && to.id == TypeId::Time) {
+    return time_of_day(from);
   }
   if (to.nested) {
     return from.nested ? between_nested(from, to) : Conversion();

@@ -8,6 +8,7 @@
 #include <arrow/util/utf8.h>
 #include <fmt/format.h>
 
+#include "common/arrow/field_layout.h"
 #include "common/error.h"
 #include "common/names.h"
 #include "common/nested_type.h"
@@ -198,7 +199,17 @@ void RowDecoder::bind(const ArrowSchema& schema) {
   if (op_) {
     renumber(*op_);
   }
-  importer_.emplace(schema, arrow_c::import_schema(schema), "");
+  Schema found = arrow_c::import_schema(schema);
+  for (Target& target : targets_) {
+    // By themselves, Arrow's nanoseconds are read as microseconds.
+    const Type& type = target.field.type;
+    if (has_part(type, [](const Type& part) { return part.id == TypeId::TimestampNs; }) &&
+        arrow_c::bind_field(*schema.children[target.source], type)) {
+      found[target.source].type = type;
+      target.conversion = nullptr;
+    }
+  }
+  importer_.emplace(schema, found, "");
 
   // Views are not worth keeping, as each would have to be checked.
   std::vector<bool> carried(selection_.size());
@@ -265,7 +276,7 @@ Column RowDecoder::decode_column(const Target& target, const Column& source, siz
     }
     column = builder.finish();
   }
-  if (target.field.type.id == TypeId::Varchar) {
+  if (target.field.type.id == TypeId::Varchar || target.field.type.id == TypeId::Json) {
     check_utf8(target.field, column, rows);
   }
   return column;

@@ -203,7 +203,8 @@ class Run {
     const Cell cell = cell_at(row, column.field);
     const TypeId type = column.parser.type().id;
     if (faulty_[row] || is_padding(row, column.field) ||
-        is_null(cell, dialect_, type == TypeId::Varchar || type == TypeId::Blob)) {
+        is_null(cell, dialect_,
+                type == TypeId::Varchar || type == TypeId::LooseJson || type == TypeId::Blob)) {
       return std::nullopt;
     }
     const std::optional<Datum> value = column.parser.parse(cell.text, arena_);

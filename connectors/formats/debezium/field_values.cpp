@@ -125,6 +125,14 @@ class Conversion {
     if (type.is_numeric() && is_unknown && is_base64_decimal(value.text)) {
       return of_decimal(value.text, assumed_scale(value.text, type), type);
     }
+    // A database's JSON comes as a string that holds it.
+    if (type.id == TypeId::Json) {
+      const Cell json = parse_value(type, value.text, cells_.arena());
+      if (!json) {
+        fail(value.text, "is not valid JSON");
+      }
+      return json;
+    }
     if (type.id == TypeId::Blob) {
       return of_binary(
           value, form.kind == Kind::Bytes ? Binary::Base64 : binary_form(value.text, is_unknown));
@@ -239,10 +247,10 @@ class Conversion {
     if (is_time && !type.is_numeric()) {
       return form.kind;
     }
-    if (type.is_timestamp()) {
+    if (type.is_timestamp() || type.id == TypeId::TimestampNs) {
       return Kind::Instant;
     }
-    if (type.id == TypeId::Interval) {
+    if (type.id == TypeId::Interval || type.id == TypeId::Time) {
       return Kind::Duration;
     }
     return type.id == TypeId::Date ? Kind::Days : Kind::Plain;
@@ -276,6 +284,10 @@ class Conversion {
     const int64_t micros = to_micros(*count, form, value.text);
     if (meaning == Kind::Instant && form.unit == 0) {
       question_unit(*count, micros);
+    }
+    if (meaning == Kind::Instant && type.id == TypeId::TimestampNs &&
+        (form.unit > 0 ? form.unit : field_.unit) == 1) {
+      return Datum::of(*count);
     }
     return meaning == Kind::Instant
                ? of_instant(micros, type)

@@ -38,11 +38,11 @@ std::optional<std::string> period_in_words(std::string_view rest) {
 }  // namespace
 
 std::optional<std::string> respell_iso(std::string_view text, const Type& type) {
-  const bool is_moment = type.id == TypeId::Date || type.is_timestamp();
   if (type.id == TypeId::Interval && text.starts_with('P')) {
     return period_in_words(text.substr(1));
   }
-  if ((!is_moment && type.id != TypeId::Interval) || !text.ends_with('Z')) {
+  if ((!type.is_moment() && type.id != TypeId::Interval && type.id != TypeId::Time) ||
+      !text.ends_with('Z')) {
     return std::nullopt;
   }
   if (std::ranges::contains(kInfinite, text)) {

@@ -239,8 +239,13 @@ size_t FlatReader::convert_plain(const FieldBlock& block, const Reader& read, Js
 size_t FlatReader::convert_others(const FieldBlock& block, JsonOutput& output) {
   for (size_t row = 0; row < block.rows.size(); ++row) {
     const std::string_view token = block[row];
-    const std::optional<Datum> value =
-        is_string(token) ? output.parser.parse(inside_quotes(token), arena_) : std::nullopt;
+    std::optional<Datum> value;
+    if (output.parser.type().is_json()) {
+      const bool is_value = is_string(token) || (token != "null" && json::is_bare_token(token));
+      value = is_value ? std::optional(Datum::of_bytes(token)) : std::nullopt;
+    } else if (is_string(token)) {
+      value = output.parser.parse(inside_quotes(token), arena_);
+    }
     if (!value && token != "null") {
       return row;
     }

@@ -5,15 +5,18 @@
 namespace tenon::io {
 namespace {
 
-/// Objects with more keys than this use them as data. They are kept as text.
+/// Objects with more keys than this use them as data. They are kept whole.
 constexpr size_t kMostStructFields = 1000;
 
 void see_value(json::ondemand::value& value, Shape& shape, const TextOptions& options,
                size_t depth) {
+  const std::string_view token = json::token_of(value);
+  if (token[0] != '"' && token != "null" && !options.all_varchar) {
+    shape.see_unquoted();
+  }
   if (shape.is_text()) {
     return;
   }
-  const std::string_view token = json::token_of(value);
   if (token == "{") {
     json::check_depth(depth);
     shape.see(Shape::kStruct);

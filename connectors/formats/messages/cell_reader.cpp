@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/names.h"
 #include "connectors/formats/json/flat_reader.h"
 #include "connectors/formats/messages/messages.h"
 #include "connectors/formats/text/json_values.h"
@@ -83,6 +84,12 @@ Cell CellReader::read_scalar(JsonValue value, const Type& type) {
   const bool is_bare = value.kind == Kind::Bare;
   if (!is_bare && type.id == TypeId::Varchar) {
     return Datum::of_bytes(value.text);
+  }
+  if (type.is_json()) {
+    if (is_bare) {
+      json::check_bare_token(value.text);
+    }
+    return Datum::of_bytes(is_bare ? value.text : arena_.copy(json_quoted(value.text)));
   }
   if (!is_bare && type.id != TypeId::Blob && trimmed(value.text).empty()) {
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,6 +11,8 @@
 #include "common/text/binary.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
+#include "common/text/json_node.h"
+#include "common/text/zone.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/text/nested_text.h"
 
@@ -35,7 +38,7 @@ Type widened(const Type& type, std::string_view text) {
     return is_number && type.id != TypeId::Double ? TypeId::Double : TypeId::Varchar;
   }
   const auto moment = read_moment(text);
-  if ((type.id == TypeId::Date || type.is_timestamp()) && moment && moment->orders != 0) {
+  if (type.is_moment() && moment && moment->orders != 0) {
     return moment->has_zone ? TypeId::TimestampTz : TypeId::Timestamp;
   }
   return TypeId::Varchar;
@@ -91,6 +94,9 @@ std::optional<Datum> FieldParser::parse(std::string_view text, Arena& arena) con
   if (type_.id == TypeId::Varchar) {
     return is_utf8(text) ? std::optional(Datum::of_bytes(text)) : std::nullopt;
   }
+  if (type_.is_json()) {
+    return is_utf8(text) ? parse_value(type_, text, arena) : std::nullopt;
+  }
   if (type_.id == TypeId::Blob) {
     return parse_blob(text, arena);
   }
@@ -104,6 +110,7 @@ std::optional<Datum> FieldParser::parse(std::string_view text, Arena& arena) con
     case TypeId::Date:
     case TypeId::Timestamp:
     case TypeId::TimestampTz:
+    case TypeId::TimestampNs:
       return parse_moment(text, arena);
     case TypeId::Nested:
       return parse_nested_text(*type_.nested, text, target_, arena);
@@ -229,8 +236,25 @@ std::optional<Datum> FieldParser::parse_moment(std::string_view text, Arena& are
   if (!day || (is_guessed() && type_.id == TypeId::Date && moment->has_time)) {
     return std::nullopt;
   }
-  return type_.id == TypeId::Date ? Datum::of(*day)
-                                  : Datum::of((*day * kMicrosPerDay) + moment->micros);
+  return type_.id == TypeId::Date ? Datum::of(*day) : timestamp_of(*day, *moment, text);
+}
+
+std::optional<Datum> FieldParser::timestamp_of(int32_t day, const Moment& moment,
+                                               std::string_view text) const {
+  const int64_t micros = (day * kMicrosPerDay) + moment.micros;
+  if (type_.id == TypeId::TimestampNs) {
+    return checked_nanos(micros, moment.nanos).transform(Datum::of<int64_t>);
+  }
+  if (moment.nanos != 0 && is_guessed()) {
+    target_.options.warnings->add("cut digits", target_.path, [&] {
+      return fmt::format(
+          "{}: {} is cut to microseconds, by the type that its column was inferred to have; to "
+          "keep its digits, declare it TIMESTAMP_NS",
+          printable(target_.path), excerpt(text));
+    });
+  }
+  const bool is_local = type_.zone != nullptr && !moment.has_zone;
+  return Datum::of(is_local ? static_cast<int64_t>(type_.zone->instant_of(micros)) : micros);
 }
 
 std::optional<Datum> FieldParser::parse_boolean(std::string_view text) const {
@@ -269,7 +293,11 @@ std::string FieldParser::spelling_problem(std::string_view text) const {
     return "is ambiguous; if it is hex digits, as PostgreSQL writes them, say "
            "WITH (blob_format = 'hex'), and else 'escaped'";
   }
-  if (type_.id == TypeId::Date || type_.is_timestamp()) {
+  if (type_.id == TypeId::Json) {
+    std::shared_ptr<void> holder;
+    return fmt::format("is {}", parse_json(text, holder).error_or("not JSON"));
+  }
+  if (type_.is_moment()) {
     return moment_problem(text);
   }
   return type_.is_numeric() ? number_problem(text) : "";

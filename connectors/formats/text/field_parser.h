@@ -25,6 +25,8 @@ struct Target {
   /// The columns were found in the files, not declared.
   bool inferred = false;
   bool live = false;
+  /// As Host::writes_json.
+  bool feeds_json = false;
   /// Bad records that are held at once.
   size_t most_faults = SIZE_MAX;
 };
@@ -60,6 +62,7 @@ class FieldParser {
   std::optional<Datum> parse_blob(std::string_view text, Arena& arena) const;
   std::optional<Datum> parse_number(std::string_view text, Arena& arena) const;
   std::optional<Datum> parse_moment(std::string_view text, Arena& arena) const;
+  std::optional<Datum> timestamp_of(int32_t day, const Moment& moment, std::string_view text) const;
   std::optional<Datum> parse_boolean(std::string_view text) const;
   std::string spelling_problem(std::string_view text) const;
   std::string number_problem(std::string_view text) const;

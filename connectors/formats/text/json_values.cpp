@@ -57,6 +57,29 @@ void write_value(ondemand::value& value, size_t depth, std::string* out) {
   }
 }
 
+/// As it is written.
+std::optional<Datum> read_json_scalar(ondemand::value& value, std::string_view token,
+                                      const Target& target) {
+  if (token[0] != '"') {
+    check_bare_token(token);
+  } else if (target.options.null.has(string_of(value, token))) {
+    return std::nullopt;
+  }
+  return Datum::of_bytes(token);
+}
+
+void warn_of_quoting(const Target& target, std::string_view token) {
+  if (!target.inferred || !target.feeds_json || target.options.all_varchar) {
+    return;
+  }
+  target.options.warnings->add("late kind", target.path, [&] {
+    return fmt::format(
+        "{}: the value that begins with {} stands where the sample had only strings, and becomes a "
+        "string too; declare its column as JSON, or say WITH (sample_size = -1)",
+        printable(target.path), excerpt(token));
+  });
+}
+
 /// Reads the items of nested values, whose strings have no spelling of their own.
 class NestedReader {
  public:
@@ -211,11 +234,20 @@ std::optional<Datum> read_value(ondemand::value& value, const Type& type, const 
       return nested;
     }
   }
+  if (type.is_json() && text[0] != '{' && text[0] != '[') {
+    return read_json_scalar(value, text, target);
+  }
+  if (type.id == TypeId::Varchar && text[0] != '"' && !spelling.is_given) {
+    warn_of_quoting(target, text);
+  }
   bool may_convert = true;
   if (text == "{" || text == "[") {
     std::string written;
     write_value(value, 1, &written);
     text = arena.copy(written);
+    if (type.is_json()) {
+      return Datum::of_bytes(text);
+    }
     may_convert = type.id == TypeId::Varchar;
   } else if (text[0] == '"') {
     text = string_of(value, text);

@@ -92,7 +92,10 @@ bool with_plain_reader(const FieldParser& parser, std::optional<char> mark, cons
       return !parser.has_pattern() && use(SimpleReader<int32_t, read_iso_date>{});
     case TypeId::Timestamp:
     case TypeId::TimestampTz:
-      return !parser.has_pattern() && use(SimpleReader<int64_t, read_iso_timestamp>{});
+      return !parser.has_pattern() && type.zone == nullptr &&
+             use(SimpleReader<int64_t, read_iso_timestamp>{});
+    case TypeId::TimestampNs:
+      return !parser.has_pattern() && use(SimpleReader<int64_t, read_iso_timestamp_ns>{});
     default:
       return false;
   }

@@ -1,10 +1,12 @@
 #include "connectors/formats/text/shape.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_set>
 
 #include "common/names.h"
 #include "common/nested_type.h"
+#include "common/text/calendar.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/text/plain_values.h"
 
@@ -20,8 +22,9 @@ bool is_uuid(std::string_view text) {
   });
 }
 
-Type or_varchar(const Type& type) {
-  return type.id == TypeId::Null ? TypeId::Varchar : type;
+/// A part of a JSON value that has shown nothing may yet be anything.
+Type or_loose(const Type& type) {
+  return type.id == TypeId::Null ? TypeId::LooseJson : type;
 }
 
 }  // namespace
@@ -170,6 +173,10 @@ bool Shape::see_moment(const std::optional<Moment>& moment) {
   if (moment->has_zone) {
     see(kZoned);
   }
+  constexpr int64_t kDaysOfNanos = (kInfiniteTimestamp / 1000 / kMicrosPerDay) - 2;
+  has_nanos_ |= moment->nanos != 0;
+  has_remote_day_ |=
+      std::ranges::any_of(moment->days, [](int32_t day) { return std::abs(day) > kDaysOfNanos; });
   orders_ &= moment->orders;
   order_in_doubt_ |= !moment->day(kAnyOrder);
   return true;
@@ -209,19 +216,27 @@ Type Shape::struct_or_text() const {
     if (!names.insert(lower_ascii(member.name)).second) {
       return TypeId::Varchar;
     }
-    fields.push_back({member.name, or_varchar(member.shape->type())});
+    fields.push_back({member.name, or_loose(member.shape->type())});
   }
   return struct_type(std::move(fields));
 }
 
 Type Shape::type(DecimalMark mark) const {
+  Type type = narrowest_type(mark);
+  return type.id == TypeId::Varchar && has_unquoted_ ? TypeId::LooseJson : type;
+}
+
+Type Shape::narrowest_type(DecimalMark mark) const {
   if (kinds_ == kStruct && !members_.empty()) {
     return struct_or_text();
   }
   if (kinds_ == kList) {
-    return list_type(element_ ? or_varchar(element_->type()) : TypeId::Varchar);
+    return list_type(element_ ? or_loose(element_->type()) : TypeId::LooseJson);
   }
   if (kinds_ != 0 && (kinds_ & ~kAnyMoment) == 0 && orders_ != 0) {
+    if (has_nanos_ && !has_remote_day_) {
+      return TypeId::TimestampNs;
+    }
     if ((kinds_ & kZoned) != 0) {
       return TypeId::TimestampTz;
     }

@@ -76,6 +76,8 @@ class Shape {
   /// A JSON number.
   void see_number(std::string_view text);
   void see(Kind kind) { kinds_ |= kind; }
+  /// A JSON value that is no string, and no null.
+  void see_unquoted() { has_unquoted_ = true; }
   void see_boolean() {
     see(kBoolean);
     says_true_ = says_false_ = true;
@@ -110,6 +112,7 @@ class Shape {
   void see_word(std::string_view text);
   Type number_type(DecimalMark mark) const;
   Type struct_or_text() const;
+  Type narrowest_type(DecimalMark mark) const;
 
   uint16_t kinds_ = 0;
   /// The type is known, so a value that does not fit it is a bad row and tells nothing.
@@ -131,6 +134,10 @@ class Shape {
   bool says_false_ = false;
   DateOrders orders_ = kAnyOrder;
   bool order_in_doubt_ = false;
+  bool has_nanos_ = false;
+  /// A day that a TIMESTAMP_NS may not reach.
+  bool has_remote_day_ = false;
+  bool has_unquoted_ = false;
   std::vector<Member> members_;
   std::unordered_map<std::string, size_t> by_name_;
   size_t next_member_ = 0;

@@ -30,7 +30,7 @@ Survey Survey::of_spellings(const TextOptions& options) {
 
 void Survey::watch(const Field& column, bool is_guessed) {
   const Type& type = column.type;
-  if (type.is_numeric() || type.id == TypeId::Date || type.is_timestamp()) {
+  if (type.is_numeric() || type.is_moment()) {
     root_.member(column.name) = Shape(type, is_guessed);
   }
 }

@@ -44,7 +44,7 @@ TEST(Declarations, AreChecked) {
            {"SET seek_to = 'middle'", "'earliest' or 'latest'"}}) {
     EXPECT_THAT(outcome(statement + "; SELECT 1"), fails("binder", words));
   }
-  EXPECT_THAT(outcome("CREATE TABLE t (a TIME); FROM t"), fails("unsupported", "TIME"));
+  EXPECT_THAT(outcome("CREATE TABLE t (a TIMETZ); FROM t"), fails("unsupported", "TIME"));
 }
 
 TEST(Declarations, InsertFillsTheColumnsItLeavesOut) {

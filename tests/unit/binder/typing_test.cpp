@@ -60,7 +60,7 @@ TEST(Typing, FoldsConstants) {
 
 TEST(Typing, Refusals) {
   EXPECT_THAT(outcome(select("histogram(i)")), fails("unsupported", "histogram"));
-  EXPECT_THAT(outcome(select("string_split(s, ',')")), fails("unsupported", "string_split"));
+  EXPECT_THAT(outcome(select("jaccard(s, s)")), fails("unsupported", "jaccard"));
   EXPECT_THAT(outcome(select("lowr(s)")), fails("binder", "did you mean \"lower\""));
   EXPECT_THAT(outcome(select("lower(i)")), fails("binder", "it takes (VARCHAR)"));
   EXPECT_THAT(outcome(select("i + '1'")), fails("binder", "ambiguous"));
@@ -144,9 +144,8 @@ TEST(Typing, OverloadsThatOnlyDuckDbHas) {
         "date_diff('day', NULL, '2026-01-01')", "regexp_extract('a', 'a', '0')"}) {
     EXPECT_THAT(outcome(select(call)), fails("binder", "ambiguous")) << call;
   }
-  for (const char* call :
-       {"hex(1.5::DOUBLE)", "hex(least(i, 1::UBIGINT))", "lcm(2, least(i, 1::UBIGINT))",
-        "time_bucket(INTERVAL 1 DAY, DATE '2026-01-01', i::VARCHAR)"}) {
+  for (const char* call : {"hex(1.5::DOUBLE)", "hex(least(i, 1::UBIGINT))",
+                           "lcm(2, least(i, 1::UBIGINT))", "list_slice([i], 1, 2, 1)"}) {
     EXPECT_THAT(outcome(select(call)), fails("unsupported", "is not supported")) << call;
   }
 }

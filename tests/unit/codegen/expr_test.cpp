@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "binder/expr_facts.h"
+#include "binder/nested_typing.h"
 #include "binder/typing.h"
 #include "common/nested_encoding.h"
 #include "tests/small_stack.h"

@@ -68,6 +68,20 @@ inline std::vector<std::string_view> spellings_of(TypeId type) {
               "5877642-06-25 (BC)",
               "infinity",
               "-infinity"};
+    case TypeId::Time:
+      return {"00:00:00", "12:34:56.789", "23:59:59.999999", "24:00:00"};
+    case TypeId::TimestampNs:
+      return {"epoch",
+              "1969-12-31 23:59:59.999999999",
+              "1677-09-22 00:00:00",
+              "2262-04-11 23:47:16.854775806",
+              "infinity",
+              "-infinity"};
+    case TypeId::Json:
+    case TypeId::LooseJson:
+      return {"null", "12", "-1e308", "\"12\"", "[]", R"([1, "a", null])", R"({"i": {"12": NaN}})"};
+    case TypeId::Inet:
+      return {"0.0.0.0/0", "10.1.1.7", "255.255.255.255/31", "::/0", "ffff::1"};
     case TypeId::Interval:
       return {"0 days",
               "1 month",
@@ -98,7 +112,7 @@ inline std::vector<Value> values_of(const Type& type) {
     // No text spells the least number, but a file can hold it.
     if (type.id == TypeId::Date) {
       values.emplace_back(type, Datum::of(std::numeric_limits<int32_t>::min()));
-    } else if (type.is_timestamp()) {
+    } else if (type.is_moment()) {
       values.emplace_back(type, Datum::of(std::numeric_limits<int64_t>::min()));
     }
     return values;

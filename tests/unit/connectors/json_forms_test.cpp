@@ -55,12 +55,12 @@ TEST_F(JsonForms, InfersDuckDBsTypes) {
       infer(R"({"a":1,"b":true,"c":"2026-01-31","d":"2026-01-31T01:00:00+01:00","e":"01","f":null}
 {"a":1.5,"g":"4ac7a9e9-607c-4c8a-84f3-843f0191e3fd","h":9223372036854775808,"f":1}
 {"f":"x"})"),
-      ElementsAre("a DOUBLE, b BOOLEAN, c DATE, d TIMESTAMP, e VARCHAR, f VARCHAR, g UUID, "
-                  "h VARCHAR",
+      ElementsAre("a DOUBLE, b BOOLEAN, c DATE, d TIMESTAMP, e VARCHAR, f LOOSE_JSON, g UUID, "
+                  "h LOOSE_JSON",
                   "1.0|true|2026-01-31|2026-01-31 00:00:00|01|NULL|NULL|NULL",
                   "1.5|NULL|NULL|NULL|NULL|1|4ac7a9e9-607c-4c8a-84f3-843f0191e3fd|"
                   "9223372036854775808",
-                  "NULL|NULL|NULL|NULL|NULL|x|NULL|NULL"));
+                  R"(NULL|NULL|NULL|NULL|NULL|"x"|NULL|NULL)"));
 }
 
 TEST_F(JsonForms, NestedValues) {

@@ -142,7 +142,6 @@ TEST(Parser, RefusesValidSqlByName) {
   for (const auto& [sql, name] : std::vector<std::pair<std::string, std::string>>{
            {"FROM t GROUP BY GROUPING SETS (a, b)", "GROUPING SETS"},
            {"SELECT *::TEXT FROM t", "inside an expression"},
-           {"SELECT a IN string_split(b, ',')", "IN with"},
            {"SELECT a COLLATE nocase", "COLLATE"},
            {"FROM t PIVOT (sum(a) FOR b IN (1))", "PIVOT"},
            {"FROM t USING SAMPLE 5", "SAMPLE"},

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "common/error.h"
+#include "common/nested_type.h"
 #include "common/text/exact.h"
 #include "functions/casts.h"
 #include "tests/unit/common/edge_values.h"
@@ -34,6 +35,9 @@ void expect_as_declared(std::string_view name, Native native, const CallSite& si
   for (const Value& value : values) {
     arguments.push_back(value.datum());
   }
+  if (nulls == NullRule::Sees) {
+    arguments.resize(2 * values.size(), Datum::of(true));
+  }
   CallContext context;
   Datum result;
   const Outcome outcome = native(&context, &site, arguments.data(), &result);
@@ -45,7 +49,28 @@ void expect_as_declared(std::string_view name, Native native, const CallSite& si
   }
 }
 
+Value nested(const Type& type, std::string_view text) {
+  const Caster cast(TypeId::Varchar, type);
+  CallContext context;
+  return {type, cast.apply(context, Datum::of_bytes(text)).value().value()};
+}
+
+std::vector<Value> nested_values(TypeId parameter) {
+  if (parameter == TypeId::AnyMap) {
+    const Type type = map_type(TypeId::Varchar, TypeId::BigInt);
+    return {nested(type, "{}"), nested(type, "{i=1, day=NULL}")};
+  }
+  std::vector<Value> values;
+  for (const char* text : {"[]", "[NULL]", "[i, NULL, '', i]", "['$.i']"}) {
+    values.push_back(nested(list_type(TypeId::Varchar), text));
+  }
+  return values;
+}
+
 std::vector<Value> values_for(const Function& function, TypeId parameter) {
+  if (parameter >= TypeId::AnyList) {
+    return nested_values(parameter);
+  }
   std::vector<Type> types{parameter == kAnyType ? TypeId::Varchar : parameter};
   if (parameter == TypeId::Decimal) {
     types = edges::decimal_types();
@@ -62,16 +87,35 @@ std::vector<Value> values_for(const Function& function, TypeId parameter) {
       return value.type().id == TypeId::Integer && value.datum().as<int32_t>() > 100;
     });
   }
+  if (function.name() == "range" || function.name() == "generate_series") {
+    std::erase_if(values,
+                  [](const Value& value) { return value.datum().as<uint64_t>() + 100 > 200; });
+  }
   return values;
+}
+
+Type result_for(const Function& function, const std::vector<Value>& values) {
+  if (function.unifies && (function.result == kAnyType || function.result == TypeId::AnyList)) {
+    return function.result == kAnyType ? TypeId::Varchar : list_type(TypeId::Varchar);
+  }
+  if (function.result == TypeId::AnyStruct) {
+    return struct_type({{"a", values[0].type()}});
+  }
+  const bool like_first = function.result == TypeId::Decimal || function.result == kAnyType;
+  return like_first ? values[0].type() : function.result;
 }
 
 /// Whether the binder would accept the call.
 bool resolves(const Function& function, CallSite& site) {
   try {
+    const std::vector<Argument> given = site.arguments;
     if (function.resolve != nullptr) {
       function.resolve(site);
     }
-    return true;
+    return std::ranges::equal(given, site.arguments,
+                              [](const Argument& one, const Argument& other) {
+                                return !one.type.nested || one.type == other.type;
+                              });
   } catch (const Error&) {
     return false;
   }
@@ -92,10 +136,8 @@ TEST(TrapFree, NativesKeepTheirDeclarations) {
     }
     size_t calls = 0;
     edges::for_each_tuple<Value>(choices, [&](const std::vector<Value>& values) {
-      const bool like_first = function.result == TypeId::Decimal || function.result == kAnyType;
       for (const unsigned constants : {0U, 1U, ~1U}) {
-        CallSite site =
-            site_for(values, like_first ? values[0].type() : function.result, constants);
+        CallSite site = site_for(values, result_for(function, values), constants);
         if (resolves(function, site)) {
           specialise_call(function, site);
           expect_as_declared(function.name(), function.native, site, function.nulls, values);
@@ -103,7 +145,10 @@ TEST(TrapFree, NativesKeepTheirDeclarations) {
         }
       }
     });
-    EXPECT_GT(calls, 0U) << function.name();
+    // Those of lists of numbers, of truths and of lists take no list of texts.
+    EXPECT_TRUE(calls > 0 || function.parameters == std::vector{TypeId::AnyList} ||
+                function.name() == "json_object")
+        << function.name();
   }
 }
 
@@ -115,7 +160,9 @@ TEST(TrapFree, CastsKeepTheirDeclarations) {
         for (const unsigned constants : {0U, 1U}) {
           CallSite site = site_for({value}, to, constants);
           specialise_cast(site);
-          expect_as_declared(to.name(), native, site, NullRule::Strict, {value});
+          // JSON has a null of its own.
+          const NullRule nulls = from.is_json() ? NullRule::MayBeNull : NullRule::Strict;
+          expect_as_declared(to.name(), native, site, nulls, {value});
         }
       }
     }
