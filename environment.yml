@@ -32,6 +32,8 @@ dependencies:
   - libparquet=25.0.0
   - libhwy=1.4.0
   - libmaxminddb=1.12.2
+  - libcurl=8.23.0
+  - libpq=18.6
   - librdkafka=2.14.1
   # The Python package
   - python=3.12

@@ -101,6 +101,10 @@ class Input {
   /// The files or the topic behind it, which no output may overwrite.
   virtual std::vector<std::string> files() const = 0;
 
+  /// Looks at a table's source again. What it gives differs once a new reading may give other rows;
+  /// it is nothing for a source that cannot be read again. One thread may call it again and again.
+  virtual std::optional<std::string> look_for_version() { return std::nullopt; }
+
   /// What was detected, for `explain`: `csv, delimiter ';', header on line 3`.
   virtual std::string describe() = 0;
 };
