@@ -1,5 +1,6 @@
 #include "functions/json_values.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/text/convert.h"
@@ -45,6 +46,14 @@ const char* append_container(const Call& call, const Type& type, Datum value, st
   } else {
     write_json_string(format_value(type, value), out);
   }
+}
+
+size_t count_members_named(JsonNode object, const Schema& fields) {
+  size_t count = 0;
+  object.for_each([&](Text key, JsonNode /*value*/) {
+    count += std::ranges::count(fields, key, &Field::name);
+  });
+  return count;
 }
 
 /// A cast reads strings of JSON without the forms that are not plain.
@@ -100,6 +109,8 @@ const char* append_as_json(const Call& call, const Type& type, Item value, std::
 }
 
 JsonReader::JsonReader(const Type& type, Rules rules) : type_(type), rules_(rules) {
+  // As in DuckDB, a time in JSON that names no zone is UTC, whatever the script's zone.
+  type_.zone = nullptr;
   for (size_t index = 0; type.nested && index < type.nested->children.size(); ++index) {
     children_.emplace_back(type.nested->children[index].type, rules);
   }
@@ -135,8 +146,10 @@ Checked<Item> JsonReader::read_list(const Call& call, JsonNode node) const {
   Checked<Item> item;
   size_t count = 0;
   node.all_of([&](Text key, JsonNode child) {
-    if (has_keys &&
-        !(items[count++] = parse_value(children_[0].type_, call.arena().copy(key), call.arena()))) {
+    if (has_keys) {
+      items[count++] = parse_value(children_[0].type_, call.arena().copy(key), call.arena());
+    }
+    if (has_keys && !items[count - 1]) {
       item = trap("a key in JSON that cannot be converted");
       return false;
     }
@@ -165,6 +178,9 @@ Checked<Item> JsonReader::read_struct(const Call& call, JsonNode node) const {
   }
   if (rules_ == Rules::Cast && node.size() > fields.size()) {
     return trap("an object with a key that is unknown or repeated");
+  }
+  if (rules_ == Rules::Strict && count_members_named(node, fields) > fields.size()) {
+    return trap("an object with a key that is repeated");
   }
   return Datum::of_bytes(encode_nested(*type_.nested, items, call.arena()));
 }

@@ -98,13 +98,21 @@ inline Int128 days_later(const Zone& zone, Int128 instant, int64_t days) {
   return shows_same_time ? adjusted : std::max(moved, adjusted);
 }
 
-/// How many such days lie between two instants, of which `from` is the earlier.
-inline int64_t whole_days(const Zone& zone, Int128 from, Int128 to) {
-  int64_t days = static_cast<int64_t>((to - from) / kMicrosPerDay) + 2;
-  while (days > 0 && days_later(zone, from, days) > to) {
-    --days;
+/// The most steps, forward or backward, that lead from `from` toward `to` and not past it.
+/// `later(steps)` says where they lead, and `guess` is off by one at most.
+template <typename Later>
+int64_t whole_steps(Int128 from, Int128 to, int64_t guess, const Later& later) {
+  const int way = to < from ? -1 : 1;
+  int64_t steps = std::abs(guess) + 2;
+  while (steps > 0 && (later(way * steps) - to) * way > 0) {
+    --steps;
   }
-  return days;
+  return way * steps;
+}
+
+inline int64_t whole_days(const Zone& zone, Int128 from, Int128 to) {
+  return whole_steps(from, to, static_cast<int64_t>((to - from) / kMicrosPerDay),
+                     [&](int64_t days) { return days_later(zone, from, days); });
 }
 
 inline Checked<int64_t> as_bigint(Int128 count) {

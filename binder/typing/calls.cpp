@@ -37,6 +37,8 @@ std::optional<int> cost_of(const Function& function, const Args& args) {
     if (!cost) {
       return std::nullopt;
     }
+    // Of the forms for JSON and for text, a LOOSE_JSON takes the first.
+    total += function.parameter(i) == TypeId::Varchar && as_stored(args[i])->type.is_json() ? 1 : 0;
     // A column without values is most likely of the type that it is reckoned with.
     const auto is_alike = [&](const ExprPtr& other) {
       return other->kind != ExprKind::Constant && other->type.id == function.parameter(i);

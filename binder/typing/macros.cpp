@@ -93,8 +93,8 @@ ExprPtr call_typeof(Args args, Span span) {
 }
 
 template <TypeId Type>
-ExprPtr call_clock(Args /*args*/, Span span) {
-  ExprPtr now = call_function("now", {}, span);
+ExprPtr call_clock(Args args, Span span) {
+  ExprPtr now = call_function("now", std::move(args), span);
   now = Type == TypeId::Time ? make_cast(now, TypeId::Timestamp, CastKind::Explicit) : now;
   return make_cast(now, Type, CastKind::Explicit);
 }
@@ -149,6 +149,16 @@ ExprPtr call_struct_extract(Args args, Span span) {
                 "there is no function " + typing::describe_call("struct_extract", args), span);
   }
   return call_subscript(std::move(args), span);
+}
+
+ExprPtr call_concat(Args args, Span span) {
+  const auto is_a_list = [](const ExprPtr& arg) { return is_list(arg->type); };
+  const auto may_be_list = [&](const ExprPtr& arg) {
+    return is_a_list(arg) || arg->type.id == TypeId::Null;
+  };
+  const bool joins_lists =
+      std::ranges::any_of(args, is_a_list) && std::ranges::all_of(args, may_be_list);
+  return call_function(joins_lists ? "list_concat" : "concat", std::move(args), span);
 }
 
 ExprPtr call_push_front(Args args, Span span) {
@@ -217,6 +227,7 @@ constexpr std::array kMacros = {
     Macro{"->>", 2, call_json_path<true>},
     Macro{"json_extract", 2, call_json_path<false>},
     Macro{"json_extract_string", 2, call_json_path<true>},
+    Macro{"concat", kOneOrMore, call_concat},
     Macro{"json", 1, call_json},
     Macro{"struct_extract", 2, call_struct_extract},
     Macro{"array_push_front", 2, call_push_front},

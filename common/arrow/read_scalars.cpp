@@ -26,10 +26,12 @@ std::string_view viewed_bytes(const ArrowArray& array, size_t slot) {
 }  // namespace
 
 void fail_too_fine(std::string_view what, int64_t nanos) {
-  throw Error(ErrorKind::Input,
-              fmt::format("the {} of {} nanoseconds is finer than a microsecond", what, nanos), {},
-              what == "timestamp" ? "declare the column as TIMESTAMP_NS"
-                                  : "round the column to microseconds first");
+  // In the message, since a rejected row keeps no hint.
+  const std::string_view cure = what == "timestamp" ? "declare the column as TIMESTAMP_NS"
+                                                    : "round the column to microseconds first";
+  throw Error(
+      ErrorKind::Input,
+      fmt::format("the {} of {} nanoseconds is finer than a microsecond; {}", what, nanos, cure));
 }
 
 void fail_out_of_range(Int128 value, std::string_view unit, const Type& type) {

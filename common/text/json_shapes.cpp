@@ -172,7 +172,7 @@ void JsonShapes::learn(std::string_view text) {
   const char* at = text.data();
   size_t place = 0;
   for (const std::string_view scalar : scalars_of_json(text)) {
-    const std::string_view before(at, scalar.data());
+    const std::string_view before(at, scalar.begin());
     choices = &find_or_add(*choices, before).next;
     skeleton.append(before).append(std::to_string(place++));
     at = scalar.data() + scalar.size();

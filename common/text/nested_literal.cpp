@@ -137,8 +137,8 @@ class LiteralReader {
       return place < children.size() && read_item(children[place].type, entry, items_[place]);
     }
     const std::string_view name = unquoted(take_until(entry, ':'), arena_);
-    const auto field = std::ranges::find_if(
-        children, [&](const Field& child) { return same_name(child.name, name); });
+    const auto field =
+        std::ranges::find_if(children, [&](const Field& child) { return child.name == name; });
     return field != children.end() &&
            read_item(field->type, entry, items_[field - children.begin()]);
   }

@@ -43,10 +43,10 @@ bool take_printf_field(Scanner& in, FormatField& field) {
   std::string flags;
   while (const char flag = take_any(in, "-+ 0#,_'")) {
     flags += flag;
+    field.sign = flag == '+' || flag == ' ' ? flag : field.sign;
     field.separator = Text(",_'").contains(flag) ? flag : field.separator;
   }
   field.is_printf = true;
-  field.sign = flags.contains('+') ? '+' : flags.contains(' ') ? ' ' : '-';
   field.is_alternate = flags.contains('#');
   field.align = flags.contains('-') ? '<' : '>';
   field.pads_numbers = flags.contains('0');
@@ -83,7 +83,9 @@ bool take_format_field(Scanner& in, FormatField& field) {
     }
     field.width = take_size(in).value_or(0);
     field.separator = field.separator != 0 ? field.separator : take_any(in, ",_'");
-    if (in.take('.') && !(field.precision = take_size(in))) {
+    const bool has_point = in.take('.');
+    field.precision = has_point ? take_size(in) : std::nullopt;
+    if (has_point && !field.precision) {
       return false;
     }
     field.letter = take_any(in, "dxXobBseEfFgG");

@@ -212,8 +212,14 @@ Checked<int64_t> bucket_in_zone(Interval width, Moment moment, Text name) {
   if (zone == nullptr || (width.days != 0 && width.micros != 0)) {
     return trap(zone == nullptr ? kUnknownZone : "a bucket of both days and time");
   }
+  const Int128 monday = zone->instant_of(Int128{days_from_civil({2000, 1, 3})} * kMicrosPerDay);
+  if (width.days > 0 && width.months == 0 && moment.infinity == 0) {
+    const Int128 whole_millis = moment.instant() - (moment.time % kMicrosPerMilli);
+    const int64_t days = whole_days(*zone, monday, whole_millis) / width.days * width.days;
+    const Int128 start = days_later(*zone, monday, days);
+    return as_timestamp(start > moment.instant() ? days_later(*zone, start, -width.days) : start);
+  }
   if (width.micros != 0) {
-    const Int128 monday = zone->instant_of(Int128{days_from_civil({2000, 1, 3})} * kMicrosPerDay);
     return bucket_start(width, in_utc(moment), moment_at(static_cast<int64_t>(monday)));
   }
   moment.see_from(zone);

@@ -95,6 +95,20 @@ std::optional<DatePart> prepare_unit(CallSite& site) {
   return unit;
 }
 
+/// DuckDB goes to the start of the month or the year first. If the clocks skipped that midnight,
+/// the start of a longer unit has the time that they showed instead.
+Moment start_of_months(Moment moment, int64_t months) {
+  Moment start = moment;
+  start.time = 0;
+  if (moment.zone != nullptr && moment.infinity == 0 && months != 1 && months != 12) {
+    start.days = days_from_civil(first_of_month(start_of_period(moment, months < 12 ? 1 : 12)));
+    const Int128 instant = start.found_again();
+    start.time = static_cast<int64_t>(instant + moment.zone->offset_at(instant) - start.micros());
+  }
+  start.days = days_from_civil(first_of_month(start_of_period(moment, months)));
+  return start;
+}
+
 Checked<int64_t> date_trunc(const Call& call, Text name, Moment moment) {
   const std::optional<DatePart> unit = unit_of(call, name);
   if (!unit) {
@@ -111,11 +125,10 @@ Checked<int64_t> date_trunc(const Call& call, Text name, Moment moment) {
                                            : as_timestamp(moment).value_or(-kInfiniteTimestamp);
   }
   if (const int64_t months = months_in(*unit)) {
-    moment.days = days_from_civil(first_of_month(start_of_period(moment, months)));
-  } else {
-    const int earlier_weeks = unit == IsoYear ? iso_week(moment.days) - 1 : 0;
-    moment.days -= (7 * earlier_weeks) + iso_weekday(moment.days) - 1;
+    return as_instant(start_of_months(moment, months));
   }
+  const int earlier_weeks = unit == IsoYear ? iso_week(moment.days) - 1 : 0;
+  moment.days -= (7 * earlier_weeks) + iso_weekday(moment.days) - 1;
   moment.time = 0;
   return as_instant(moment);
 }
@@ -148,7 +161,20 @@ Checked<int64_t> units_in_zone(const Call& call, Text name, int64_t unit, Moment
   if (unit < kMicrosPerDay) {
     return as_bigint((last - first) / unit);
   }
-  return first <= last ? whole_days(*from.zone, first, last) : -whole_days(*from.zone, last, first);
+  return whole_days(*from.zone, first, last);
+}
+
+/// The same for a unit of so many months.
+int64_t months_in_zone(int64_t months, Moment from, Moment to) {
+  const Int128 first = start_of_months(from, months).found_again();
+  const int64_t guess = start_of_period(to, months) - start_of_period(from, months);
+  const auto later = [&](int64_t count) {
+    Moment moved = start_of_months(from, months);
+    moved.time += static_cast<int64_t>(first + from.zone->offset_at(first) - moved.micros());
+    moved.days = days_from_civil(first_of_month(start_of_period(from, months) + count));
+    return moved.found_again();
+  };
+  return whole_steps(first, start_of_months(to, months).found_again(), guess, later) / months;
 }
 
 /// Counts the boundaries crossed, but whole weeks.
@@ -172,10 +198,16 @@ Checked<std::optional<int64_t>> date_diff(const Call& call, Text name, Moment fr
     return (month_number(to.civil()) / 3) - (month_number(from.civil()) / 3);
   }
   if (const int64_t months = months_in(*unit)) {
-    return (start_of_period(to, months) - start_of_period(from, months)) / months;
+    return from.zone != nullptr
+               ? months_in_zone(months, from, to)
+               : (start_of_period(to, months) - start_of_period(from, months)) / months;
   }
   if (unit == YearWeek && call.type(1).id == TypeId::TimestampTz) {
     return (to.days - iso_weekday(to.days) - from.days + iso_weekday(from.days)) / 7;
+  }
+  if (unit == Week && from.zone != nullptr) {
+    from.time = to.time = 0;
+    return whole_days(*from.zone, from.found_again(), to.found_again()) / 7;
   }
   return unit == IsoYear ? iso_year(to.days) - iso_year(from.days) : (to.days - from.days) / 7;
 }

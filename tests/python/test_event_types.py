@@ -7,7 +7,6 @@ from datetime import UTC, datetime, time, timedelta
 import pandas as pd
 import pyarrow as pa
 import pytest
-
 import tenon
 
 ASOF = "SELECT t.ts, q.bid FROM t ASOF JOIN q ON t.ts >= q.ts"

@@ -152,14 +152,15 @@ typedef struct tenon_call tenon_call;
 typedef struct tenon_value {
   union {
     /* BOOLEAN; an integer; a DECIMAL of up to 18 digits without its point; the days of a DATE and
-     * the microseconds of a TIMESTAMP, from 1970. */
+     * the microseconds of a TIMESTAMP, or the nanoseconds of a TIMESTAMP_NS, from 1970; the
+     * microseconds of a TIME, from midnight. */
     int64_t integer;
     uint64_t ubigint;
     double real; /* FLOAT or DOUBLE. */
     struct {
       const char* data;
       size_t size;
-    } bytes; /* VARCHAR, in UTF-8 and without a final NUL, or BLOB. */
+    } bytes; /* VARCHAR, JSON or INET as UTF-8 text without a final NUL, or BLOB. */
     struct {
       uint64_t low, high;
     } wide; /* A longer DECIMAL, a HUGEINT, or a UUID, whose first digits are the highest. */
