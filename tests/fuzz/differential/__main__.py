@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from multiprocessing.connection import wait
 
 from .cases import SEEDS_FOR_EACH_SCHEMA
+from .forms import BY_NAME
 from .worker import Result, Worker
 
 QUERIES_BETWEEN_TALLIES = 2000
@@ -27,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--seed", type=int, default=0, help="of the first query; the next has +1")
     parser.add_argument("--queries", type=int, default=1000)
-    parser.add_argument("--forms", choices=("joins", "summaries", "all"), default="all")
+    parser.add_argument("--forms", choices=(*BY_NAME, "all"), default="all")
     parser.add_argument("--jobs", type=int, default=1, help="processes; a seed's case is the same")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
     parser.add_argument("--max-failures", type=int, default=20, help="stop after this many")

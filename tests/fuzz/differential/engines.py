@@ -11,7 +11,7 @@ from .feed_oracle import expected
 from .library import planned_scans, run_in_library
 from .oracle import Oracle
 from .ordering import in_order
-from .outcomes import Answer, Failure, Outcome
+from .outcomes import Answer, Failure, Outcome, validate
 from .syntax import Case
 
 
@@ -35,7 +35,7 @@ class Engines:
         try:
             outcome = self._run(case)
             if isinstance(outcome, Answer):
-                outcome.table.validate(full=True)
+                validate(outcome.table)
         except pa.ArrowInvalid as error:
             return Failure("invalid Arrow", str(error))
         if isinstance(outcome, Failure) and outcome.kind == "syntax":

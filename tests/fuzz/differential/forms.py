@@ -1,11 +1,13 @@
-"""The two sorts of case, and which of them a seed gives."""
+"""The sorts of case, and which of them a seed gives."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import cases, judge, shrink
 from .engines import Engines
+from .events import cases as event_cases
+from .events import judge as event_judge
 from .outcomes import Outcome
 from .summaries import cases as summary_cases
 from .summaries import judge as summary_judge
@@ -41,10 +43,20 @@ SUMMARIES = Forms(
     running.on_tenon,
     running.on_duckdb,
 )
+EVENTS = Forms(
+    event_cases.case_of,
+    event_cases.features_of,
+    event_judge.judge,
+    summary_shrink.shrink,
+    running.on_tenon,
+    event_judge.expected,
+)
+BY_NAME: dict[str, Forms[Any]] = {"joins": JOINS, "summaries": SUMMARIES, "events": EVENTS}
 
 
-def forms_of(seed: int, option: str) -> Forms:
+def forms_of(seed: int, option: str) -> Forms[Any]:
     """Under `all` they take turns, two schemas at a time, so that two jobs get as much of each."""
     if option == "all":
-        return (JOINS, SUMMARIES)[seed // (2 * cases.SEEDS_FOR_EACH_SCHEMA) % 2]
-    return JOINS if option == "joins" else SUMMARIES
+        turns = list(BY_NAME.values())
+        return turns[seed // (2 * cases.SEEDS_FOR_EACH_SCHEMA) % len(turns)]
+    return BY_NAME[option]

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import tenon
 
-from .outcomes import Answer, Failure, Outcome, answer_of
+from .outcomes import Answer, Failure, Outcome, answer_of, validate
 from .syntax import Case, Form, Runnable
 
 
@@ -68,7 +68,9 @@ class Playback:
     def _is_two_way(self) -> bool:
         return self.case.select.joins[0].form == Form.TWO_WAY
 
-    def _signal(self, names: list[str], signal: str) -> None:
+    def _signal(
+        self, names: list[str], signal: Literal["history_start", "history_end", "end"]
+    ) -> None:
         self.output += [self.query.signal(name, signal) for name in names]
 
     def _send(self, bursts: list[tuple[int, str, pa.Table]]) -> None:
@@ -124,7 +126,7 @@ def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:
         rows = Playback(query, case).play(streams)
     else:
         rows = query.run(in_batches(data[driving], case))
-    rows.validate(full=True)
+    validate(rows)
     counts_late = streams and not case.select.limit
     late_rows = query.metrics()["late_rows"] if counts_late else None
     return answer_of(with_strings(rows, "offsets"), late_rows=late_rows)

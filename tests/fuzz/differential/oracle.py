@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from .outcomes import Answer, Failure, Outcome
+from .outcomes import Answer, Failure, Outcome, validate
 from .syntax import Runnable
 from .tables import Table
 from .timeline import with_timeline
@@ -52,12 +52,15 @@ class Oracle:
         if duckdb.__version__ != ORACLE_VERSION:
             raise SystemExit(f"the oracle is DuckDB {ORACLE_VERSION}, not {duckdb.__version__}")
         self.is_running = is_running
-        self._connect()
+        self.connect()
 
-    def _connect(self) -> None:
+    def connect(self) -> None:
+        """To a new database, which holds no table."""
         config: dict[str, Any] = {"threads": 1, "autoinstall_known_extensions": False}
         self.connection = duckdb.connect(config=config)
         self.connection.execute("SET TimeZone = 'UTC'")
+        # Tables of addresses only pass through.
+        self.connection.execute("CREATE TYPE INET AS VARCHAR")
         self.loaded: dict[str, tuple[Table, pa.Table]] = {}
 
     def load(self, table: Table) -> pa.Table:
@@ -95,11 +98,22 @@ class Oracle:
         finally:
             self.connection.execute("RESET disabled_optimizers")
 
+    @contextmanager
+    def _in_zone(self, zone: str) -> Iterator[None]:
+        if zone != "UTC":
+            self.connection.execute(f"SET TimeZone = '{zone}'")
+        try:
+            yield
+        finally:
+            if zone != "UTC":
+                self.connection.execute("SET TimeZone = 'UTC'")
+
     def run(self, case: Runnable, sql: str) -> Outcome:
         """`sql` may read the tables of the case."""
         for table in case.used_tables:
             self.load(table)
-        return self._query(sql)
+        with self._in_zone(case.zone):
+            return self._query(sql)
 
     def as_written(self, case: Runnable) -> Outcome:
         return self.run(case, case.sql)
@@ -109,13 +123,13 @@ class Oracle:
         try:
             types = [str(column[1]) for column in self.connection.execute(sql).description]
             table = self.connection.to_arrow_table()
-            table.validate(full=True)
+            validate(table)
         except STATIC_ERRORS as error:
             return Failure("binder", str(error))
         except VALUE_ERRORS as error:
             return Failure("trap", str(error))
         except (duckdb.InternalException, duckdb.FatalException) as error:
-            self._connect()
+            self.connect()
             return Failure("internal", str(error))
         except (duckdb.Error, OSError, UnicodeDecodeError, pa.ArrowInvalid) as error:
             return Failure("other", str(error))
@@ -129,6 +143,7 @@ class Oracle:
 
     def texts(self, case: Runnable) -> list[tuple[str | None, ...]]:
         """The rows of a case that DuckDB answers, as its casts to VARCHAR."""
-        relation = self.connection.sql(case.sql)
-        casts = [f"TRY(#{number + 1}::VARCHAR)" for number in range(len(relation.columns))]
-        return relation.project(", ".join(casts)).fetchall()
+        with self._in_zone(case.zone):
+            relation = self.connection.sql(case.sql)
+            casts = [f"TRY(#{number + 1}::VARCHAR)" for number in range(len(relation.columns))]
+            return relation.project(", ".join(casts)).fetchall()

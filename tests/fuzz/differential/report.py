@@ -28,5 +28,5 @@ def report_of(oracle: Oracle, seed: int, case: Runnable, what: str) -> str:
     if case.settings.on_command_line:
         folder = Path(tempfile.mkdtemp(prefix=f"tenon-seed-{seed}-"))
         head += f"\n# or alone: {Command(oracle, case, folder)}"
-    body = listing(case) if case.has_feeds else block_of(oracle, case, f"seed_{seed}")
+    body = block_of(oracle, case, f"seed_{seed}") if case.is_for_duckdb else listing(case)
     return f"{head}\n\n{body}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 TINY = (1, 2, 3, 7)
 # Each of these may differ from the others, as some faults need one small and another larger.
@@ -10,7 +11,8 @@ THRESHOLDS = (
     *("lane_rows", "chunk_bytes", "scan_rows"),
     *("uncached_rows", "quick_rows", "partition_rows", "dictionary_rows", "timeline_rows"),
 )
-STRINGS = ("offsets", "offsets", "views", "dictionary")
+Strings = Literal["offsets", "views", "dictionary"]
+STRINGS: tuple[Strings, ...] = ("offsets", "offsets", "views", "dictionary")
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class Settings:
     # For SET cpu, or empty for this processor.
     cpu: str = ""
     # The layouts of the driving strings, and of the output's. Only the library has these two.
-    strings_in: str = "offsets"
-    strings_out: str = "offsets"
+    strings_in: Strings = "offsets"
+    strings_out: Strings = "offsets"
     # Only the command line has these two.
     rejects: bool = False
     misses: bool = False

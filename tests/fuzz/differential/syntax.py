@@ -155,18 +155,37 @@ class Runnable(Protocol):
 
     # Its value of --forms.
     forms: ClassVar[str]
-    settings: Settings
-    has_feeds: bool
-    driving: Table | None
-    used_tables: list[Table]
-    # For DuckDB, and for tenon.
-    sql: str
-    query: str
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def driving(self) -> Table | None: ...
+
+    @property
+    def used_tables(self) -> list[Table]: ...
+
+    @property
+    def is_for_duckdb(self) -> bool:
+        """Whether DuckDB can run it as it is written."""
+
+    @property
+    def zone(self) -> str:
+        """The setting TimeZone."""
+
+    @property
+    def sql(self) -> str:
+        """For DuckDB."""
+
+    @property
+    def query(self) -> str:
+        """For tenon."""
 
 
 @dataclass(frozen=True)
 class Case:
     forms: ClassVar[str] = "joins"
+    zone: ClassVar[str] = "UTC"
 
     tables: tuple[Table, ...]
     select: Select
@@ -176,6 +195,10 @@ class Case:
     @property
     def has_feeds(self) -> bool:
         return self.tables[0].is_feed
+
+    @property
+    def is_for_duckdb(self) -> bool:
+        return not self.has_feeds
 
     @property
     def driving(self) -> Table:

@@ -3,15 +3,18 @@
 import multiprocessing
 import signal
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
 from ctypes import c_bool
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection
+from typing import Any
 
 from .engines import Engines
 from .forms import JOINS, Forms, forms_of
 from .judge import Verdict
+from .outcomes import Answer
 from .report import heading, listing, report_of
 from .syntax import Runnable
 
@@ -29,7 +32,7 @@ class Result:
 
 
 def _shrunk_report(
-    engines: Engines, forms: Forms, seed: int, verdict: Verdict, seconds: float
+    engines: Engines, forms: Forms[Any], seed: int, verdict: Verdict, seconds: float
 ) -> str:
     def same_verdict(case: Runnable) -> bool:
         nonlocal verdict
@@ -43,12 +46,24 @@ def _shrunk_report(
     return report_of(engines.oracle, seed, case, what)
 
 
+def _oracle_was_damaged(engines: Engines, forms: Forms[Any], case: Runnable) -> bool:
+    """DuckDB's TRY can write to freed memory, and so change a table that later cases read."""
+    before = forms.on_duckdb(engines, case)
+    engines.oracle.connect()
+    after = forms.on_duckdb(engines, case)
+    if isinstance(before, Answer) and isinstance(after, Answer):
+        return Counter(before.rows) != Counter(after.rows)
+    return type(before) is not type(after)
+
+
 def _result_of(engines: Engines, seed: int, arguments: Namespace) -> Result:
     forms = forms_of(seed, arguments.forms)
     case = forms.case_of(seed)
     if arguments.no_joins and forms is JOINS and case.select.joins:
         return Result("skipped", "join")
     verdict = forms.judge(engines, case)
+    if verdict.group == "failed" and _oracle_was_damaged(engines, forms, case):
+        verdict = forms.judge(engines, case)
     report = ""
     if {verdict.group, verdict.name} & set(arguments.show):
         report = _shrunk_report(engines, forms, seed, verdict, arguments.shrink_seconds)
@@ -66,11 +81,11 @@ def _dies(action: Callable[[], object]) -> bool:
     return process.exitcode != 0
 
 
-def _kills_tenon(forms: Forms, case: Runnable) -> bool:
+def _kills_tenon(forms: Forms[Any], case: Runnable) -> bool:
     return _dies(lambda: forms.on_tenon(Engines(c_bool()), case))
 
 
-def _kills_oracle(forms: Forms, case: Runnable) -> bool:
+def _kills_oracle(forms: Forms[Any], case: Runnable) -> bool:
     return _dies(lambda: forms.on_duckdb(Engines(c_bool()), case))
 
 

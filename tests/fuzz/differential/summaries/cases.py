@@ -1,6 +1,7 @@
 """The summary of each seed, and what it exercises."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -35,27 +36,37 @@ FEATURES = {
 
 
 @dataclass(frozen=True)
-class Summary:
-    forms: ClassVar[str] = "summaries"
-    has_feeds: ClassVar[bool] = False
-    # All tables are given alike.
-    driving: ClassVar[None] = None
+class Drawn(ABC):
+    """A case whose query is made from its choices, and is shrunk through them."""
+
+    forms: ClassVar[str]
 
     tables: tuple[Table, ...]
     choices: Choices
-    # The type of every table's `x`.
-    odd_type: str
     settings: Settings
     eager_traps: bool
 
-    @cached_property
-    def statement(self) -> Query:
-        return Queries(self.odd_type).statement(self.choices.rewound())
+    @property
+    @abstractmethod
+    def statement(self) -> Query: ...
+
+    @property
+    def zone(self) -> str:
+        return "UTC"
+
+    @property
+    def is_for_duckdb(self) -> bool:
+        return True
+
+    @property
+    def driving(self) -> None:
+        """All tables are given alike."""
+        return None
 
     @cached_property
     def used_tables(self) -> list[Table]:
-        names = set(re.findall(r"\bu\d\b", self.statement.sql))
-        return [table for table in self.tables if table.name in names]
+        words = set(re.findall(r"\w+", self.sql))
+        return [table for table in self.tables if table.name in words]
 
     @property
     def sql(self) -> str:
@@ -63,8 +74,21 @@ class Summary:
 
     @property
     def query(self) -> str:
+        zone = "" if self.zone == "UTC" else f"SET TimeZone = '{self.zone}';\n"
         eager = "SET single_side_traps = 'eager';\n" if self.eager_traps else ""
-        return eager + self.sql
+        return zone + eager + self.sql
+
+
+@dataclass(frozen=True)
+class Summary(Drawn):
+    forms: ClassVar[str] = "summaries"
+
+    # The type of every table's `x`.
+    odd_type: str
+
+    @cached_property
+    def statement(self) -> Query:
+        return Queries(self.odd_type).statement(self.choices.rewound())
 
 
 @lru_cache(maxsize=1)
@@ -72,7 +96,7 @@ def _tables_of(schema: int) -> tuple[Table, ...]:
     return random_tables(Random(f"summary tables {schema}"))
 
 
-def _settings(rng: Random, tiny: bool) -> Settings:
+def drawn_settings(rng: Random, tiny: bool) -> Settings:
     settings = random_settings(rng, tiny, reports=False)
     if tiny and rng.random() < 0.4:
         names = rng.sample(STAGE_THRESHOLDS, rng.randint(1, 3))
@@ -88,10 +112,10 @@ def _settings(rng: Random, tiny: bool) -> Settings:
 def case_of(seed: int) -> Summary:
     rng, schema = Random(f"summary {seed}"), seed // SEEDS_FOR_EACH_SCHEMA
     tables = _tables_of(schema)
-    settings = _settings(rng, tiny=seed % 2 == 1)
+    settings = drawn_settings(rng, tiny=seed % 2 == 1)
     choices, odd_type = Choices(rng), tables[0].columns[-1].type
     Queries(odd_type).statement(choices)
-    return Summary(tables, choices, odd_type, settings, eager_traps=rng.random() < 0.8)
+    return Summary(tables, choices, settings, rng.random() < 0.8, odd_type)
 
 
 def features_of(case: Summary) -> Iterator[str]:

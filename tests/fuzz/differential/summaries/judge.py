@@ -1,18 +1,20 @@
 """Decides whether the engines agree on a summary, and if not, whether a rule excuses it."""
 
+from collections.abc import Callable
+
 from ..engines import Engines
 from ..judge import Verdict, first_line
 from ..outcomes import Answer, Failure, Outcome
-from .cases import Summary
+from .cases import Drawn
 from .comparing import compare_answers
-from .rules import RULES, Dispute
+from .rules import RULES, Dispute, Rules
 from .running import on_duckdb, on_tenon
 
 OUR_ERRORS = ("syntax", "binder", "unsupported", "trap", "cardinality")
 WRONG_ERRORS = {"trap": "extra trap", "cardinality": "extra trap"}
 
 
-def _compare(case: Summary, ours: Outcome, theirs: Outcome) -> Verdict:
+def _compare(case: Drawn, ours: Outcome, theirs: Outcome) -> Verdict:
     if isinstance(ours, Answer) and isinstance(theirs, Answer):
         return compare_answers(case.statement, ours, theirs)
     detail = f"tenon: {first_line(ours)}; DuckDB: {first_line(theirs)}"
@@ -28,18 +30,24 @@ def _compare(case: Summary, ours: Outcome, theirs: Outcome) -> Verdict:
     return Verdict("failed", WRONG_ERRORS.get(ours.kind, "wrongly invalid"), detail)
 
 
-def judge(engines: Engines, case: Summary) -> Verdict:
-    ours, theirs = on_tenon(engines, case), on_duckdb(engines, case)
+def judge(engines: Engines, case: Drawn) -> Verdict:
+    return judge_by(engines, case, lambda: on_duckdb(engines, case), RULES)
+
+
+def judge_by(
+    engines: Engines, case: Drawn, expected: Callable[[], Outcome], rules: Rules
+) -> Verdict:
+    ours, theirs = on_tenon(engines, case), expected()
     verdict = _compare(case, ours, theirs)
     if verdict.group != "failed":
         return verdict
 
     def agree_unoptimized() -> bool:
         with engines.oracle.optimizer(False):
-            return _compare(case, ours, on_duckdb(engines, case)).group == "agreed"
+            return _compare(case, ours, expected()).group == "agreed"
 
     dispute = Dispute(case.statement.sql, verdict.name, ours, theirs, agree_unoptimized)
-    for name, applies in RULES.items():
+    for name, applies in rules.items():
         if applies(dispute):
             return Verdict("excluded", name, verdict.detail)
     return verdict

@@ -15,8 +15,9 @@ class Dispute:
     theirs: Outcome
     agree_unoptimized: Callable[[], bool]
 
-    def oracle_alone_fails(self, kind: str) -> bool:
-        is_failure = isinstance(self.theirs, Failure) and self.theirs.kind == kind
+    def oracle_alone_fails(self, kind: str, sign: str = "") -> bool:
+        theirs = self.theirs
+        is_failure = isinstance(theirs, Failure) and theirs.kind == kind and sign in theirs.message
         return is_failure and isinstance(self.ours, Answer)
 
 
@@ -27,16 +28,15 @@ def _oracle_internal_error(dispute: Dispute) -> bool:
 def _oracle_has_no_plan(dispute: Dispute) -> bool:
     """For a SEMI or an ANTI join inside a correlated subquery, or `< ALL` of intervals."""
     signs = ("for flattening", "Unimplemented type for mark join")
-    return dispute.oracle_alone_fails("other") and any(
-        sign in dispute.theirs.message for sign in signs
-    )
+    return any(dispute.oracle_alone_fails("other", sign) for sign in signs)
 
 
 def _oracle_contradicts_itself(dispute: Dispute) -> bool:
     return dispute.agree_unoptimized()
 
 
-RULES: dict[str, Callable[[Dispute], bool]] = {
+Rules = dict[str, Callable[[Dispute], bool]]
+RULES: Rules = {
     "oracle-internal-error": _oracle_internal_error,
     "oracle-has-no-plan": _oracle_has_no_plan,
     "oracle-contradicts-itself": _oracle_contradicts_itself,

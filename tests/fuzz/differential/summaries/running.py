@@ -1,4 +1,4 @@
-"""Runs a summary on tenon and on DuckDB."""
+"""Runs a summary, or a query over events, on tenon and on DuckDB."""
 
 import os
 import tempfile
@@ -11,21 +11,21 @@ import tenon
 from ..command import Command
 from ..engines import Engines
 from ..library import compiled, with_strings
-from ..outcomes import Answer, Failure, Outcome, answer_of
-from .cases import Summary
+from ..outcomes import Answer, Failure, Outcome, answer_of, validate
+from .cases import Drawn
 
 
-def _in_library(engines: Engines, case: Summary) -> Answer:
+def _in_library(engines: Engines, case: Drawn) -> Answer:
     os.environ["TENON_THRESHOLDS"] = case.settings.variable
     data = {table.name: engines.oracle.load(table) for table in case.used_tables}
     # A table may stand only in a CTE that nothing reads.
     with warnings.catch_warnings(action="ignore", category=tenon.InputWarning):
         rows = compiled(case, data).run()
-    rows.validate(full=True)
+    validate(rows)
     return answer_of(with_strings(rows, "offsets"))
 
 
-def on_tenon(engines: Engines, case: Summary) -> Outcome:
+def on_tenon(engines: Engines, case: Drawn) -> Outcome:
     try:
         if not case.settings.on_command_line:
             return _in_library(engines, case)
@@ -37,5 +37,5 @@ def on_tenon(engines: Engines, case: Summary) -> Outcome:
         return Failure("invalid Arrow", str(error))
 
 
-def on_duckdb(engines: Engines, case: Summary) -> Outcome:
+def on_duckdb(engines: Engines, case: Drawn) -> Outcome:
     return engines.oracle.run(case, case.statement.sql + case.statement.oracle_suffix)

@@ -1,0 +1,1 @@
+"""Events as they are: JSON, lists, time zones, nanoseconds, formats and addresses."""

@@ -1,0 +1,51 @@
+"""Where DuckDB is no oracle for a query over events. docs/fuzzing.md lists these."""
+
+from collections import Counter
+
+from ..outcomes import Answer, Failure
+from ..summaries import rules as summary_rules
+from ..summaries.rules import Dispute, Rules
+
+
+def _unknown_zone_escapes_try(dispute: Dispute) -> bool:
+    """To DuckDB it is a missing feature, and not a bad value."""
+    return "TRY" in dispute.sql and dispute.oracle_alone_fails("other", "Unknown TimeZone")
+
+
+def _arrow_taken_for_a_lambda(dispute: Dispute) -> bool:
+    """In `list_transform(j->'$[*]', x -> x)`."""
+    return dispute.oracle_alone_fails("binder", "failed to bind function, either")
+
+
+def _end_of_day_in_a_file(dispute: Dispute) -> bool:
+    """Arrow's reader of files refuses the TIME 24:00:00."""
+    ours = dispute.ours
+    return isinstance(ours, Failure) and "time64[us] 86400000000 is not" in ours.message
+
+
+def _type_of_a_null(dispute: Dispute) -> bool:
+    """DuckDB forgets the type of some calls on a constant NULL, and not of others."""
+    ours, theirs = dispute.ours, dispute.theirs
+    if not (isinstance(ours, Answer) and isinstance(theirs, Answer)):
+        return False
+    has_same_rows = Counter(ours.rows) == Counter(theirs.rows)
+    return dispute.difference == "types" and "CAST(NULL" in dispute.sql and has_same_rows
+
+
+def _try_cast_traps(dispute: Dispute) -> bool:
+    """On a TIMESTAMP that is too far for TIMESTAMP_NS, or an infinite one for TIME."""
+    signs = (
+        "Timestamp(US) to Timestamp(NS)",
+        "infinity can't be cast to the destination type INT64",
+    )
+    return "TRY_CAST" in dispute.sql and any(dispute.oracle_alone_fails("trap", s) for s in signs)
+
+
+RULES: Rules = {
+    "try-cast-traps": _try_cast_traps,
+    "type-of-a-null": _type_of_a_null,
+    "end-of-day-in-a-file": _end_of_day_in_a_file,
+    "arrow-taken-for-a-lambda": _arrow_taken_for_a_lambda,
+    "unknown-zone-escapes-try": _unknown_zone_escapes_try,
+    **summary_rules.RULES,
+}
