@@ -19,6 +19,9 @@ void store_if_alike(std::span<ExprPtr> values);
 /// `value` as a column of the query's result, in which no LOOSE_JSON is left.
 ExprPtr make_output(const ExprPtr& value, bool writes_json);
 
+/// The aggregate `call`, of `keys` from `make_key`, which it takes as they are.
+ExprPtr make_keyed_aggregate(const Expr& call, std::vector<ExprPtr> keys);
+
 ExprPtr make_struct(std::span<const std::string> names, std::vector<ExprPtr> values, Span span);
 /// `operand.name`, of a STRUCT, a MAP or JSON.
 ExprPtr make_struct_field(ExprPtr operand, std::string_view name, Span span = {});

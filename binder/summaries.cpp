@@ -136,7 +136,9 @@ Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns colu
         add_key(group.keys, keys.emplace_back(make_key(value, "DISTINCT on")), columns);
     result.outputs.push_back({name, value->kind == ExprKind::Constant ? value : key});
   }
-  if (std::ranges::any_of(keys, [](const ExprPtr& key) { return as_stored(key) != key; })) {
+  if (std::ranges::any_of(keys, [](const ExprPtr& key) {
+        return as_stored(key) != key || (key->implicit && key->type.nested);
+      })) {
     return first_of_each(std::move(select), keys, columns);
   }
   for (OrderKey& key : result.order) {

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "common/text/convert.h"
+
 namespace tenon::functions {
 namespace {
 
@@ -35,7 +37,7 @@ void append_fixed_key(const Type& type, Datum value, std::string& out) {
 
 bool is_equal_by_bytes(const Type& type) {
   const auto has_equal_spellings = [](const Type& part) {
-    return part.is_floating() || part.id == TypeId::Interval;
+    return part.is_floating() || part.id == TypeId::Interval || part.id == TypeId::LooseJson;
   };
   return type.nested ? !has_part(type, has_equal_spellings) : !has_equal_spellings(type);
 }
@@ -54,7 +56,9 @@ void append_order_key(const Type& type, Item value, std::string& out) {
     }
     out += '\0';
   } else if (type.is_bytes()) {
-    for (const char byte : value->bytes()) {
+    Arena arena;
+    for (const char byte :
+         type.id == TypeId::LooseJson ? loose_text(value->bytes(), arena) : value->bytes()) {
       byte == '\0' ? out.append({'\0', '\1'}) : out += byte;
     }
     out.append(2, '\0');

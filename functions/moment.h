@@ -107,7 +107,8 @@ int64_t whole_steps(Int128 from, Int128 to, int64_t guess, const Later& later) {
   while (steps > 0 && (later(way * steps) - to) * way > 0) {
     --steps;
   }
-  return way * steps;
+  // Across a skipped day, two counts lead to one instant.
+  return way * (steps > 0 && later(way * (steps - 1)) == to ? steps - 1 : steps);
 }
 
 inline int64_t whole_days(const Zone& zone, Int128 from, Int128 to) {

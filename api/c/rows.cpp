@@ -168,9 +168,10 @@ Schema TableData::with_nanoseconds(Schema columns) const {
   for (size_t index = 0; index < columns.size(); ++index) {
     size_t taken = 0;
     const auto next = [&] { return taken < arrays_.size() ? arrays_[taken++] : nullptr; };
-    if (arrow_c::is_in_nanos(*schema().children[index]) &&
-        arrow_c::has_finer_times(schema(), columns[index].name, next)) {
-      columns[index].type = TypeId::TimestampNs;
+    const std::optional<Type> finer =
+        arrow_c::type_with_nanos(*schema().children[index], columns[index].type);
+    if (finer && arrow_c::has_finer_times(schema(), columns[index], next)) {
+      columns[index].type = *finer;
     }
   }
   return columns;

@@ -46,6 +46,24 @@ ExprPtr bind_interval(const ast::Expr& expr, ExprPtr amount) {
   return make_call(function, {std::move(amount)}, expr.span);
 }
 
+ExprPtr within_nanos(const ExprPtr& one, const ExprPtr& other, const Expr& bound, Span span) {
+  const auto interval = bound.constant.datum().as<Interval>();
+  if (interval.months != 0) {
+    refuse("date_diff_within of months on a TIMESTAMP_NS", bound.span);
+  }
+  const auto nanos_of = [&](const ExprPtr& time) {
+    ExprPtr nanos =
+        make_call("epoch_ns", {make_cast(time, TypeId::TimestampNs, CastKind::Implicit)}, span);
+    return make_cast(std::move(nanos), TypeId::HugeInt, CastKind::Implicit);
+  };
+  const auto count = [&](Int128 nanos) {
+    return make_constant(Value(TypeId::HugeInt, Datum::of(nanos)), span);
+  };
+  const Int128 most = interval.total_micros() * 1000;
+  return make_between(make_call("-", {nanos_of(other), nanos_of(one)}, span), count(-most),
+                      count(most), span);
+}
+
 /// `date_diff_within(bound, a, b)` is `b BETWEEN a - bound AND a + bound`.
 ExprPtr bind_time_bound(const Args& args, Span span) {
   if (args.size() != 3) {
@@ -61,8 +79,14 @@ ExprPtr bind_time_bound(const Args& args, Span span) {
     fail_with_hint(args[0]->span, "write 10s, 2m or INTERVAL '10' SECOND",
                    "the bound of date_diff_within must be a constant duration, not below zero");
   }
-  return make_between(args[2], make_call("-", {args[1], bound}, span),
-                      make_call("+", {args[1], bound}, span), span);
+  // Arithmetic goes by microseconds, so that nanoseconds need a test of their own.
+  const bool has_nanos = args[1]->type.id == TypeId::TimestampNs;
+  ExprPtr within = make_between(
+      has_nanos ? make_cast(args[2], TypeId::Timestamp, CastKind::Implicit) : args[2],
+      make_call("-", {args[1], bound}, span), make_call("+", {args[1], bound}, span), span);
+  return has_nanos
+             ? make_and({std::move(within), within_nanos(args[1], args[2], *bound, span)}, span)
+             : within;
 }
 
 ExprPtr bind_call(const ast::Expr& call, Args args, const Names& names) {

@@ -145,8 +145,15 @@ bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call,
     fail(call.span, "{} is no aggregate, so it takes no DISTINCT, ORDER BY, FILTER or OVER",
          call.text);
   }
-  for (size_t index = 0; result.distinct && index < result.call->args.size(); ++index) {
-    make_key(result.call->args[index], "DISTINCT on");
+  if (result.distinct) {
+    std::vector<ExprPtr> keys = result.call->args;
+    for (ExprPtr& key : keys) {
+      key = make_key(key, "DISTINCT on");
+    }
+    // A LOOSE_JSON is told apart by its text.
+    if (!std::ranges::equal(keys, result.call->args, {}, &Expr::type, &Expr::type)) {
+      result.call = make_keyed_aggregate(*result.call, std::move(keys));
+    }
   }
   for (const bound::OrderKey& key :
        result.distinct ? result.order : std::vector<bound::OrderKey>()) {

@@ -149,7 +149,9 @@ std::optional<Type> wider_rich_type(const Type& left, const Type& right) {
     return combined(left, right,
                     [](const Type& one, const Type& other) { return wider_type(one, other); });
   }
-  const bool has_zone = left.id == TimestampTz || right.id == TimestampTz;
+  // DuckDB refuses a TIMESTAMPTZ here even in UTC. But a file's instants become a TIMESTAMP_NS by
+  // their digits alone, and must still meet other instants.
+  const bool has_zone = left.zone != nullptr || right.zone != nullptr;
   return left.is_moment() && right.is_moment() && !has_zone ? std::optional<Type>(TimestampNs)
                                                             : std::nullopt;
 }

@@ -203,6 +203,10 @@ ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span)
 ExprPtr make_key(ExprPtr value, std::string_view action) {
   typing::refuse_opaque(*value, action, value->span);
   value = make_result(std::move(value));
+  if (has_part(value->type, [](const Type& part) { return part.id == TypeId::LooseJson; })) {
+    const Type seen = map_leaves(value->type, typing::seen_type);
+    value = make_cast(std::move(value), seen, CastKind::Implicit);
+  }
   if (value->type.nested && !functions::is_equal_by_bytes(value->type)) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("{} a value of type {} is not supported", action, value->type.name()),

@@ -53,13 +53,23 @@ ExprPtr as_stored(const ExprPtr& value) {
 }
 
 void store_if_alike(std::span<ExprPtr> values) {
-  const auto typed = std::ranges::find_if(
-      values, [](const ExprPtr& value) { return value->type.id != TypeId::Null; });
+  const auto typed =
+      std::ranges::find_if(values, [](const ExprPtr& value) { return as_stored(value) != value; });
+  if (typed == values.end()) {
+    return;
+  }
+  const Type type = as_stored(*typed)->type;
+  const auto is_json_string = [&](const ExprPtr& value) {
+    return type.id == TypeId::LooseJson && value->literal && value->type.id == TypeId::Varchar;
+  };
   const auto is_alike = [&](const ExprPtr& value) {
-    return value->type.id == TypeId::Null || as_stored(value)->type == as_stored(*typed)->type;
+    return value->type.id == TypeId::Null || as_stored(value)->type == type ||
+           is_json_string(value);
   };
   if (std::ranges::all_of(values, is_alike)) {
-    std::ranges::transform(values, values.begin(), as_stored);
+    for (ExprPtr& value : values) {
+      value = is_json_string(value) ? make_cast(value, type, CastKind::Implicit) : as_stored(value);
+    }
   }
 }
 
@@ -69,6 +79,13 @@ ExprPtr make_output(const ExprPtr& value, bool writes_json) {
     return leaf.id != TypeId::LooseJson ? leaf : writes_json ? TypeId::Json : TypeId::Varchar;
   });
   return make_cast(std::move(stored), type, CastKind::Implicit);
+}
+
+ExprPtr make_keyed_aggregate(const Expr& call, std::vector<ExprPtr> keys) {
+  Expr node = call;
+  node.type = map_leaves(call.type, typing::seen_type);
+  node.args = std::move(keys);
+  return typing::finish(std::move(node));
 }
 
 ExprPtr make_struct(std::span<const std::string> names, std::vector<ExprPtr> values, Span span) {

@@ -1,41 +1,45 @@
 #include "common/arrow/finer_times.h"
 
+#include <memory>
 #include <string_view>
 #include <utility>
 
-#include "common/text/calendar.h"
+#include "common/error.h"
+#include "common/nested_type.h"
 
 namespace tenon::arrow_c {
 namespace {
 
-bool has_finer_time(const Batch& batch) {
-  const Column& times = batch.columns[0];
-  for (size_t row = 0; row < batch.rows; ++row) {
-    const auto nanos = times.at<int64_t>(row);
-    if (nanos % 1000 != 0 && !times.is_null(row) && is_finite_timestamp(nanos)) {
-      return true;
+Type with_nanos(std::string_view format, Type type) {
+  if (type.nested) {
+    auto nested = std::make_shared<NestedType>(*type.nested);
+    for (size_t index = 0; index < nested->child_spellings.size(); ++index) {
+      Type& child = nested->children[index].type;
+      child = with_nanos(nested->child_spellings[index].format, child);
     }
+    type.nested = std::move(nested);
   }
-  return false;
+  return type.is_timestamp() && format.starts_with("tsn") ? TypeId::TimestampNs : type;
 }
 
 }  // namespace
 
-bool is_in_nanos(const ArrowSchema& field) {
-  return std::string_view(field.dictionary != nullptr ? field.dictionary->format : field.format)
-      .starts_with("tsn");
+std::optional<Type> type_with_nanos(const ArrowSchema& field, const Type& type) {
+  Type finer = with_nanos((field.dictionary != nullptr ? *field.dictionary : field).format, type);
+  return finer != type ? std::optional(std::move(finer)) : std::nullopt;
 }
 
-bool has_finer_times(const ArrowSchema& schema, const std::string& column,
+bool has_finer_times(const ArrowSchema& schema, const Field& column,
                      const std::function<SharedArray()>& next) {
-  const Importer importer(schema, {{column, TypeId::TimestampNs}}, "");
+  const Importer importer(schema, {column}, "");
   while (const SharedArray array = next()) {
-    for (size_t begin = 0; std::cmp_less(begin, array->length);) {
-      const Batch batch = importer.import(array, begin, array->length - begin);
-      if (has_finer_time(batch)) {
-        return true;
+    try {
+      for (size_t begin = 0; std::cmp_less(begin, array->length);) {
+        begin += importer.import(array, begin, array->length - begin).rows;
       }
-      begin += batch.rows;
+    } catch (const Error&) {
+      // Any other fault of these values is met again when the rows are read.
+      return true;
     }
   }
   return false;

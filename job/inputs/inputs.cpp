@@ -10,6 +10,7 @@
 #include "driver/bounds.h"
 #include "driver/early_filter.h"
 #include "job/inputs/source_adapters.h"
+#include "job/inputs/zone_doubts.h"
 #include "planner/conjuncts.h"
 #include "planner/plan.h"
 #include "planner/stages.h"
@@ -311,6 +312,7 @@ void Inputs::check_ports(const driver::Query& query) {
   }
   refuse_endless_waits(query);
   warn_of_doubts(query);
+  warn_of_lost_zones(query, supervisor_);
   if (spec_.follow && !follows_any) {
     throw Error(ErrorKind::Usage, "--follow needs a stream, but the query reads only tables", {},
                 "pass the file that grows with --stream, or declare it with CREATE STREAM");

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
+#include "common/text/calendar.h"
 #include "common/text/convert.h"
 #include "job/recording/replay_lines.h"
 #include "runtime/scheduler/clock.h"
@@ -46,7 +47,7 @@ std::string watermark_text(const runtime::Event& event) {
 
 Recorder::Recorder(const std::string& path, const driver::Query& query,
                    const runtime::WallClock* wall_clock, io::Patience& patience)
-    : file_(path, patience) {
+    : file_(path, patience), has_zone_(query.bound().settings.zone != nullptr) {
   if (wall_clock != nullptr) {
     file_.append(start_line(*query.bound().started_at, wall_clock->zero()));
   }
@@ -60,7 +61,11 @@ Recorder::Recorder(const std::string& path, const driver::Query& query,
     if (&*first == &port) {
       file_.append(declaration(port, query.bound().relations[port.relation]));
     }
-    streams_.push_back({opening, port.columns, io::JsonRows(port.columns)});
+    const Schema quoted = with_quoted_json(port.columns);
+    if (!std::ranges::equal(quoted, port.columns, {}, &Field::type, &Field::type)) {
+      opening += R"(,"quoted_json":true)";
+    }
+    streams_.push_back({opening, port.columns, io::JsonRows(quoted)});
   }
 }
 
@@ -86,7 +91,8 @@ void Recorder::record(size_t port, const runtime::Event& event, size_t begin, si
       write_row(stream, event, row);
     }
   } else if (event.kind == EventKind::Watermark) {
-    file_.append(fmt::format(R"({},"watermark":"{}"}})", stream.opening, watermark_text(event)));
+    file_.append(fmt::format(R"({},"watermark":"{}{}"}})", stream.opening, watermark_text(event),
+                             has_zone_ && is_finite_timestamp(event.watermark) ? "+00" : ""));
   } else if (event.kind == EventKind::Malformed) {
     file_.append(fmt::format(R"({},"malformed":{}}})", stream.opening, json_quoted(event.fault)));
   } else {

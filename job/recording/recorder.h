@@ -37,6 +37,8 @@ class Recorder {
   void write_row(const Stream& stream, const runtime::Event& event, size_t row);
 
   LogFile file_;
+  /// The script has one, in which a time without an offset would be read.
+  bool has_zone_;
   std::vector<Stream> streams_;
   int64_t now_ = 0;
   int64_t written_time_ = 0;

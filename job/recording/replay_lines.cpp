@@ -8,6 +8,7 @@
 
 #include "common/limits.h"
 #include "common/names.h"
+#include "common/nested_type.h"
 #include "common/text/calendar.h"
 #include "common/text/times.h"
 #include "job/files/files.h"
@@ -66,7 +67,7 @@ int64_t time_in(const std::string& text, std::string_view what, const ReplayLine
 }
 
 void read_watermark(Json value, ReplayLine& line) {
-  const std::string text = text_of(value);
+  const std::string& text = line.time = text_of(value);
   line.event.kind = EventKind::Watermark;
   line.event.watermark = time_in(text, "the watermark", line);
   const std::optional<int64_t> nanos = parse_timestamp_ns(text);
@@ -156,6 +157,8 @@ constexpr std::array kMembers = {
     Member{"former", Kind::Event, false, read_former},
     Member{"waited_ms", Kind::Event, false, read_waited},
     Member{"early", Kind::Event, false, read_early},
+    Member{"quoted_json", Kind::Event, false,
+           [](Json v, ReplayLine& l) { l.has_quoted_json = v.get_bool(); }},
     Member{"port", Kind::Event, false,
            [](Json v, ReplayLine& l) { l.port = v.get_uint64().value(); }},
     Member{"moves_watermark", Kind::Event, false,
@@ -225,6 +228,15 @@ void read_members(simdjson::ondemand::document& document, ReplayLine& line) {
 
 std::string_view signal_name(EventKind kind) {
   return std::ranges::find(kSignals, kind, &Signal::second)->first;
+}
+
+Schema with_quoted_json(Schema columns) {
+  for (Field& column : columns) {
+    column.type = map_leaves(column.type, [](const Type& leaf) {
+      return leaf.id == TypeId::Json ? TypeId::Varchar : leaf;
+    });
+  }
+  return columns;
 }
 
 Error ReplayLine::error(std::string_view problem, std::string hint) const {

@@ -31,6 +31,10 @@ struct ReplayLine {
   runtime::Event event;
   /// The JSON text of a row, or of what an Echo prints.
   std::string json;
+  /// Its JSON columns are strings that hold their text.
+  bool has_quoted_json = false;
+  /// Of a Watermark, as it was written.
+  std::string time;
   std::vector<std::string> unchanged;
   /// The JSON text of Event::former, or else empty.
   std::string former;
@@ -51,6 +55,10 @@ struct ReplayLine {
   /// error[input], with the place of this line.
   Error error(std::string_view problem, std::string hint = {}) const;
 };
+
+/// The columns as a recording holds them. JSON is text there, so that its spaces and its `null`
+/// last.
+Schema with_quoted_json(Schema columns);
 
 class ReplayReader {
  public:

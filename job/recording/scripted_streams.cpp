@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "common/text/times.h"
 #include "connectors/formats/json/row_decoder.h"
 #include "planner/stages.h"
 
@@ -88,6 +89,7 @@ struct ScriptedStreams::Stream {
   size_t index;
   const Port& port;
   io::JsonRowDecoder decoder;
+  io::JsonRowDecoder quoted_decoder;
   bool skips_history;
   bool is_skipping = false;
   bool ended = false;
@@ -118,6 +120,7 @@ ScriptedStreams::ScriptedStreams(const driver::Query& query, Inputs& inputs,
     }
     // Every column is decoded, so that a slip in a script shows even where it is not read.
     streams_.push_back(std::make_unique<Stream>(index, port, io::JsonRowDecoder(port.columns),
+                                                io::JsonRowDecoder(with_quoted_json(port.columns)),
                                                 !is_recorded && skips_history(query, port)));
     sources_.push_back(&streams_.back()->queue);
   }
@@ -166,18 +169,24 @@ void ScriptedStreams::push(ReplayLine line) {
   } else if (stream->is_skipping && !stream->ended) {
     return;
   }
+  const bound::Relation& relation = query_.bound().relations[stream->port.relation];
+  if (event.kind == EventKind::Watermark && relation.watermark) {
+    const Zone* const zone = relation.columns[relation.watermark->column].type.zone;
+    event.watermark = parse_timestamptz(line.time, zone).value_or(event.watermark);
+  }
   if (event.kind == EventKind::Rows) {
+    io::JsonRowDecoder& decoder = line.has_quoted_json ? stream->quoted_decoder : stream->decoder;
     event.unchanged_columns = unchanged_columns(line, stream->port.columns);
     if (!line.former.empty()) {
-      if (const std::optional<std::string> fault = stream->decoder.append(line.former)) {
+      if (const std::optional<std::string> fault = decoder.append(line.former)) {
         throw line.error(*fault);
       }
-      event.former = stream->decoder.finish();
+      event.former = decoder.finish();
     }
-    if (std::optional<std::string> fault = stream->decoder.append(line.json)) {
+    if (std::optional<std::string> fault = decoder.append(line.json)) {
       event = {.kind = EventKind::Malformed, .fault = std::move(*fault)};
     } else {
-      event.batch = stream->decoder.finish();
+      event.batch = decoder.finish();
     }
   }
   event.origin = std::make_shared<LineOrigin>(std::move(line.place));

@@ -127,7 +127,10 @@ class ColumnarInput final : public Input {
         merge(columns, files_.open(files_.bytes_of(file)).columns, unites);
       }
     }
-    if (!is_live() && std::ranges::any_of(columns, &Type::is_timestamp, &Field::type)) {
+    const auto has_times = [](const Field& column) {
+      return has_part(column.type, &Type::is_timestamp);
+    };
+    if (!is_live() && std::ranges::any_of(columns, has_times)) {
       find_nanoseconds(files_, columns);
     }
     return columns;

@@ -14,7 +14,7 @@ bool has_finer_time(const OpenRecords& file, int column) {
   file.records->select({.columns = {column},
                         .rows = thresholds.scan_rows,
                         .batch = {Account(), thresholds.batch_bytes, 1}});
-  return arrow_c::has_finer_times(*file.records->schema(), file.columns[column].name,
+  return arrow_c::has_finer_times(*file.records->schema(), file.columns[column],
                                   [&] { return file.records->next(); });
 }
 
@@ -26,10 +26,12 @@ bool look_into(const ColumnarFiles& files, const RecordBytes& bytes, Schema& col
   for (int index = 0; index < schema->n_children; ++index) {
     const auto own = std::ranges::find_if(
         columns, [&](const Field& each) { return same_name(each.name, file.columns[index].name); });
-    if (own != columns.end() && own->type.is_timestamp() &&
-        arrow_c::is_in_nanos(*schema->children[index])) {
-      has_any = true;
-      own->type = has_finer_time(files.open(bytes), index) ? TypeId::TimestampNs : own->type;
+    const std::optional<Type> finer =
+        own == columns.end() ? std::nullopt
+                             : arrow_c::type_with_nanos(*schema->children[index], own->type);
+    has_any |= finer.has_value();
+    if (finer && has_finer_time(files.open(bytes), index)) {
+      own->type = *finer;
     }
   }
   return has_any;

@@ -66,7 +66,8 @@ std::string describe_names(std::string_view names) {
 std::string function_list() {
   std::map<std::string_view, std::map<std::string, std::vector<const Function*>>> families;
   for (const Function& function : all_functions()) {
-    if (!function.aggregate) {
+    // The binder writes these two for `= ANY` and for the order of nested values.
+    if (!function.aggregate && function.names != "equals_any" && function.names != "order_key") {
       families[function.names][family_signature(function) + family_of(function.result)].push_back(
           &function);
     }
