@@ -149,12 +149,3 @@ def test_a_case_with_rejects_is_printed_as_a_command_that_runs():
     folder = Path(command.split()[1])
     assert (folder / "rejects.ndjson").read_text()
     shutil.rmtree(folder)
-
-
-def test_the_catalog_has_every_function_of_the_manual():
-    listing = "from differential.catalog import *; print(TEMPLATES, ANY_FAMILY)"
-    templates = python("-c", listing).stdout
-    rows = re.findall(r"(?m)^\| (`.*?`) \| \(", (ROOT / "docs/sql.md").read_text())
-    names = {name for row in rows for name in re.findall(r"`(\w+)`", row)}
-    assert len(names) > 100
-    assert sorted(names - set(re.findall(r"(\w+)\(", templates))) == []

@@ -41,7 +41,14 @@ def _try_cast_traps(dispute: Dispute) -> bool:
     return "TRY_CAST" in dispute.sql and any(dispute.oracle_alone_fails("trap", s) for s in signs)
 
 
+def _nanoseconds_meet_instants(dispute: Dispute) -> bool:
+    """tenon lets them in UTC, and DuckDB wants a cast."""
+    signs = ("TIMESTAMP_NS", "TIMESTAMP WITH TIME ZONE")
+    return all(dispute.oracle_alone_fails("binder", sign) for sign in signs)
+
+
 RULES: Rules = {
+    "nanoseconds-meet-instants": _nanoseconds_meet_instants,
     "try-cast-traps": _try_cast_traps,
     "type-of-a-null": _type_of_a_null,
     "end-of-day-in-a-file": _end_of_day_in_a_file,
