@@ -28,7 +28,7 @@ bool shows_as_text(const FormatField& field, const Type& type) {
 }
 
 std::string sign_of(const FormatField& field, bool is_negative) {
-  return is_negative ? "-" : field.sign == '-' ? "" : std::string(1, field.sign);
+  return is_negative ? "-" : field.sign == '-' || field.sign == 0 ? "" : std::string(1, field.sign);
 }
 
 void set_off_thousands(char separator, std::string& number) {
@@ -101,14 +101,15 @@ Shown show(const FormatField& field, const Type& type, Datum value) {
 
 bool can_show(const FormatField& field, const Type& type) {
   if (shows_as_text(field, type)) {
-    const bool is_for_numbers = field.align == '=' || field.sign != '-' || field.is_alternate;
+    const bool is_for_numbers = field.align == '=' || field.sign != 0 || field.is_alternate;
     return has_letter(field, "s") && (field.is_printf || !is_for_numbers);
   }
   if (type.id == TypeId::Double) {
     return has_letter(field, "eEfFgG");
   }
   return field.is_printf ? has_letter(field, "diuxXobc")
-                         : has_letter(field, "dxXobB") && !field.precision;
+                         : has_letter(field, "dxXobB") && !field.precision &&
+                               (field.sign == 0 || !type.is_unsigned());
 }
 
 bool is_erratic(const FormatField& field, const Type& type) {

@@ -17,7 +17,8 @@ struct FormatField {
   char align = 0;
   /// printf's flag `0`, which text ignores.
   bool pads_numbers = false;
-  char sign = '-';
+  /// `+`, `-`, a space, or 0 if none is given.
+  char sign = 0;
   bool is_alternate = false;
   /// Sets off thousands.
   char separator = 0;

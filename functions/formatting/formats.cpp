@@ -73,8 +73,7 @@ bool take_format_field(Scanner& in, FormatField& field) {
   field.argument = take_size(in).value_or(field.argument);
   if (in.take(':')) {
     take_alignment(in, field);
-    const char sign = take_any(in, "+- ");
-    field.sign = sign != 0 ? sign : '-';
+    field.sign = take_any(in, "+- ");
     field.separator = take_any(in, ",_'");
     field.is_alternate = in.take('#');
     if (in.take('0')) {

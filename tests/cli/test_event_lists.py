@@ -216,3 +216,8 @@ def test_a_list_past_the_budget_is_refused_before_it_takes_the_memory(tenon, que
 def test_lists_that_fit_one_at_a_time_are_not_refused(tenon, query, wanted):
     tenon.write("n.csv", "n\n" + "10000\n" * 2000)
     assert tenon.rows("-c", SMALL + query) == [str(wanted)]
+
+
+def test_format_gives_no_sign_to_an_unsigned_number(tenon):
+    assert tenon.rows("-c", "SELECT format('{:-}', 2), printf('%+d', 2::UBIGINT)") == ["2,+2"]
+    tenon.fails("trap", "run", "-c", "SELECT format('{:-}', 2::UBIGINT)")

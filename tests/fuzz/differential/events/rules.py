@@ -26,6 +26,8 @@ def _end_of_day_in_a_file(dispute: Dispute) -> bool:
 def _type_of_a_null(dispute: Dispute) -> bool:
     """DuckDB forgets the type of some calls on a constant NULL, and not of others."""
     ours, theirs = dispute.ours, dispute.theirs
+    if dispute.oracle_alone_fails("binder", "UNNEST requires a single list"):
+        return "CAST(NULL" in dispute.sql
     if not (isinstance(ours, Answer) and isinstance(theirs, Answer)):
         return False
     has_same_rows = Counter(ours.rows) == Counter(theirs.rows)
@@ -47,7 +49,25 @@ def _nanoseconds_meet_instants(dispute: Dispute) -> bool:
     return all(dispute.oracle_alone_fails("binder", sign) for sign in signs)
 
 
+def _list_sum_of_39_digits(dispute: Dispute) -> bool:
+    """DuckDB gives a value that its own type cannot hold, and Arrow refuses that."""
+    return "list_" in dispute.sql and dispute.oracle_alone_fails("other", "fit in precision")
+
+
+def _outer_item_in_a_lambda(dispute: Dispute) -> bool:
+    """In FROM, DuckDB's lambdas do not see the items of an earlier UNNEST."""
+    return "->" in dispute.sql and dispute.oracle_alone_fails("binder", "Referenced table")
+
+
+def _any_in_a_lambda(dispute: Dispute) -> bool:
+    """To DuckDB, `= ANY(list)` is a subquery."""
+    return dispute.oracle_alone_fails("binder", "subqueries in lambda expressions")
+
+
 RULES: Rules = {
+    "any-in-a-lambda": _any_in_a_lambda,
+    "list-sum-of-39-digits": _list_sum_of_39_digits,
+    "outer-item-in-a-lambda": _outer_item_in_a_lambda,
     "nanoseconds-meet-instants": _nanoseconds_meet_instants,
     "try-cast-traps": _try_cast_traps,
     "type-of-a-null": _type_of_a_null,
