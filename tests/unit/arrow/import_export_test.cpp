@@ -231,7 +231,7 @@ TEST(Import, RefusesValuesThatWouldBeLost) {
   };
   EXPECT_EQ(failure(arrow::timestamp(TimeUnit::NANO), "[1000, 1001]"),
             "input: column \"c\" of \"t\": the timestamp of 1001 nanoseconds is finer than a "
-            "microsecond");
+            "microsecond; declare the column as TIMESTAMP_NS");
   EXPECT_THAT(failure(arrow::timestamp(TimeUnit::SECOND), "[9300000000000]"),
               HasSubstr("out of range for TIMESTAMP"));
   EXPECT_THAT(failure(arrow::date64(), "[5]"), HasSubstr("not a whole number of days"));

@@ -60,7 +60,7 @@ TEST_F(JsonForms, InfersDuckDBsTypes) {
                   "1.0|true|2026-01-31|2026-01-31 00:00:00|01|NULL|NULL|NULL",
                   "1.5|NULL|NULL|NULL|NULL|1|4ac7a9e9-607c-4c8a-84f3-843f0191e3fd|"
                   "9223372036854775808",
-                  R"(NULL|NULL|NULL|NULL|NULL|"x"|NULL|NULL)"));
+                  "NULL|NULL|NULL|NULL|NULL|x|NULL|NULL"));
 }
 
 TEST_F(JsonForms, NestedValues) {
