@@ -107,9 +107,10 @@ bool can_show(const FormatField& field, const Type& type) {
   if (type.id == TypeId::Double) {
     return has_letter(field, "eEfFgG");
   }
-  return field.is_printf ? has_letter(field, "diuxXobc")
-                         : has_letter(field, "dxXobB") && !field.precision &&
-                               (field.sign == 0 || !type.is_unsigned());
+  const bool takes_sign = !type.is_unsigned() && type.id != TypeId::HugeInt;
+  return field.is_printf
+             ? has_letter(field, "diuxXobc")
+             : has_letter(field, "dxXobB") && !field.precision && (field.sign == 0 || takes_sign);
 }
 
 bool is_erratic(const FormatField& field, const Type& type) {
