@@ -27,6 +27,7 @@ dependencies:
   - zlib=1.3.2
   - zstd=1.5.7
   # The command line
+  - aws-sdk-cpp=1.11.833
   - cli11=2.7.2
   - libarrow=25.0.0
   - libparquet=25.0.0

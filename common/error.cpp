@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "common/url.h"
 
 namespace tenon {
 namespace {
@@ -62,6 +63,11 @@ std::string underline(std::string_view sql, std::string_view origin, Span span) 
                      std::string(std::max<size_t>(1, count_characters(place)), '^'));
 }
 
+/// Any other error may quote the script or the command line.
+bool quotes_rows(ErrorKind kind) {
+  return kind == ErrorKind::Trap || kind == ErrorKind::Cardinality || kind == ErrorKind::Input;
+}
+
 }  // namespace
 
 std::string_view name_of(ErrorKind kind) {
@@ -85,12 +91,15 @@ int exit_code_of(ErrorKind kind) {
 }
 
 Error::Error(ErrorKind kind, std::string message, std::optional<Span> span, std::string hint)
-    : kind_(kind), message_(std::move(message)), span_(span), hint_(std::move(hint)) {}
+    : kind_(kind),
+      message_(quotes_rows(kind) ? std::move(message) : hide_url_secrets(std::move(message))),
+      span_(span),
+      hint_(std::move(hint)) {}
 
 std::string Error::render(std::string_view sql, std::string_view origin) const {
   std::string text = fmt::format("error[{}]: {}\n", name_of(kind_), printable(message_));
   if (span_ && !sql.empty()) {
-    text += underline(sql, origin, *span_);
+    text += underline(hide_url_secrets(std::string(sql)), origin, *span_);
   }
   if (!hint_.empty()) {
     text += fmt::format("help: {}\n", printable(hint_));

@@ -7,6 +7,7 @@ pkg_check_modules(MAXMINDDB REQUIRED IMPORTED_TARGET GLOBAL libmaxminddb>=1.12)
 
 tenon_layer(connectors tenon_runtime)
 include(arrow.cmake)
+include(remote.cmake)
 
 target_link_libraries(tenon_connectors PRIVATE FastFloat::fast_float hwy::hwy simdjson::simdjson
   PkgConfig::MAXMINDDB PkgConfig::RDKAFKA)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -117,6 +118,8 @@ struct Opening {
   bool is_resumed = false;
   /// It is followed and has declared columns, so it may begin without a file.
   bool waits_for_files = false;
+  /// As Host::wants_stop. It must stay valid as long as the input.
+  std::function<bool()> wants_stop;
 };
 
 /// Opens `options["path"]`: files, folders, globs, a FIFO, or `-`; or else `options["connector"]`.

@@ -14,7 +14,7 @@ namespace tenon::io {
 struct OutputClosed {};
 
 struct WriteRequest {
-  /// Empty or `-` for standard output; `kafka://...` for a topic.
+  /// Empty or `-` for standard output; `kafka://...` for a topic; `s3://...` for an object.
   std::string path;
   /// table, csv, tsv, ndjson, parquet or arrow; empty to follow the path or the terminal.
   std::string format;
@@ -55,8 +55,8 @@ TextForm text_form_for(const WriteRequest& request);
 
 std::unique_ptr<Sink> open_output(const WriteRequest& request);
 
-/// Whether an output is meant as a URL, even if it is mistyped. No message may show such a text,
-/// since it may hold a password.
+/// Whether an output is meant as a URL, even if it is mistyped, and is no file on a filesystem such
+/// as S3. No message may show such a text, since it may hold a password.
 bool looks_like_url(std::string_view output);
 
 }  // namespace tenon::io

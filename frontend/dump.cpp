@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
+#include "common/url.h"
 #include "frontend/parser.h"
 
 namespace tenon::frontend {
@@ -65,7 +66,7 @@ class Dumper {
   void line(size_t depth, std::string_view kind, std::string_view detail = {}) {
     text_.append(2 * depth, ' ').append(kind);
     if (!detail.empty()) {
-      text_.append(" ").append(printable(detail));
+      text_.append(" ").append(printable(hide_url_secrets(std::string(detail))));
     }
     text_ += '\n';
   }

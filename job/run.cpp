@@ -315,8 +315,8 @@ class Runner final : runtime::Listener {
 }  // namespace
 
 Outcome run(const JobSpec& spec, Supervisor& supervisor) {
-  BoundJob job(spec, supervisor);
   try {
+    BoundJob job(spec, supervisor);
     return Runner(job).run();
   } catch (const runtime::Cancelled&) {
     return Outcome::Unfinished;

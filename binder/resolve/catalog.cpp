@@ -14,6 +14,7 @@
 #include "binder/typing.h"
 #include "common/limits.h"
 #include "common/names.h"
+#include "common/url.h"
 
 namespace tenon::resolve {
 namespace {
@@ -261,7 +262,8 @@ size_t Catalog::get(const ast::Path& name, std::vector<std::string> others) cons
 }
 
 size_t Catalog::add_file(const std::string& path, Span span) {
-  return add_file({.name = path, .inferred = true, .options = {{"path", path}}, .span = span});
+  return add_file(
+      {.name = shown_path(path), .inferred = true, .options = {{"path", path}}, .span = span});
 }
 
 size_t Catalog::add_file(bound::Relation relation) {

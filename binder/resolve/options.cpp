@@ -11,6 +11,7 @@
 #include "binder/resolve/errors.h"
 #include "binder/resolve/type_names.h"
 #include "common/names.h"
+#include "common/url.h"
 
 namespace tenon::resolve {
 namespace {
@@ -158,7 +159,7 @@ bound::Relation bind_file_reader(const ast::TableFunction& call, Span span, Budg
     refuse(function + " of anything but a path or a list of paths", span);
   }
   const std::string paths = text_or_list("path", *path);
-  bound::Relation relation{.name = fmt::to_string(fmt::join(unpack_list(paths), ", ")),
+  bound::Relation relation{.name = fmt::to_string(fmt::join(unpack_list(shown_paths(paths)), ", ")),
                            .inferred = true,
                            .options = {{"path", paths}, {"format", std::string(reader->second)}},
                            .span = span};

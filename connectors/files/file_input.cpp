@@ -1,9 +1,11 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/url.h"
 #include "connectors/files/any_pipe.h"
 #include "connectors/files/columnar/columnar_input.h"
 #include "connectors/files/files.h"
@@ -37,9 +39,9 @@ const Format& declared_format(const std::string& relation, const std::string& va
                           format_choices(is_read_from_files), printable(value)));
 }
 
-const Format* columnar_format_of_file(const std::string& path) {
+const Format* columnar_format_of_file(const FileSystem& filesystem, const std::string& path) {
   std::string start(kMagicBytes, '\0');
-  start.resize(filesystem_of(path).open(path)->read_at(0, start.data(), start.size()));
+  start.resize(filesystem.open(path)->read_at(0, start.data(), start.size()));
   return columnar_format_of(start);
 }
 
@@ -57,7 +59,7 @@ std::unique_ptr<Input> open_files(const std::string& relation, const TextOptions
                                   FileSet set, const std::vector<ListedFile>& files) {
   const Format* format = format_of_file(options, files.empty() ? options.path : files.front().path);
   if (format == nullptr && !files.empty()) {
-    format = columnar_format_of_file(files.front().path);
+    format = columnar_format_of_file(set.filesystem(), files.front().path);
   }
   return is_columnar(format)
              ? open_columnar_files(relation, options, *format, std::move(set), files)
@@ -66,16 +68,19 @@ std::unique_ptr<Input> open_files(const std::string& relation, const TextOptions
 
 std::unique_ptr<Input> open_rows(const std::string& relation, const Options& options,
                                  const Opening& opening) {
-  const TextOptions parsed = parse_text_options(relation, options, opening.types);
+  TextOptions parsed = parse_text_options(relation, options, opening.types);
   if (parsed.path.empty()) {
     throw Error(ErrorKind::Usage, fmt::format("{} has no path to read from", printable(relation)),
                 {}, "give it one: WITH (path = '...')");
   }
-  const std::optional<FileStatus> status = filesystem_of(parsed.path).status(parsed.path);
+  const std::shared_ptr<const FileSystem> filesystem = mount(parsed.paths, opening.wants_stop);
+  parsed.path = fmt::to_string(fmt::join(parsed.paths, ", "));
+  const std::optional<FileStatus> status =
+      is_url(parsed.path) ? std::nullopt : filesystem->status(parsed.path);
   if (status && !status->regular && !status->directory) {
     return as_data_set(open_pipe(relation, parsed), parsed, {}, opening.warn);
   }
-  FileSet set(parsed);
+  FileSet set(parsed, filesystem);
   const std::vector<ListedFile> files = set.find(opening);
   return as_data_set(open_files(relation, parsed, std::move(set), files), parsed, files,
                      opening.warn);

@@ -23,6 +23,15 @@ std::string literal_pattern(std::string_view path) {
   return pattern;
 }
 
+PathMeaning FileSystem::meaning_of(const std::string& path) const {
+  const std::optional<FileStatus> found = status(path);
+  if (!found) {
+    return {.pattern = path};
+  }
+  const char* const within = path.ends_with('/') ? "**" : "/**";
+  return {literal_pattern(path) + (found->directory ? within : ""), found->directory};
+}
+
 void ListedFile::check_whole(const FileStatus& now) const {
   if (now.identity == status.identity && now.size < status.size) {
     throw_shortened(path);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,7 @@ namespace tenon::io {
 
 struct FileStatus {
   /// It stays with a file when that is renamed: its device, its inode and when it was made.
+  /// That of a remote object is of one version: its name, its ETag and its size.
   std::array<uint64_t, 3> identity{};
   uint64_t size = 0;
   /// In nanoseconds since 1970. A copy may take over `modified`, but not `touched`.
@@ -58,6 +60,20 @@ struct Listing {
   size_t effort = 0;
 };
 
+/// The files that a path stands for.
+struct PathMeaning {
+  std::string pattern;
+  bool is_folder = false;
+};
+
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  uint64_t size() const { return end - begin; }
+  bool holds(uint64_t offset) const { return begin <= offset && offset < end; }
+};
+
 /// Hears of changes in folders. It may miss some, such as those made by another machine.
 class FolderWatch {
  public:
@@ -80,6 +96,8 @@ class ReadableFile {
   virtual FileStatus status() const = 0;
   /// Gives no bytes only at the end of the file.
   virtual size_t read_at(uint64_t offset, char* out, size_t room) const = 0;
+  /// The next reads will be of these ranges, in any order, and each from its start to its end.
+  virtual void expect(std::span<const ByteRange> /*ranges*/) const {}
 
   /// Reads bytes that the file is known to have had, and throws if they are gone.
   void read_known(uint64_t offset, char* out, size_t count) const;
@@ -108,6 +126,11 @@ class WritableFile {
 class FileSystem {
  public:
   virtual ~FileSystem() = default;
+
+  /// The name under which it knows `path` from now on, and which holds no secret.
+  virtual std::string admit(const std::string& path) { return path; }
+  /// A file itself, all within a folder, or else what the path matches as a glob.
+  virtual PathMeaning meaning_of(const std::string& path) const;
 
   /// Nothing if the file cannot be found; `open` then says why.
   virtual std::optional<FileStatus> status(const std::string& path) const = 0;

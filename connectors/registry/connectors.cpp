@@ -95,7 +95,8 @@ bool looks_like_url(std::string_view output) {
            (text.contains(fmt::format("{}.", connector.name)) && text.contains('?') &&
             text.contains('='));
   };
-  return text.contains("://") || std::ranges::any_of(kConnectors, is_meant);
+  return !is_remote_output(output) &&
+         (text.contains("://") || std::ranges::any_of(kConnectors, is_meant));
 }
 
 TextForm text_form_for(const WriteRequest& request) {

@@ -12,10 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/url.h"
 #include "connectors/filesystems/local/glob.h"
 #include "connectors/filesystems/registry/filesystems.h"
 #include "job/checkpoint/checkpoint_store.h"
 #include "job/files/files.h"
+#include "job/guards/url_guard.h"
 
 namespace tenon::job {
 namespace {
@@ -46,7 +48,7 @@ struct Output {
 
 std::vector<Output> outputs_of(const JobSpec& spec) {
   std::vector<Output> outputs;
-  if (!spec.output_is_url()) {
+  if (!spec.output_is_url() && !is_url(spec.output)) {
     outputs.push_back({"--output", spec.output_is_stdout() ? "-" : spec.output});
   }
   for (Output& output : std::vector<Output>{{"--metrics", spec.metrics},
@@ -148,7 +150,11 @@ void check_can_create(const std::string& path) {
 
 void guard_outputs(const JobSpec& spec, const driver::Query& query, const Inputs& inputs) {
   const std::vector<Output> outputs = outputs_of(spec);
+  guard_urls(spec, input_patterns(spec, query, inputs));
   for (const std::string& pattern : input_patterns(spec, query, inputs)) {
+    if (is_url(pattern)) {
+      continue;
+    }
     refuse_overwriting(outputs, pattern);
     refuse_overwriting_any(outputs, pattern);
     if (spec.follow || !spec.checkpoint.empty()) {

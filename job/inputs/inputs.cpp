@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "common/url.h"
 #include "connectors/output.h"
 #include "driver/bounds.h"
 #include "driver/early_filter.h"
@@ -31,6 +32,14 @@ std::string supply_hint(const bound::Relation& relation) {
 
 bool has_connector(const bound::Relation& relation) {
   return !relation.input && relation.options.contains("connector");
+}
+
+void refuse_following_urls(const bound::Relation& relation, const std::string& paths) {
+  if (std::ranges::any_of(unpack_list(paths), is_url)) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("--follow cannot follow the URL of \"{}\"", relation.name), {},
+                "only local files are followed; a table may come from a URL");
+  }
 }
 
 io::Role role_of(const driver::Query& query, const Port& port) {
@@ -190,7 +199,8 @@ io::Input* Inputs::open(const bound::Relation& relation) {
       .types = relation.types,
       .warn = host().warn,
       .is_resumed = earlier_.exists() && relation.is_stream,
-      .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred};
+      .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred,
+      .wants_stop = host().wants_stop};
   auto input = io::open_input(relation.name, options, opening);
   return opened_.emplace(relation.name, std::move(input)).first->second.get();
 }
@@ -307,6 +317,9 @@ void Inputs::check_ports(const driver::Query& query) {
                        std::ranges::count(tables, port.relation);
     if (roles > 1 && is_live(relation)) {
       throw read_twice_error(relation);
+    }
+    if (spec_.follow && relation.is_stream && !port.history_only) {
+      refuse_following_urls(relation, path_of(relation).value_or(""));
     }
     follows_any |= relation.is_stream && !port.history_only && is_external(relation);
   }

@@ -7,12 +7,13 @@
 
 #include "common/error.h"
 #include "common/limits.h"
+#include "common/url.h"
 #include "job/files/files.h"
 
 namespace tenon::job {
 
 std::string Script::resolve(const std::string& named) const {
-  if (named == "-" || named.empty() || is_special_file(path)) {
+  if (named == "-" || named.empty() || is_url(named) || is_special_file(path)) {
     return named;
   }
   return std::filesystem::path(path).parent_path() / named;

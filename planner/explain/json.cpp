@@ -5,6 +5,7 @@
 #include "binder/expr_facts.h"
 #include "binder/tree.h"
 #include "common/names.h"
+#include "common/url.h"
 #include "planner/explain/explain.h"
 #include "planner/explain/outline.h"
 #include "planner/explain/wording.h"
@@ -153,7 +154,7 @@ class JsonPlan {
         {"source", json_quoted(relation.is_stream   ? stream
                                : relation.is_staged ? "stage"
                                                     : "table")},
-        {"path", path == relation.options.end() ? kNull : json_quoted(path->second)},
+        {"path", path == relation.options.end() ? kNull : json_quoted(shown_paths(path->second))},
         {"reads", array(column_names(relation, wanted_columns(source)), json_quoted)},
         {"steps", array(pipeline.steps, [&](const Step& each) { return object(step(each)); })},
     });

@@ -9,6 +9,7 @@
 #include "common/names.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
+#include "common/url.h"
 #include "planner/lookup.h"
 
 namespace tenon::plan {
@@ -167,8 +168,8 @@ std::string options_text(const bound::Relation& relation) {
   for (const auto& [name, value] : relation.options) {
     if (name != "path") {
       parts.push_back(name);
-    } else if (value != relation.name) {
-      parts.push_back(fmt::format("path = '{}'", value));
+    } else if (shown_paths(value) != relation.name) {
+      parts.push_back(fmt::format("path = '{}'", shown_paths(value)));
     }
   }
   return parts.empty() ? "" : fmt::format("WITH ({})", joined(parts));

@@ -14,6 +14,7 @@
 #include "common/error.h"
 #include "common/machine.h"
 #include "common/names.h"
+#include "common/url.h"
 #include "connectors/output.h"
 #include "tools/cli/console.h"
 
@@ -51,7 +52,7 @@ int64_t parse_duration(std::string_view text) {
 
 void add_input(const std::string& text, bool is_stream, std::vector<job::InputSpec>& inputs) {
   const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size()) {
+  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size() || is_url(text)) {
     throw Error(ErrorKind::Usage, fmt::format("{} takes NAME=PATH, not '{}'",
                                               is_stream ? "--stream" : "--table", text));
   }

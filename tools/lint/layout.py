@@ -40,6 +40,8 @@ LIBRARIES = {
     "LLVM": (r"llvm(-c)?/", "codegen"),
     "libarrow": (r"arrow/", "connectors"),
     "parquet": (r"parquet/", "connectors"),
+    "libcurl": (r"curl/", "connectors"),
+    "the AWS SDK": (r"aws/", "connectors"),
     "libmaxminddb": (r"maxminddb", "connectors"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }

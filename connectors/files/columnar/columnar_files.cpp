@@ -10,7 +10,6 @@
 #include "common/arrow/import.h"
 #include "common/error.h"
 #include "common/names.h"
-#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -23,7 +22,7 @@ RecordBytes ColumnarFiles::bytes_of(const ListedFile& listed) const {
   if (pipe) {
     return {.pipe = pipe};
   }
-  std::shared_ptr<const ReadableFile> file = filesystem_of(listed.path).open(listed.path);
+  std::shared_ptr<const ReadableFile> file = set->filesystem().open(listed.path);
   const FileStatus status = file->status();
   listed.check_whole(status);
   return {.file = std::move(file), .size = status.size};

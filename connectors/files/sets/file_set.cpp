@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/url.h"
 #include "connectors/files/sets/rotation.h"
-#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -32,11 +33,12 @@ void append(Listing& listing, Listing more) {
 
 }  // namespace
 
-FileSet::FileSet(const TextOptions& options)
-    : filesystem_(&filesystem_of(options.paths.front())), warnings_(options.warnings) {
+FileSet::FileSet(const TextOptions& options, std::shared_ptr<const FileSystem> filesystem)
+    : filesystem_(std::move(filesystem)), warnings_(options.warnings) {
   for (const std::string& path : options.paths) {
-    Part& part = parts_.emplace_back(path, pattern_of(path));
-    if (filesystem_->status(path).value_or(FileStatus{}).directory) {
+    const PathMeaning meaning = filesystem_->meaning_of(path);
+    Part& part = parts_.emplace_back(path, meaning.pattern);
+    if (meaning.is_folder) {
       part.format = format_in_folder(part, options);
     }
   }
@@ -44,7 +46,7 @@ FileSet::FileSet(const TextOptions& options)
 
 const Format* FileSet::format_in_folder(const Part& folder, const TextOptions& options) const {
   for (const char* log : {"_delta_log", "metadata/version-hint.text", ".hoodie"}) {
-    if (filesystem_->status(folder.path + '/' + log)) {
+    if (filesystem_->status(folder.path + (folder.path.ends_with('/') ? "" : "/") + log)) {
       throw Error(ErrorKind::Unsupported,
                   fmt::format("{} is a table whose {} says which of its files count",
                               printable(folder.path), log),
@@ -123,7 +125,7 @@ std::vector<ListedFile> FileSet::find(const Opening& opening) const {
 size_t FileSet::add_rotated(Listing& listing) const {
   const size_t own = listing.files.size();
   for (const Part& part : parts_) {
-    if (part.pattern.ends_with('*') || part.pattern.empty()) {
+    if (part.pattern.ends_with('*') || part.pattern.empty() || is_url(part.path)) {
       continue;
     }
     Listing rotated = filesystem_->list(part.pattern + "[.-][0-9]*");

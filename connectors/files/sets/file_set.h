@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ namespace tenon::io {
 class FileSet {
  public:
   /// Throws for a folder whose files do not make one table.
-  explicit FileSet(const TextOptions& options);
+  FileSet(const TextOptions& options, std::shared_ptr<const FileSystem> filesystem);
 
   /// In the order of the paths, and sorted within each.
   Listing list() const;
@@ -42,7 +43,7 @@ class FileSet {
   Listing list(const Part& part) const;
   bool is_foreign(const ListedFile& file, const Part& part) const;
 
-  const FileSystem* filesystem_;
+  std::shared_ptr<const FileSystem> filesystem_;
   std::shared_ptr<Warnings> warnings_;
   std::vector<Part> parts_;
   std::set<std::string> skipped_;

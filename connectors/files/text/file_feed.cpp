@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "common/url.h"
 #include "connectors/files/sets/lookout.h"
 #include "connectors/files/sets/rotation.h"
 #include "connectors/files/text/census.h"
@@ -99,7 +100,9 @@ class FileFeed final : public Feed {
       if (trails_.set.is_skipped(file.path)) {
         continue;
       }
-      const std::optional<FileStatus> found = filesystem_.status(file.path);
+      // To open a remote file takes no request, but to ask for its status does.
+      const std::optional<FileStatus> found =
+          is_url(file.path) ? std::nullopt : filesystem_.status(file.path);
       const FileStatus status = found ? *found : filesystem_.open(file.path)->status();
       file.check_whole(status);
       trails_.enqueue(trails_.add({.path = file.path, .status = status, .unread = status.size}));
@@ -175,7 +178,7 @@ class FileFeed final : public Feed {
   std::shared_ptr<const ReadableFile> open_listed(const Mark& mark, bool is_history) const {
     if (!trails_.follow) {
       std::shared_ptr<const ReadableFile> file = filesystem_.open(mark.path);
-      if (!is_plain_ && file->status().identity != mark.status.identity) {
+      if ((!is_plain_ || is_url(mark.path)) && file->status().identity != mark.status.identity) {
         throw_rewritten(mark.path);
       }
       return file;

@@ -12,7 +12,6 @@
 #include "connectors/files/text/read_ahead.h"
 #include "connectors/files/text/text_source.h"
 #include "connectors/filesystems/file_stream.h"
-#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
@@ -226,10 +225,10 @@ class TextFiles final : public TextInput {
   }
 
  private:
-  static ChunkReader open(const std::string& path, const TextOptions& options,
-                          const Schema* declared) {
+  ChunkReader open(const std::string& path, const TextOptions& options,
+                   const Schema* declared) const {
     auto bytes =
-        std::make_unique<FileStream>(filesystem_of(path).open(path), FileStream::kNoLimit, false);
+        std::make_unique<FileStream>(set_.filesystem().open(path), FileStream::kNoLimit, false);
     return {std::move(bytes), path, options, declared};
   }
 

@@ -95,6 +95,22 @@ void collect_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& 
   }
 }
 
+/// Where the pages of these columns lie, as far as a footer that may be damaged says.
+std::vector<ByteRange> ranges_of(const parquet::RowGroupMetaData& group,
+                                 const std::vector<int>& leaves) {
+  std::vector<ByteRange> ranges;
+  for (const int leaf : leaves) {
+    const auto chunk = group.ColumnChunk(leaf);
+    const int64_t dictionary = chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : 0;
+    const int64_t data = chunk->data_page_offset();
+    const int64_t begin = dictionary > 0 ? std::min(dictionary, data) : data;
+    if (begin >= 0 && chunk->total_compressed_size() > 0) {
+      ranges.emplace_back(begin, static_cast<uint64_t>(begin) + chunk->total_compressed_size());
+    }
+  }
+  return ranges;
+}
+
 /// libparquet's field, with every INTERVAL in it as one.
 std::shared_ptr<arrow::Field> with_intervals(const parquet::arrow::SchemaField& source,
                                              const parquet::SchemaDescriptor& file) {
@@ -150,7 +166,7 @@ std::shared_ptr<arrow::ArrayData> decode_intervals(const std::shared_ptr<arrow::
 
 class ParquetFile final : public RecordFile {
  public:
-  explicit ParquetFile(const RecordBytes& bytes) {
+  explicit ParquetFile(const RecordBytes& bytes) : file_(bytes.file) {
     pool_->failure().rethrow_after([&] { reader_ = open_reader(bytes, pool_); });
     metadata_ = reader_->parquet_reader()->metadata();
     // Some writers leave the file's own total at 0.
@@ -210,6 +226,9 @@ class ParquetFile final : public RecordFile {
   arrow_c::SharedArray next() override {
     while (group_ || next_group_ < metadata_->num_row_groups()) {
       if (!group_) {
+        if (file_) {
+          file_->expect(ranges_of(*metadata_->RowGroup(next_group_), leaves_));
+        }
         pool_->failure().rethrow_after(
             [this] { check_int96(*reader_->parquet_reader(), next_group_, leaves_); });
         group_end_ = rows_read_ + metadata_->RowGroup(next_group_)->num_rows();
@@ -243,6 +262,8 @@ class ParquetFile final : public RecordFile {
     return arrow::RecordBatch::Make(schema_, batch.num_rows(), std::move(columns));
   }
 
+  /// Null for a pipe.
+  std::shared_ptr<const ReadableFile> file_;
   std::shared_ptr<ArrowPool> pool_ = std::make_shared<ArrowPool>(ArrowPool::OnRefusal::Fail);
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
