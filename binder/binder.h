@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,8 @@ struct Environment {
   bool writes_json = false;
   /// Stands for the time of the system. See Query::started_at.
   std::optional<int64_t> now;
+  /// As frontend::Parameters. Null if the caller has no way to give any.
+  const std::map<std::string, std::string>* parameters = nullptr;
 };
 
 /// Parses and binds a script.

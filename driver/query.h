@@ -95,7 +95,10 @@ class Session {
 
   /// Loads the table again and swaps it in. A Run that has begun keeps the old one; a failure
   /// changes nothing. `open` is also asked for the relations that `is_reread` names.
-  void replace_table(size_t relation, const TableOpener& open);
+  /// `before_swap` may throw to call it off. The result holds the old rows, so that the caller can
+  /// choose the thread that frees them: once it is their only holder, no Run has them.
+  std::shared_ptr<const void> replace_table(size_t relation, const TableOpener& open,
+                                            const std::function<void()>& before_swap = nullptr);
   /// Whether its rows may be needed again: it drives a joining subquery, or another stage reads it.
   bool is_reread(size_t relation) const;
 

@@ -92,7 +92,8 @@ const runtime::Engine& Session::engine() const {
   return parts_->head->engine();
 }
 
-void Session::replace_table(size_t relation, const TableOpener& open) {
+std::shared_ptr<const void> Session::replace_table(size_t relation, const TableOpener& open,
+                                                   const std::function<void()>& before_swap) {
   const std::scoped_lock guard(parts_->replacing);
   Evaluation loading(*parts_->backstage, {open});
   std::vector<std::pair<const StageEngine*, runtime::Program>> programs;
@@ -102,10 +103,15 @@ void Session::replace_table(size_t relation, const TableOpener& open) {
       programs.emplace_back(stage.get(), stage->reloaded(relation, loading.opener()));
     }
   }
+  if (before_swap) {
+    before_swap();
+  }
+  std::shared_ptr<const void> old = parts_->head->wiring();
   for (auto& [stage, program] : programs) {
     stage->engine().state().swap_program(std::move(program));
   }
   parts_->publish(open);
+  return old;
 }
 
 bool Session::is_reread(size_t relation) const {

@@ -295,8 +295,8 @@ class Dumper {
 
 }  // namespace
 
-std::string dump_ast(std::string_view sql) {
-  return Dumper().dump(parse_script(sql));
+std::string dump_ast(std::string_view sql, const Parameters* parameters) {
+  return Dumper().dump(parse_script(sql, parameters));
 }
 
 }  // namespace tenon::frontend

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,8 +9,12 @@
 
 namespace tenon::frontend {
 
-/// Throws error[syntax], error[unsupported] or error[limit]. Any thread may call it.
-ast::Script parse_script(std::string_view sql);
+/// By name, in lower case. `$name` stands for the value as a string literal would.
+using Parameters = std::map<std::string, std::string>;
+
+/// Throws error[syntax], error[unsupported] or error[limit]; and if there are `parameters`,
+/// error[usage] for a name that they lack. Any thread may call it.
+ast::Script parse_script(std::string_view sql, const Parameters* parameters = nullptr);
 
 /// Nothing if `text` is not one type. Spans, also those of errors, count from its start.
 std::optional<ast::TypeName> parse_type(std::string_view text);

@@ -131,7 +131,7 @@ std::string explain_plan(BoundJob& job, const ExplainRequest& request) {
 
 std::string explain(const JobSpec& spec, const ExplainRequest& request, Supervisor& supervisor) {
   if (request.stage == Stage::Ast) {
-    return frontend::dump_ast(spec.script.sql);
+    return frontend::dump_ast(spec.script.sql, &spec.parameters);
   }
   if (request.stage == Stage::Bound) {
     Inputs inputs(spec, supervisor);

@@ -106,6 +106,12 @@ class Replay final : runtime::Listener {
         return put("metrics", runtime::to_json(session_->engine().metrics()));
       case Kind::Restart:
         return restart();
+      case Kind::Reloaded:
+        return job_.supervisor.warn(
+            fmt::format(
+                "{}, {}: the run had reloaded \"{}\" by here, but a replay has one version of it",
+                line.place.source, line.place.position, line.stream),
+            {});
       default:
         throw line.error("a declaration or started_at must come before every other line");
     }

@@ -15,6 +15,7 @@
 #include "job/guards/topic_guard.h"
 #include "job/inputs/bound_job.h"
 #include "job/recording/recorder.h"
+#include "job/reload/reloader.h"
 #include "job/reports/monitor.h"
 #include "job/reports/row_reports.h"
 #include "planner/stages.h"
@@ -40,9 +41,17 @@ class Runner final : runtime::Listener {
         reports_(job),
         wall_clock_(query_.new_wall_clock()) {}
 
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner() override { stop_reloading(); }
+
   Outcome run() {
     check();
+    watch_tables();
     open_outputs(load());
+    if (reloader_) {
+      reloader_->start(*session_, reports_);
+    }
     try {
       return stream();
     } catch (...) {
@@ -69,6 +78,29 @@ class Runner final : runtime::Listener {
     if (!spec_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
       supervisor_.warn("--misses has no lines for the two-way join itself",
                        "under LEFT JOIN its misses are the rows with NULLs");
+    }
+  }
+
+  void watch_tables() {
+    if (!is_bounded_) {
+      reloader_.emplace(job_);
+    } else if (spec_.reload) {
+      supervisor_.warn("--reload has no effect on a job that ends by itself", "add --follow");
+    }
+  }
+
+  void stop_reloading() {
+    if (reloader_) {
+      reloader_->stop();
+    }
+  }
+
+  void tell_of_reloads() {
+    for (const std::string& table :
+         reloader_ ? reloader_->take_news() : std::vector<std::string>()) {
+      if (recorder_) {
+        recorder_->mark_reload(table);
+      }
     }
   }
 
@@ -105,11 +137,17 @@ class Runner final : runtime::Listener {
 
   void load_tables() {
     runtime::Options options = reports_.engine_options();
-    options.cancelled = [this] { return is_all_or_nothing() && supervisor_.wants_stop(); };
+    options.cancelled = [this] {
+      return reloader_ ? reloader_->is_abandoning()
+                       : is_all_or_nothing() && supervisor_.wants_stop();
+    };
     options.wall_clock = wall_clock_;
     options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
     session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
-    inputs_.skip_by_keys_of(*session_);
+    // The keys of a later version are not known.
+    if (!reloader_) {
+      inputs_.skip_by_keys_of(*session_);
+    }
   }
 
   void open_sources(std::span<const std::optional<std::string>> positions = {}) {
@@ -139,7 +177,9 @@ class Runner final : runtime::Listener {
     if (!spec_.record.empty()) {
       recorder_.emplace(spec_.record, query_, wall_clock_.get(), job_.patience);
     }
-    monitor_.emplace(job_, engine(), sources_.by_port);
+    monitor_.emplace(job_, engine(), sources_.by_port, [this] {
+      return reloader_ ? reloader_->statuses() : std::vector<TableStatus>();
+    });
     scheduler_.emplace(engine(), sources_.by_port, *clock_, static_cast<Listener&>(*this));
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
@@ -150,6 +190,8 @@ class Runner final : runtime::Listener {
 
   Outcome stream() {
     const bool finished = scheduler_->run();
+    stop_reloading();
+    tell_of_reloads();
     if (!finished && is_all_or_nothing()) {
       throw runtime::Cancelled{};
     }
@@ -266,6 +308,7 @@ class Runner final : runtime::Listener {
   }
 
   std::optional<int64_t> between_events(int64_t now) override {
+    tell_of_reloads();
     if (now >= next_second_) {
       next_second_ = now + runtime::kSecond;
       // Input that never pauses must not hold a few rows back for ever.
@@ -296,6 +339,8 @@ class Runner final : runtime::Listener {
   RowReports reports_;
   std::shared_ptr<runtime::WallClock> wall_clock_;
   std::optional<Checkpointer> checkpointer_;
+  /// Of a live job. The session's sources may refer to it.
+  std::optional<Reloader> reloader_;
   std::optional<driver::Session> session_;
   Sources sources_;
   std::optional<runtime::SystemClock> clock_;

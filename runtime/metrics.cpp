@@ -52,15 +52,6 @@ std::string json_of(const JoinMetrics& join) {
                             average.find_first_of(".e") == std::string::npos ? ".0" : "");
 }
 
-std::string label_of(const JoinMetrics& join) {
-  std::string escaped;
-  for (const char letter : printable(join.alias)) {
-    escaped += letter == '\\' || letter == '"' ? "\\" : "";
-    escaped += letter;
-  }
-  return fmt::format(R"({{join="{}"}})", escaped);
-}
-
 /// Writes the type of a metric, and returns its full name.
 std::string declare(std::string& text, std::string_view name, bool is_counter) {
   std::string full = fmt::format("tenon_{}{}", name, is_counter ? "_total" : "");
@@ -69,6 +60,15 @@ std::string declare(std::string& text, std::string_view name, bool is_counter) {
 }
 
 }  // namespace
+
+std::string prometheus_label(std::string_view name, std::string_view value) {
+  std::string escaped;
+  for (const char letter : printable(value)) {
+    escaped += letter == '\\' || letter == '"' ? "\\" : "";
+    escaped += letter;
+  }
+  return fmt::format(R"({{{}="{}"}})", name, escaped);
+}
 
 std::string to_json(const Metrics& metrics) {
   std::string text = fmt::format(R"({{"gate": "{}")", metrics.gate_open ? "open" : "closed");
@@ -93,7 +93,7 @@ std::string to_prometheus(const Metrics& metrics) {
     const std::string full = declare(text, fmt::format("join_{}", name), is_counter);
     for (const JoinMetrics& join : metrics.joins) {
       if (const std::optional value = value_of(join)) {
-        text += fmt::format("{}{} {}\n", full, label_of(join), *value);
+        text += fmt::format("{}{} {}\n", full, prometheus_label("join", join.alias), *value);
       }
     }
   };

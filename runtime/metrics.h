@@ -51,5 +51,7 @@ struct Metrics {
 /// One line of JSON.
 std::string to_json(const Metrics& metrics);
 std::string to_prometheus(const Metrics& metrics);
+/// `{name="value"}`
+std::string prometheus_label(std::string_view name, std::string_view value);
 
 }  // namespace tenon::runtime

@@ -49,6 +49,10 @@ void check_options(const bound::Relation& relation, const bound::Settings& setti
   if (relation.options.contains("path") || relation.options.contains("topic")) {
     refuse_source(relation);
   }
+  if (relation.options.contains("reload")) {
+    throw Error(ErrorKind::Unsupported, "reload is for the command line's readers", relation.span,
+                "call replace_table when the rows have changed");
+  }
   if (relation.options.contains("op_column")) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("op_column of \"{}\" is for the command line's readers",

@@ -91,7 +91,7 @@ bool has_clock(const bound::Query& query) {
 }  // namespace
 
 bound::Query bind_script(std::string_view sql, const Environment& environment) {
-  const ast::Script script = frontend::parse_script(sql);
+  const ast::Script script = frontend::parse_script(sql, environment.parameters);
   resolve::InferredColumns inferred(environment);
   while (true) {
     bound::Query query = bind_once(script, sql.size(), environment, inferred);

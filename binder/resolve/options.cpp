@@ -124,6 +124,12 @@ void apply_option(const ast::Name& name, const ast::Expr& value, bound::Relation
   bool is_new = false;
   if (duration != kDurations.end()) {
     is_new = !std::exchange(relation.*duration->second, positive_duration(value, key, budget));
+  } else if (key == "reload") {
+    if (relation.is_stream) {
+      fail(name.span, "reload is an option of tables, and \"{}\" is a stream", relation.name);
+    }
+    is_new =
+        relation.options.emplace(key, std::to_string(positive_duration(value, key, budget))).second;
   } else if (key == "catch_up") {
     const bool is_off = option_choice(key, value, "true", "false");
     is_new = relation.options.emplace(key, is_off ? "false" : "true").second;

@@ -77,8 +77,8 @@ std::unique_ptr<Input> open_rows(const std::string& relation, const Options& opt
   }
   FileSet set(parsed);
   const std::vector<ListedFile> files = set.find(opening);
-  return as_data_set(open_files(relation, parsed, std::move(set), files), parsed, files,
-                     opening.warn);
+  return as_data_set(open_files(relation, parsed, set, files), parsed, files, opening.warn,
+                     FileVersions(set));
 }
 
 std::unique_ptr<Input> open_messages(const std::string& relation, Options options,

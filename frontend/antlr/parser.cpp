@@ -42,12 +42,12 @@ void hide(Span span, std::string& text) {
 
 }  // namespace
 
-ast::Script parse_script(std::string_view sql) {
+ast::Script parse_script(std::string_view sql, const Parameters* parameters) {
   check_text(sql);
   const std::scoped_lock lock(antlr_mutex);
   ScriptMemory memory(find_memory_limit(sql));
   ByteStream bytes(sql);
-  ScriptLexer lexer(bytes, sql, memory);
+  ScriptLexer lexer(bytes, sql, memory, parameters);
   antlr4::BufferedTokenStream tokens(&lexer);
   ScriptParser parser(tokens, sql, memory);
   ast::Script script = AstBuilder(sql).script(parser.parse());

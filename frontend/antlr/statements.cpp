@@ -177,8 +177,7 @@ ast::TypeName AstBuilder::type(P::TypeContext* rule) {
 
 ast::Name AstBuilder::name(const antlr4::Token* token) {
   const Span span = span_of(token);
-  return {token->getType() == P::STRING ? string_value(text(token), span)
-                                        : name_value(text(token), span),
+  return {token->getType() == P::STRING ? string_of(token, sql_) : name_value(text(token), span),
           span};
 }
 

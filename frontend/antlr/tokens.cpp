@@ -19,6 +19,11 @@ constexpr size_t kTokenBytes = 240;
 /// A node of the AST, with its place in a list.
 constexpr size_t kNodeBytes = sizeof(ast::Expr) + 32;
 
+struct FilledToken final : antlr4::CommonToken {
+  using CommonToken::CommonToken;
+  std::string value;
+};
+
 size_t type_of_word(std::string_view word, const antlr4::dfa::Vocabulary& vocabulary) {
   static const auto kKeywords = [&] {
     std::unordered_map<std::string, size_t> keywords;
@@ -68,13 +73,18 @@ std::string_view text_of(const Token* token, std::string_view sql) {
   return sql.substr(span.begin, span.end - span.begin);
 }
 
+std::string string_of(const Token* token, std::string_view sql) {
+  const auto* const filled = dynamic_cast<const FilledToken*>(token);
+  return filled != nullptr ? filled->value : string_value(text_of(token, sql), span_of(token));
+}
+
 ast::ExprPtr literal_of(const Token* token, std::string_view sql) {
   const Span span = span_of(token);
   switch (token->getType()) {
     case SqlLexer::NUMBER:
       return make_node(ast::ExprKind::Number, span, number_value(text_of(token, sql)));
     case SqlLexer::STRING:
-      return make_node(ast::ExprKind::String, span, string_value(text_of(token, sql), span));
+      return make_node(ast::ExprKind::String, span, string_of(token, sql));
     case SqlLexer::TRUE_:
       return make_node(ast::ExprKind::Boolean, span, "true");
     case SqlLexer::FALSE_:
@@ -132,11 +142,33 @@ std::unique_ptr<Token> ScriptLexer::nextToken() {
       next = std::move(row);
     }
   }
+  if (next->getType() == PARAMETER && parameters_ != nullptr && text_of(next.get(), sql_) != "?") {
+    next = fill(*next);
+  }
   memory_.take(kTokenBytes + kept_bytes(*next), span_of(next.get()));
   token_bytes_ += kTokenBytes;
   track_chains(*next);
   track(*next);
   return next;
+}
+
+std::unique_ptr<Token> ScriptLexer::fill(const Token& parameter) {
+  const std::string_view name = text_of(&parameter, sql_).substr(1);
+  const Span span = span_of(&parameter);
+  const auto given = parameters_->find(lower_ascii(name));
+  if (given == parameters_->end()) {
+    throw Error(ErrorKind::Usage, fmt::format("the parameter ${} has no value", name), span,
+                fmt::format("pass --param {}=VALUE", name));
+  }
+  if (find_bad_byte(given->second)) {
+    throw Error(ErrorKind::Usage, fmt::format("the value of ${} is not valid UTF-8", name), span);
+  }
+  memory_.take(given->second.size(), span);
+  auto filled = std::make_unique<FilledToken>(STRING);
+  filled->value = given->second;
+  filled->setStartIndex(parameter.getStartIndex());
+  filled->setStopIndex(parameter.getStopIndex());
+  return filled;
 }
 
 void ScriptLexer::pushMode(size_t next_mode) {

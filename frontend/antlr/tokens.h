@@ -8,11 +8,15 @@
 #include <SqlLexer.h>
 
 #include "frontend/ast.h"
+#include "frontend/parser.h"
 
 namespace tenon::frontend {
 
 Span span_of(const antlr4::Token* token);
 std::string_view text_of(const antlr4::Token* token, std::string_view sql);
+
+/// The value of a STRING.
+std::string string_of(const antlr4::Token* token, std::string_view sql);
 
 /// The node for a NUMBER, a STRING, NULL, TRUE, FALSE or DEFAULT.
 ast::ExprPtr literal_of(const antlr4::Token* token, std::string_view sql);
@@ -61,8 +65,9 @@ struct RowToken final : antlr4::CommonToken {
 class ScriptLexer final : public KeywordLexer {
  public:
   /// Each token takes of `memory` for itself, and for what the AST will make of it.
-  ScriptLexer(ByteStream& input, std::string_view sql, ScriptMemory& memory)
-      : KeywordLexer(input, sql), memory_(memory) {}
+  ScriptLexer(ByteStream& input, std::string_view sql, ScriptMemory& memory,
+              const Parameters* parameters = nullptr)
+      : KeywordLexer(input, sql), memory_(memory), parameters_(parameters) {}
 
   /// The part of that which the AST does not keep.
   size_t token_bytes() const { return token_bytes_; }
@@ -74,6 +79,8 @@ class ScriptLexer final : public KeywordLexer {
   /// What the tokens so far let a parenthesis be.
   enum class Expect { Anything, InList, ValuesRow, ValuesComma };
 
+  /// A STRING with the value of `$name`. The value never meets the lexer.
+  std::unique_ptr<antlr4::Token> fill(const antlr4::Token& parameter);
   /// Reads on after `open`. If it begins no row of literals, goes back and gives null.
   std::unique_ptr<antlr4::Token> fold_row(const antlr4::Token& open);
   void track(const antlr4::Token& next);
@@ -81,6 +88,7 @@ class ScriptLexer final : public KeywordLexer {
   void track_chains(const antlr4::Token& next);
 
   ScriptMemory& memory_;
+  const Parameters* parameters_;
   size_t token_bytes_ = 0;
   Expect expect_ = Expect::Anything;
   size_t previous_ = 0;

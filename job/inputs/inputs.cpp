@@ -84,6 +84,11 @@ bool skips_history(const driver::Query& query, const Port& port) {
                                        : same_name(own->second, "latest");
 }
 
+std::optional<int64_t> reload_interval(const JobSpec& spec, const bound::Relation& relation) {
+  const auto own = relation.options.find("reload");
+  return own == relation.options.end() ? spec.reload : std::stoll(own->second);
+}
+
 Error read_twice_error(const bound::Relation& relation) {
   return {ErrorKind::Unsupported,
           fmt::format("a live stream in two roles: the rows of \"{}\" pass only once, but the "
@@ -109,7 +114,7 @@ io::Host Inputs::host() const {
 }
 
 Environment Inputs::environment() {
-  Environment environment{.writes_json = host().writes_json};
+  Environment environment{.writes_json = host().writes_json, .parameters = &spec_.parameters};
   for (const InputSpec& input : spec_.inputs) {
     environment.inputs.push_back({.name = input.name, .is_stream = input.is_stream});
   }
@@ -175,6 +180,7 @@ io::Input* Inputs::open(const bound::Relation& relation) {
     return known->second.get();
   }
   Options options = relation.options;
+  options.erase("reload");
   if (const std::optional<std::string> path = path_of(relation)) {
     options["path"] = *path;
   }

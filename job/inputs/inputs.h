@@ -101,6 +101,9 @@ class Inputs {
 /// Whether `seek_to = 'latest'` applies to the port.
 bool skips_history(const driver::Query& query, const runtime::Port& port);
 
+/// In microseconds. Nothing if the table is not to follow its source.
+std::optional<int64_t> reload_interval(const JobSpec& spec, const bound::Relation& relation);
+
 /// The refusal of a stream that the query would have to read twice.
 Error read_twice_error(const bound::Relation& relation);
 

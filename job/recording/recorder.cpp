@@ -132,6 +132,10 @@ void Recorder::write_row(const Stream& stream, const runtime::Event& event, size
   file_.append(line_);
 }
 
+void Recorder::mark_reload(const std::string& table) {
+  file_.append(fmt::format(R"({{"reloaded":{}}})", json_quoted(table)));
+}
+
 void Recorder::mark_stop() {
   file_.append(R"({"stop":true})");
 }

@@ -24,6 +24,7 @@ class Recorder {
   void flush() { file_.flush(); }
   /// Ends a recording whose streams had not ended, so that a replay does not end them either.
   void mark_stop();
+  void mark_reload(const std::string& table);
 
  private:
   struct Stream {

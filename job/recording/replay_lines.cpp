@@ -168,6 +168,7 @@ constexpr std::array kMembers = {
            [](Json v, ReplayLine& l) { l.json = json_quoted(text_of(v)); }},
     Member{"metrics", Kind::Metrics, true, read_true},
     Member{"restart", Kind::Restart, true, read_true},
+    Member{"reloaded", Kind::Reloaded, true, read_name},
     Member{"stop", Kind::Stop, true, read_true},
     Member{"started_at", Kind::Start, true, read_start},
     Member{"clock_zero", Kind::Start, false, read_clock_zero},

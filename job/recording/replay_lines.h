@@ -18,12 +18,22 @@ std::string_view signal_name(runtime::EventKind kind);
 
 /// One line of the events file of `tenon replay`.
 struct ReplayLine {
-  enum class Kind : uint8_t { Event, Clock, Echo, Metrics, Restart, Stop, Declare, Start };
+  enum class Kind : uint8_t {
+    Event,
+    Clock,
+    Echo,
+    Metrics,
+    Restart,
+    Reloaded,
+    Stop,
+    Declare,
+    Start
+  };
 
   Kind kind = Kind::Event;
   runtime::Place place;
 
-  /// Of an Event or a Declare.
+  /// Of an Event or a Declare; the table of a Reloaded.
   std::string stream;
   /// Given where the query reads the stream in two roles.
   std::optional<size_t> port;

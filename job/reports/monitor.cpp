@@ -32,10 +32,12 @@ void Monitor::write_metrics() const {
     return;
   }
   const runtime::Metrics metrics = engine_.metrics();
-  replace_file(
-      path,
-      path.ends_with(".prom") ? runtime::to_prometheus(metrics) : runtime::to_json(metrics) + '\n',
-      job_.patience);
+  const bool is_json = !path.ends_with(".prom");
+  std::string text = is_json ? runtime::to_json(metrics) : runtime::to_prometheus(metrics);
+  if (tables_) {
+    (is_json ? add_to_json : add_to_prometheus)(tables_(), text);
+  }
+  replace_file(path, is_json ? text + '\n' : text, job_.patience);
 }
 
 void Monitor::report_progress() const {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <vector>
 
 #include "job/inputs/bound_job.h"
+#include "job/reports/table_status.h"
 #include "runtime/engine.h"
 
 namespace tenon::job {
@@ -12,8 +15,9 @@ namespace tenon::job {
 class Monitor {
  public:
   /// The arguments must outlive the monitor.
-  Monitor(BoundJob& job, const runtime::Engine& engine, std::span<runtime::Source* const> sources)
-      : job_(job), engine_(engine), sources_(sources) {}
+  Monitor(BoundJob& job, const runtime::Engine& engine, std::span<runtime::Source* const> sources,
+          std::function<std::vector<TableStatus>()> tables = nullptr)
+      : job_(job), engine_(engine), sources_(sources), tables_(std::move(tables)) {}
 
   /// Does what is due, and returns the time at which something is due next.
   int64_t tick(int64_t now);
@@ -25,6 +29,7 @@ class Monitor {
   BoundJob& job_;
   const runtime::Engine& engine_;
   std::span<runtime::Source* const> sources_;
+  std::function<std::vector<TableStatus>()> tables_;
   int64_t next_metrics_ = 0;
   int64_t next_progress_ = kProgressDelay;
 };

@@ -1,5 +1,7 @@
 #include "job/reports/row_reports.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/format.h>
@@ -75,12 +77,7 @@ runtime::Options RowReports::engine_options() {
     reject.early ? on_early(reject) : on_late(reject);
   };
   if (!job_.spec.rejects.empty()) {
-    options.on_reject = [this](const runtime::Reject& reject) {
-      if (rejects_) {
-        rejects_->append(reject_line(reject));
-        ++rejected_rows_;
-      }
-    };
+    options.on_reject = [this](const runtime::Reject& reject) { on_reject(reject); };
   }
   if (!job_.spec.misses.empty()) {
     options.on_miss = [this](const runtime::Miss& miss) {
@@ -105,6 +102,23 @@ bool RowReports::Tally::add() {
   const bool is_due = ++count >= next_warning;
   next_warning *= is_due ? 10 : 1;
   return is_due;
+}
+
+void RowReports::on_reject(const runtime::Reject& reject) {
+  if (std::this_thread::get_id() != own_thread_) {
+    reloading_.push_back(reject_line(reject));
+  } else if (rejects_) {
+    rejects_->append(reject_line(reject));
+    ++rejected_rows_;
+  }
+}
+
+void RowReports::end_reload(bool is_swapped) {
+  std::vector<std::string> lines = std::exchange(reloading_, {});
+  const std::scoped_lock guard(reloaded_mutex_);
+  if (is_swapped) {
+    std::ranges::move(lines, std::back_inserter(reloaded_));
+  }
 }
 
 void RowReports::on_late(const runtime::Reject& reject) {
@@ -158,6 +172,13 @@ void RowReports::watch_unavailable(const runtime::Engine& engine, size_t port,
 }
 
 void RowReports::flush() {
+  std::unique_lock guard(reloaded_mutex_);
+  const std::vector<std::string> reloaded = std::exchange(reloaded_, {});
+  guard.unlock();
+  for (const std::string& line : reloaded) {
+    rejects_->append(line);
+    ++rejected_rows_;
+  }
   for (LogFile* file : {rejects(), misses()}) {
     if (file != nullptr) {
       file->flush();

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "job/files/log_file.h"
 #include "job/inputs/bound_job.h"
@@ -24,6 +27,9 @@ class RowReports {
   void open(uint64_t rejects_length = 0, uint64_t misses_length = 0);
   /// Call once the engine has been restored.
   void start_from(const runtime::Engine& engine);
+  /// On the thread that reloads a table. The rejects of a version are written only if it was taken.
+  void end_reload(bool is_swapped);
+
   void flush();
   /// Makes the lines so far durable.
   void sync();
@@ -46,6 +52,7 @@ class RowReports {
     bool add();
   };
 
+  void on_reject(const runtime::Reject& reject);
   void on_late(const runtime::Reject& reject);
   void on_early(const runtime::Reject& reject);
 
@@ -53,6 +60,12 @@ class RowReports {
   std::optional<LogFile> rejects_;
   std::optional<LogFile> misses_;
   uint64_t rejected_rows_ = 0;
+  std::thread::id own_thread_ = std::this_thread::get_id();
+  /// Lines of the version that is being loaded, and of those that were taken. The mutex guards the
+  /// second.
+  std::vector<std::string> reloading_;
+  std::vector<std::string> reloaded_;
+  std::mutex reloaded_mutex_;
   Tally late_;
   Tally early_;
   Tally incomplete_;

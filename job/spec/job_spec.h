@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +26,10 @@ struct InputSpec {
 struct JobSpec {
   Script script;
   std::vector<InputSpec> inputs;
+  /// By name, in lower case.
+  std::map<std::string, std::string> parameters;
+  /// How often the source of each table is looked at, unless the script says so itself.
+  std::optional<int64_t> reload;
   /// Waits for rows appended to the files of streams.
   bool follow = false;
   /// The lines that a replay reads.

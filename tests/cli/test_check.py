@@ -33,7 +33,9 @@ def test_update_fills_in_plans_and_diagnostics_and_keeps_comments(tmp_path):
     assert check(path).returncode == 1
     assert path.read_text() == text
 
-    assert check(path, "--update").stdout.endswith("2 cases, 2 updated\n")
+    assert check(path, "--update").stdout.endswith("2 cases, 1 updated, 1 failed\n")
+    assert "error[" not in path.read_text()
+    assert check(path, "--update", "--allow-errors").stdout.endswith("2 cases, 1 updated\n")
     updated = path.read_text()
     assert updated.startswith(f"# first\n{SETUP}SELECT a\n\nFROM t\n----\nscan ")
     assert "\n\n-- second\nSELECT b FROM t\n----\nerror[binder]: " in updated
@@ -52,7 +54,7 @@ def test_a_difference_is_shown_with_its_place(tmp_path):
 
 def test_a_longer_setup_moves_no_diagnostic(tmp_path):
     path = golden(tmp_path, f"{SETUP}SELECT b FROM t\n----\n")
-    check(path, "--update")
+    check(path, "--update", "--allow-errors")
     path.write_text("CREATE TABLE other (x DATE);\n" + path.read_text())
     assert check(path).returncode == 0
 

@@ -30,6 +30,7 @@ def commands() -> list[list[str | Path]]:
         [newest, HERE / "events.py"],
         [ROOT / "build/bin/one_row_bench"],
         [sys.executable, HERE / "many_files.py"],
+        [sys.executable, HERE / "reloads.py"],
         [sys.executable, HERE / "kafka_bench.py"],
         [sys.executable, HERE / "reconnects.py"],
     ]

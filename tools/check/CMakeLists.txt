@@ -1,1 +1,1 @@
-tenon_layer(check tenon_driver)
+tenon_layer(check tenon_job)

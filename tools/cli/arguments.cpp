@@ -32,7 +32,7 @@ EXAMPLES:
 )help";
 
 /// Reads `500ms`, `10s`, `1.5m` or `2h` as microseconds.
-int64_t parse_duration(std::string_view text) {
+int64_t parse_duration(std::string_view option, std::string_view text) {
   static constexpr std::array<std::pair<std::string_view, double>, 4> kUnits = {
       {{"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}}};
   constexpr double kLongest = 1e15;
@@ -44,8 +44,7 @@ int64_t parse_duration(std::string_view text) {
       return static_cast<int64_t>(length);
     }
   }
-  throw Error(ErrorKind::Usage,
-              fmt::format("--checkpoint-interval: '{}' is not a length of time", text), {},
+  throw Error(ErrorKind::Usage, fmt::format("{}: '{}' is not a length of time", option, text), {},
               "write a number above 0 and a unit, such as 500ms, 10s, 5m or 1h");
 }
 
@@ -63,6 +62,18 @@ void add_input(const std::string& text, bool is_stream, std::vector<job::InputSp
     }
   }
   inputs.push_back(std::move(input));
+}
+
+/// No message shows the value, which may be a secret.
+void add_parameter(const std::string& text, std::map<std::string, std::string>& parameters) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw Error(ErrorKind::Usage, "--param takes NAME=VALUE");
+  }
+  const std::string name = text.substr(0, equals);
+  if (!parameters.emplace(lower_ascii(name), text.substr(equals + 1)).second) {
+    throw Error(ErrorKind::Usage, fmt::format("the parameter ${} is given twice", printable(name)));
+  }
 }
 
 class Parser {
@@ -121,15 +132,22 @@ class Parser {
     app.add_option("--table", tables_, "Data for a table: a file, a glob, or - for standard input")
         ->type_name("NAME=PATH")
         ->allow_extra_args(false);
+    app.add_option("--param", parameters_, "The value of $NAME in the script")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  void add_inputs(CLI::App& app) {
+    add_tables(app);
+    app.add_option("--stream", streams_, "Data for a stream, given as that of a table is")
+        ->type_name("NAME=PATH")
+        ->allow_extra_args(false);
   }
 
   void add_query(CLI::App& app) {
     add_path(app, "script", spec_.script.path, "The SQL script");
     app.add_option("-c", sql_, "The script as text")->type_name("SQL");
-    add_tables(app);
-    app.add_option("--stream", streams_, "Data for a stream, given in the same way")
-        ->type_name("NAME=PATH")
-        ->allow_extra_args(false);
+    add_inputs(app);
     app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
@@ -149,6 +167,9 @@ class Parser {
     app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
     app.add_flag("--follow", spec_.follow, "Wait for rows appended to the files of streams");
+    app.add_option("--reload", reload_,
+                   "Look at the tables' sources so often, and load what changed")
+        ->option_text("TIME");
     add_path(app, "--metrics", spec_.metrics, "Rewritten each second: JSON, or .prom");
     add_row_reports(app);
     CLI::Option* checkpoint =
@@ -179,11 +200,16 @@ class Parser {
   }
 
   void add_check() {
-    CLI::App& app = add_command(Command::Check, "check", "Compare plans with golden *.plan files");
-    app.add_option("paths", arguments_.plan_paths, "Files or folders")
+    CLI::App& app = add_command(Command::Check, "check", "Compare plans with those that were kept");
+    app.add_option("paths", arguments_.check.paths, "Scripts, files of cases (*.plan), or folders")
         ->type_name("PATH")
         ->required();
-    app.add_flag("--update", arguments_.update, "Rewrite the files with the present plans");
+    CLI::Option* update =
+        app.add_flag("--update", arguments_.check.update, "Keep the present plans");
+    app.add_flag("--allow-errors", arguments_.check.allow_errors,
+                 "Keep an error in place of a plan too")
+        ->needs(update);
+    add_inputs(app);
   }
 
   std::string help_hint() const {
@@ -240,7 +266,13 @@ class Parser {
       add_input(stream, true, spec_.inputs);
     }
     if (interval_) {
-      spec_.checkpoint_interval = parse_duration(*interval_);
+      spec_.checkpoint_interval = parse_duration("--checkpoint-interval", *interval_);
+    }
+    if (reload_) {
+      spec_.reload = parse_duration("--reload", *reload_);
+    }
+    for (const std::string& parameter : parameters_) {
+      add_parameter(parameter, spec_.parameters);
     }
     spec_.script.sql = sql_.value_or("");
     finish_explain();
@@ -275,7 +307,9 @@ class Parser {
   std::string plan_format_ = "text";
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;
+  std::vector<std::string> parameters_;
   std::optional<std::string> interval_;
+  std::optional<std::string> reload_;
 };
 
 }  // namespace

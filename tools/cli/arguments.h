@@ -7,6 +7,7 @@
 
 #include "job/explain.h"
 #include "job/spec/job_spec.h"
+#include "tools/check/check.h"
 
 namespace tenon::cli {
 
@@ -18,8 +19,7 @@ struct Arguments {
   job::JobSpec spec;
   job::ExplainRequest explain;
 
-  std::vector<std::string> plan_paths;
-  bool update = false;
+  CheckRequest check;
 };
 
 /// Throws error[usage]. Gives nothing once it has answered `--help` or `--version`.

@@ -45,7 +45,8 @@ int dispatch(int count, const char* const* words, job::Script& script) {
     return 0;
   }
   if (arguments->command == Command::Check) {
-    return run_check(arguments->plan_paths, arguments->update);
+    Terminal terminal(false);
+    return run_check(arguments->check, arguments->spec, terminal);
   }
   job::JobSpec& spec = arguments->spec;
   if (!spec.script.path.empty()) {

@@ -14,6 +14,29 @@ namespace {
 std::atomic<int> received{0};
 std::atomic<int> wake_descriptor{-1};
 
+std::atomic<int> reload_descriptor{-1};
+
+void on_reload(int /*signal*/) {
+  const int saved = errno;
+  eventfd_write(reload_descriptor, 1);
+  errno = saved;
+}
+
+int new_eventfd() {
+  const int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (descriptor < 0) {
+    job::throw_io_error("create", "eventfd");
+  }
+  return descriptor;
+}
+
+void catch_signal(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
 void on_stop(int signal) {
   const int saved = errno;
   if (received.exchange(signal) != 0) {
@@ -32,16 +55,16 @@ void ignore_write_signals() {
 }
 
 int catch_stop_signals() {
-  wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (wake_descriptor < 0) {
-    job::throw_io_error("create", "eventfd");
-  }
-  struct sigaction action{};
-  action.sa_handler = on_stop;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  wake_descriptor = new_eventfd();
+  catch_signal(SIGINT, on_stop);
+  catch_signal(SIGTERM, on_stop);
   return wake_descriptor;
+}
+
+int catch_reload_signal() {
+  reload_descriptor = new_eventfd();
+  catch_signal(SIGHUP, on_reload);
+  return reload_descriptor;
 }
 
 int stop_signal() {

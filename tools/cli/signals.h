@@ -9,6 +9,9 @@ void ignore_write_signals();
 /// Returns a descriptor that is readable once a stop has been asked for.
 int catch_stop_signals();
 
+/// From now on SIGHUP adds to the eventfd that this returns.
+int catch_reload_signal();
+
 /// The signal that asked for a stop, or 0. Any thread may ask.
 int stop_signal();
 

@@ -48,6 +48,10 @@ int Terminal::on_start(bool is_bounded) {
   return catch_stop_signals();
 }
 
+int Terminal::on_live() {
+  return catch_reload_signal();
+}
+
 void Terminal::before_output() {
   if (rows_are_shown_) {
     wants_progress_ = false;

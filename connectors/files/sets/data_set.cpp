@@ -146,10 +146,12 @@ class DataSetSource final : public runtime::SourceAdapter {
 
 class DataSet final : public Input {
  public:
-  DataSet(std::unique_ptr<Input> contents, Shared shared, std::string filename)
+  DataSet(std::unique_ptr<Input> contents, Shared shared, std::string filename,
+          std::optional<FileVersions> versions)
       : contents_(std::move(contents)),
         shared_(std::make_shared<const Shared>(std::move(shared))),
-        filename_(std::move(filename)) {}
+        filename_(std::move(filename)),
+        versions_(std::move(versions)) {}
 
   Schema infer_columns(bool whole) override {
     const Telling telling(*shared_->warnings, shared_->warn);
@@ -227,6 +229,9 @@ class DataSet final : public Input {
   bool uses_bounds() const override { return contents_->uses_bounds(); }
   bool is_live() const override { return contents_->is_live(); }
   std::vector<std::string> files() const override { return contents_->files(); }
+  std::optional<std::string> look_for_version() override {
+    return versions_.transform(&FileVersions::look);
+  }
   std::string describe() override {
     return contents_->describe() + shared_->path_columns.describe();
   }
@@ -256,6 +261,8 @@ class DataSet final : public Input {
   std::unique_ptr<Input> contents_;
   std::shared_ptr<const Shared> shared_;
   std::string filename_;
+  /// A pipe has none.
+  std::optional<FileVersions> versions_;
   /// As inferred. A folder's value takes the place of one of them, unless that is declared.
   Schema own_columns_;
 };
@@ -263,10 +270,11 @@ class DataSet final : public Input {
 }  // namespace
 
 std::unique_ptr<Input> as_data_set(std::unique_ptr<Input> contents, const TextOptions& options,
-                                   const std::vector<ListedFile>& files, Warn warn) {
+                                   const std::vector<ListedFile>& files, Warn warn,
+                                   std::optional<FileVersions> versions) {
   return std::make_unique<DataSet>(
       std::move(contents), Shared{PathColumns(options, files), options.warnings, std::move(warn)},
-      options.filename);
+      options.filename, std::move(versions));
 }
 
 }  // namespace tenon::io

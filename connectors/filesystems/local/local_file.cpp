@@ -1,6 +1,7 @@
 #include "connectors/filesystems/local/local_file.h"
 
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 
 #include <fcntl.h>
@@ -44,6 +45,18 @@ void throw_system_error(std::string_view action, std::string_view path) {
 
 std::optional<FileStatus> local_status(const std::string& path) {
   return status_at(AT_FDCWD, path.c_str(), 0);
+}
+
+/// A lease for reading is refused while there is a writer.
+bool is_open_for_writing(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  // A writer that comes during the lease raises a signal, and SIGIO would end the process.
+  const bool is_refused = descriptor >= 0 && ::fcntl(descriptor, F_SETSIG, SIGURG) == 0 &&
+                          ::fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+  if (descriptor >= 0) {
+    ::close(descriptor);
+  }
+  return is_refused;
 }
 
 LocalFile::LocalFile(int descriptor, const std::string& name) : descriptor_(descriptor) {

@@ -14,6 +14,10 @@ namespace tenon::io {
 /// Nothing if the file cannot be found; `errno` then says why.
 std::optional<FileStatus> local_status(const std::string& path);
 
+/// Whether some process is known to have it open so. Linux tells only the file's owner, and only
+/// of the processes of this machine.
+bool is_open_for_writing(const std::string& path);
+
 /// It is read by system calls, never mapped: a mapped file that shrinks ends the process.
 class LocalFile final : public ReadableFile {
  public:
