@@ -17,7 +17,8 @@ def job(tenon):
 
 def test_a_parameter_takes_the_type_that_it_meets(tenon):
     assert tenon.quiet_rows("jobs/job.sql", *GIVEN) == ["b", "c"]
-    sql = "SELECT $N + 1, $n, DATE '2026-01-01' + INTERVAL $n DAY FROM range(9) WHERE 7 IN ($n, 8) LIMIT $one"
+    sql = """SELECT $N::INT + 1, $n, DATE '2026-01-01' + INTERVAL $n DAY
+        FROM range(9) WHERE 7 IN ($n, 8) LIMIT $one"""
     rows = tenon.quiet_rows("-c", sql, "--param", "n=007", "--param", "one=1")
     assert rows == ["8,007,2026-01-08 00:00:00"]
 
