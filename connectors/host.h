@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -17,6 +18,8 @@ struct Host {
   /// Returns once all output so far is safe. Empty if the run keeps no output, and so must not
   /// take rows from others.
   std::function<void()> secure_output;
+  /// The microseconds to leave between two calls of it, where each call ends the output's files.
+  int64_t securing_gap = 0;
   Thresholds thresholds = Thresholds::from_environment();
   /// The query's. Null before there is a query.
   std::shared_ptr<Budget> budget;

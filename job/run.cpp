@@ -14,6 +14,7 @@
 #include "job/guards/path_guard.h"
 #include "job/guards/topic_guard.h"
 #include "job/inputs/bound_job.h"
+#include "job/outputs/folder.h"
 #include "job/recording/recorder.h"
 #include "job/reports/monitor.h"
 #include "job/reports/row_reports.h"
@@ -64,6 +65,9 @@ class Runner final : runtime::Listener {
     is_bounded_ = inputs_.are_bounded(query_);
     if (!spec_.checkpoint.empty()) {
       checkpointer_.emplace(job_);
+    }
+    if (spec_.output_is_folder()) {
+      check_folder(job_, checkpointer_);
     }
     check_outputs_can_be_created(spec_);
     if (!spec_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
@@ -119,11 +123,12 @@ class Runner final : runtime::Listener {
     }
   }
 
-  void open_outputs(const KeptLengths& kept) {
-    clock_.emplace(supervisor_.on_start(is_bounded_));
-    if (wall_clock_ && !is_bounded_) {
-      wall_clock_->follow(system_time());
-      engine().set_clock(0);
+  void open_sink(const KeptLengths& kept) {
+    if (spec_.output_is_folder()) {
+      auto folder = open_folder(job_, checkpointer_);
+      folder_ = folder.get();
+      sink_ = std::move(folder);
+      return;
     }
     sink_ = io::open_output({.path = spec_.output,
                              .format = spec_.format,
@@ -133,6 +138,15 @@ class Runner final : runtime::Listener {
                              .escape_formulas = spec_.escape_formulas,
                              .threads = spec_.threads,
                              .host = inputs_.host()});
+  }
+
+  void open_outputs(const KeptLengths& kept) {
+    clock_.emplace(supervisor_.on_start(is_bounded_));
+    if (wall_clock_ && !is_bounded_) {
+      wall_clock_->follow(system_time());
+      engine().set_clock(0);
+    }
+    open_sink(kept);
     if (checkpointer_ && !checkpointer_->has_checkpoint()) {
       checkpointer_->mark_start(*sink_, reports_);
     }
@@ -145,7 +159,7 @@ class Runner final : runtime::Listener {
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
     // Nor would it know which rotated files are older than the job.
-    next_checkpoint_ = seeks || spec_.follow ? 0 : spec_.checkpoint_interval;
+    next_checkpoint_ = seeks || spec_.follow || !checkpointer_ ? 0 : checkpointer_->interval();
   }
 
   Outcome stream() {
@@ -166,6 +180,11 @@ class Runner final : runtime::Listener {
     // The output comes last: once it has appeared, nothing is left that could fail.
     flush_logs();
     monitor_->write_metrics();
+    if (folder_ != nullptr && finished && checkpointer_ && !engine().can_save()) {
+      // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
+      folder_->secure_pending();
+      folder_->release_pending();
+    }
     sink_->finish();
     reports_.finish();
     if (const std::optional<std::string> position = scheduler_->position(0)) {
@@ -221,7 +240,7 @@ class Runner final : runtime::Listener {
 
   void checkpoint() {
     if (has_news_ && engine().can_save()) {
-      checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_});
+      checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_, folder_});
       has_news_ = false;
     }
   }
@@ -274,14 +293,15 @@ class Runner final : runtime::Listener {
         throw io::OutputClosed{};
       }
     }
-    const int64_t next = std::min(next_second_, monitor_->tick(now));
+    const int64_t next_roll = folder_ != nullptr ? folder_->roll_by_age(now) : INT64_MAX;
+    const int64_t next = std::min({next_second_, monitor_->tick(now), next_roll});
     if (!checkpointer_ || !has_news_) {
       return next;
     }
     // One that falls due during the backfill is taken as soon as that ends.
     if (now >= next_checkpoint_ && engine().can_save()) {
       checkpoint();
-      next_checkpoint_ = clock_->now() + spec_.checkpoint_interval;
+      next_checkpoint_ = clock_->now() + checkpointer_->interval();
     }
     return next_checkpoint_ > now ? std::min(next, next_checkpoint_) : next;
   }
@@ -300,6 +320,8 @@ class Runner final : runtime::Listener {
   Sources sources_;
   std::optional<runtime::SystemClock> clock_;
   std::unique_ptr<io::Sink> sink_;
+  /// The sink, if it is a folder.
+  io::FolderSink* folder_ = nullptr;
   std::optional<Recorder> recorder_;
   std::optional<Monitor> monitor_;
   std::optional<runtime::Scheduler> scheduler_;

@@ -17,7 +17,7 @@ namespace {
 /// Null if neither the request nor its path says.
 const Format* choose_format(const WriteRequest& request) {
   if (request.format.empty()) {
-    const Format* format = format_of_path(request.path);
+    const Format* format = format_of_path(without_last_slashes(request.path));
     return format != nullptr && format->writing.open != nullptr ? format : nullptr;
   }
   std::vector<std::string> names;
@@ -36,11 +36,7 @@ const Format* choose_format(const WriteRequest& request) {
 }
 
 void check_request(const WriteRequest& request, const Format& format) {
-  if (!format.writing.may_be_compressed &&
-      compression_of_path(request.path) != OutputCompression::None) {
-    throw Error(ErrorKind::Usage,
-                fmt::format("{}: only text output is compressed with gzip or zstd", request.path));
-  }
+  check_compression(request.path, format);
   if (!format.writing.may_be_resumed && request.resume_at.value_or(0) > 0) {
     throw Error(ErrorKind::Checkpoint,
                 fmt::format("{} output cannot be resumed; write CSV or NDJSON", format.name));
@@ -48,6 +44,20 @@ void check_request(const WriteRequest& request, const Format& format) {
 }
 
 }  // namespace
+
+void check_compression(std::string_view path, const Format& format) {
+  if (!format.writing.may_be_compressed && compression_of_path(path) != OutputCompression::None) {
+    throw Error(ErrorKind::Usage,
+                fmt::format("{}: only text output is compressed with gzip or zstd", path));
+  }
+}
+
+std::string_view without_last_slashes(std::string_view path) {
+  while (path.size() > 1 && path.ends_with('/')) {
+    path.remove_suffix(1);
+  }
+  return path;
+}
 
 std::string_view file_output_format(const WriteRequest& request) {
   const Format* format = choose_format(request);

@@ -60,6 +60,9 @@ uint64_t ByteWriter::sync() {
 
 void ByteWriter::finish() {
   end_frame();
+  if (syncs_at_finish_) {
+    file_->sync();
+  }
   file_->commit();
 }
 

@@ -22,6 +22,10 @@ class ByteWriter {
   ~ByteWriter();
 
   const WritableFile& file() const { return *file_; }
+  /// Of the file, with what is held for it. A compressor may hold a little more.
+  uint64_t length() const { return file_->length() + held_.size(); }
+  /// So that even after a power cut, an atomic file is whole or not there.
+  void sync_at_finish() { syncs_at_finish_ = true; }
 
   void write(std::string_view bytes);
   /// Lets a reader see, and decompress, everything so far.
@@ -37,6 +41,7 @@ class ByteWriter {
   std::unique_ptr<WritableFile> file_;
   std::unique_ptr<Compressor> compressor_;
   bool is_in_frame_ = false;
+  bool syncs_at_finish_ = false;
   std::string held_;
 };
 

@@ -39,6 +39,16 @@ void ReadableFile::read_known(uint64_t offset, char* out, size_t count) const {
   }
 }
 
+void FileSystem::rename(const std::string& from, const std::string& /*to*/) const {
+  throw Error(ErrorKind::Io,
+              fmt::format("cannot rename {}: its filesystem renames nothing", printable(from)));
+}
+
+void FileSystem::remove(const std::string& path) const {
+  throw Error(ErrorKind::Io,
+              fmt::format("cannot remove {}: its filesystem removes nothing", printable(path)));
+}
+
 void throw_shortened(std::string_view name) {
   throw Error(ErrorKind::Io,
               fmt::format("{} became shorter while it was being read", printable(name)));

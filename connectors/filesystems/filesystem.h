@@ -119,6 +119,16 @@ class FileSystem {
   virtual std::shared_ptr<const ReadableFile> open(const std::string& path) const = 0;
   /// Heeds `path`, `atomic` and `resume_at`.
   virtual std::unique_ptr<WritableFile> create(const WriteRequest& request) const = 0;
+
+  /// Makes a folder, and those that lead to it. Where folders are only prefixes, these do nothing.
+  virtual void make_folder(const std::string& /*path*/) const {}
+  /// Makes the names in a folder durable, if it is there.
+  virtual void sync_folder(const std::string& /*path*/) const {}
+  virtual bool can_rename() const { return false; }
+  /// Moves a file or a folder in one step. A folder replaces none that holds anything.
+  virtual void rename(const std::string& from, const std::string& to) const;
+  /// Of a file, or of a folder with all that it holds. It need not be there.
+  virtual void remove(const std::string& path) const;
 };
 
 /// The pattern that matches only `path`.

@@ -53,7 +53,7 @@ class GroupMember final : public Assignment {
     }
     read_answers();
     if (now >= next_commit_) {
-      next_commit_ = now + kCommitGap;
+      next_commit_ = now + std::max(kCommitGap, client_.host().securing_gap);
       commit_joined(unjoined != nullptr ? unjoined->marks : partitions_.marks());
     }
   }

@@ -38,6 +38,8 @@ class NoteReader {
  public:
   explicit NoteReader(std::string_view bytes) : rest_(bytes) { expect(kHeading); }
 
+  bool is_done() const { return rest_.empty(); }
+
   uint64_t number() {
     uint64_t number = 0;
     const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
@@ -120,6 +122,9 @@ std::string CheckpointNote::encode() const {
     put_number(mark.length, out);
     put_number(mark.tail_hash, out);
   }
+  for (const std::string& name : covered_files) {
+    put_bytes(name, out);
+  }
   return out;
 }
 
@@ -133,6 +138,9 @@ CheckpointNote CheckpointNote::decode(std::string_view bytes) {
   for (FileMark* mark : {&note.output, &note.rejects, &note.misses}) {
     mark->length = in.number();
     mark->tail_hash = in.number();
+  }
+  while (!in.is_done()) {
+    note.covered_files.push_back(in.bytes());
   }
   return note;
 }

@@ -26,11 +26,13 @@ struct FileMark {
 struct CheckpointNote {
   /// One for each port; nothing for a source that cannot be rewound.
   std::vector<std::optional<std::string>> positions;
-  /// Empty if the output is no file that can be cut back.
+  /// Empty if the output is neither a folder nor a file that can be cut back.
   std::string output_format;
   FileMark output;
   FileMark rejects;
   FileMark misses;
+  /// The files of an output folder that readers may see once this checkpoint is durable.
+  std::vector<std::string> covered_files;
 
   std::string encode() const;
   /// Throws error[checkpoint] for a note that `encode` did not write.

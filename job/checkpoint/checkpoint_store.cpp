@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <random>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 constexpr const char* kCheckpointName = "checkpoint";
 constexpr const char* kTemporaryName = "checkpoint.tmp";
 constexpr const char* kStartName = "started";
+constexpr const char* kJobName = "name";
 constexpr const char* kLockName = "lock";
 /// A checkpoint holds the reference data.
 constexpr unsigned kPrivate = 0600;
@@ -33,6 +35,17 @@ fs::path made_folder(const std::string& folder) {
                 fmt::format("cannot make the folder '{}': {}", folder, failure.message()));
   }
   return folder;
+}
+
+std::optional<std::string> contents_of(const std::string& path) {
+  std::error_code missing;
+  const uintmax_t size = fs::file_size(path, missing);
+  if (missing) {
+    return std::nullopt;
+  }
+  std::string text(size, '\0');
+  text.resize(File(path, O_RDONLY).read(text));
+  return text;
 }
 
 }  // namespace
@@ -57,7 +70,8 @@ CheckpointStore::CheckpointStore(const std::string& folder)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kLockName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kJobName,
+          base / kLockName};
 }
 
 bool CheckpointStore::has_checkpoint() const {
@@ -88,18 +102,23 @@ void CheckpointStore::save(const runtime::Engine& engine, std::string_view note)
 }
 
 std::optional<std::string> CheckpointStore::start_mark() const {
-  std::error_code missing;
-  const uintmax_t size = fs::file_size(start_path_, missing);
-  if (missing) {
-    return std::nullopt;
-  }
-  std::string text(size, '\0');
-  text.resize(File(start_path_, O_RDONLY).read(text));
-  return text;
+  return contents_of(start_path_);
 }
 
 void CheckpointStore::mark_start(std::string_view text) const {
   replace(start_path_, [&](File& file) { file.write(text); });
+}
+
+std::string CheckpointStore::job_name() const {
+  const std::string path = fs::path(folder_) / kJobName;
+  std::string name = contents_of(path).value_or("");
+  // It becomes part of a path, so one that was damaged counts as none.
+  if (name.empty() || name.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    std::random_device random;
+    name = fmt::format("{:08x}{:08x}", random(), random());
+    replace(path, [&](File& file) { file.write(name); });
+  }
+  return name;
 }
 
 void CheckpointStore::replace(const std::string& path,

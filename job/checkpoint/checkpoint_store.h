@@ -31,6 +31,9 @@ class CheckpointStore {
   /// Durable on return.
   void mark_start(std::string_view text) const;
 
+  /// Tells this job from every other. The first call makes it up, durably.
+  std::string job_name() const;
+
  private:
   /// Puts what `fill` writes in the place of `path`, whole and durably.
   void replace(const std::string& path, const std::function<void(File&)>& fill) const;

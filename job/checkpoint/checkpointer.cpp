@@ -8,6 +8,7 @@
 
 #include "common/invariant.h"
 #include "common/names.h"
+#include "connectors/files/folder/folder_layout.h"
 #include "job/inputs/source_adapters.h"
 #include "planner/plan.h"
 
@@ -19,10 +20,15 @@ namespace {
               std::move(hint));
 }
 
-/// The format of an output file, or "" for an output that is delivered at least once.
-std::string resumable_format(const JobSpec& spec) {
+/// The format of an output file or folder, or "" for an output that is delivered at least once.
+std::string resumable_format(const JobSpec& spec, const Schema& columns) {
   if (!spec.record.empty()) {
     refuse("--record", "a recording of a resumed run would lack the state that it began with");
+  }
+  if (spec.output_is_folder()) {
+    return io::FolderLayout({.path = spec.output, .format = spec.format, .columns = columns},
+                            spec.folder)
+        .describe();
   }
   if (spec.output_is_url()) {
     return {};
@@ -31,12 +37,16 @@ std::string resumable_format(const JobSpec& spec) {
   const std::string named = io::output_format({.path = spec.output, .format = spec.format});
   if (format.empty() && (named != "table" || writes_to_file(spec))) {
     refuse(fmt::format("{} output", is_compressed(spec.output) ? "compressed" : named),
-           "a restart cuts the output back, which needs plain csv, tsv or ndjson");
+           "a restart cuts the output back, which needs plain csv, tsv or ndjson; "
+           "--roll-age writes a folder of whole files instead");
   }
   return writes_to_file(spec) ? format : "";
 }
 
 std::string describe_output(const std::string& format) {
+  if (format.starts_with("folder")) {
+    return "a " + format;
+  }
   return format.empty() ? "a stream such as standard output" : fmt::format("a {} file", format);
 }
 
@@ -53,7 +63,7 @@ void mark_log(LogFile* log, const std::string& path, FileMark& mark) {
 Checkpointer::Checkpointer(BoundJob& job)
     : job_(job),
       spec_(job.spec),
-      output_format_(resumable_format(spec_)),
+      output_format_(resumable_format(spec_, job.query.output())),
       store_(spec_.checkpoint) {}
 
 KeptLengths Checkpointer::restore(const runtime::Engine& engine) {
@@ -118,6 +128,17 @@ void Checkpointer::mark_start(io::Sink& sink, RowReports& reports) const {
   store_.mark_start(output_shape());
 }
 
+io::FolderOwner Checkpointer::folder_owner() const {
+  return {.name = store_.job_name(),
+          .has_checkpoint = has_checkpoint(),
+          .covered = note_.covered_files};
+}
+
+int64_t Checkpointer::interval() const {
+  return std::min(spec_.checkpoint_interval,
+                  spec_.output_is_folder() ? spec_.folder.age() : INT64_MAX);
+}
+
 void Checkpointer::check_sources(const Sources& sources) const {
   std::vector<std::string> pipes;
   for (size_t port = 0; port < sources.by_port.size(); ++port) {
@@ -157,8 +178,12 @@ void Checkpointer::save(const Parts& parts) {
     note.positions.push_back(parts.scheduler.position(port));
   }
   note.output_format = output_format_;
-  const uint64_t length = parts.sink.sync();
-  note.output = output_format_.empty() ? FileMark{} : FileMark::of(spec_.output, length);
+  if (parts.folder != nullptr) {
+    note.covered_files = parts.folder->secure_pending();
+  } else {
+    const uint64_t length = parts.sink.sync();
+    note.output = output_format_.empty() ? FileMark{} : FileMark::of(spec_.output, length);
+  }
   mark_log(parts.reports.rejects(), spec_.rejects, note.rejects);
   mark_log(parts.reports.misses(), spec_.misses, note.misses);
   if (note_.positions.empty()) {
@@ -174,6 +199,9 @@ void Checkpointer::save(const Parts& parts) {
 
   store_.save(parts.engine, note.encode());
   note_ = std::move(note);
+  if (parts.folder != nullptr) {
+    parts.folder->release_pending();
+  }
   for (size_t port = 0; port < parts.sources.size(); ++port) {
     if (note_.positions[port]) {
       parts.sources[port]->commit(*note_.positions[port]);

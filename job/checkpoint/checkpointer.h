@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "connectors/files/folder/folder_output.h"
 #include "connectors/output.h"
 #include "driver/query.h"
 #include "job/checkpoint/checkpoint_note.h"
@@ -33,6 +34,14 @@ class Checkpointer {
   /// Before the first row, records that the files are this job's own, if a restart must keep rows
   /// of them. Without that record they may be left from anything, and are replaced.
   void mark_start(io::Sink& sink, RowReports& reports) const;
+  /// Whether an earlier run called it, for an output of the same shape.
+  bool has_marked_start() const { return store_.start_mark() == output_shape(); }
+
+  /// For an output that is a folder. It has the covered files only after `restore`.
+  io::FolderOwner folder_owner() const;
+  /// The time between checkpoints. The files of a folder wait for one, and so bound it by their
+  /// age.
+  int64_t interval() const;
 
   /// Refuses a source that could not be resumed, and warns of what a crash can lose or repeat.
   void check_sources(const Sources& sources) const;
@@ -44,6 +53,8 @@ class Checkpointer {
     std::span<runtime::Source* const> sources;
     io::Sink& sink;
     RowReports& reports;
+    /// The sink, if it is a folder.
+    io::FolderSink* folder = nullptr;
   };
   /// Every side must have loaded.
   void save(const Parts& parts);

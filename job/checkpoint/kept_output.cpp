@@ -42,7 +42,8 @@ uint64_t end_of_whole_rows(const std::string& path, uint64_t begin, bool has_quo
 }  // namespace
 
 bool writes_to_file(const JobSpec& spec) {
-  return !spec.output_is_stdout() && !spec.output_is_url() && !is_special_file(spec.output);
+  return !spec.output_is_stdout() && !spec.output_is_url() && !spec.output_is_folder() &&
+         !is_special_file(spec.output);
 }
 
 bool is_compressed(const std::string& path) {

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "connectors/files/files.h"
+#include "connectors/files/folder/folder_layout.h"
 #include "connectors/filesystems/local/glob.h"
 #include "connectors/filesystems/registry/filesystems.h"
 #include "job/checkpoint/checkpoint_store.h"
@@ -46,7 +48,7 @@ struct Output {
 
 std::vector<Output> outputs_of(const JobSpec& spec) {
   std::vector<Output> outputs;
-  if (!spec.output_is_url()) {
+  if (!spec.output_is_url() && !spec.output_is_folder()) {
     outputs.push_back({"--output", spec.output_is_stdout() ? "-" : spec.output});
   }
   for (Output& output : std::vector<Output>{{"--metrics", spec.metrics},
@@ -132,6 +134,50 @@ bool are_one_file(const Output& one, const Output& other) {
   return full_path(one.path) == full_path(other.path);
 }
 
+bool lies_within(const fs::path& folder, const std::string& path) {
+  return std::ranges::mismatch(folder, full_path(path)).in1 == folder.end();
+}
+
+/// Readers take every file in an output folder for rows, and so would a job that reads it again.
+void guard_folder(const JobSpec& spec, const Schema& columns, const std::vector<Output>& others,
+                  const std::vector<std::string>& patterns) {
+  const io::FolderLayout layout({.path = spec.output, .format = spec.format, .columns = columns},
+                                spec.folder);
+  if (!io::scheme_of(layout.path()).empty()) {
+    return;
+  }
+  const fs::path folder = full_path(layout.path());
+  for (const Output& other : others) {
+    if (lies_within(folder, other.path)) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("{} lies within the --output folder", other.label()), {},
+                  "a reader of the folder would take it for rows");
+    }
+  }
+  if (!spec.follow && spec.checkpoint.empty()) {
+    return;
+  }
+  for (const std::string& pattern : patterns) {
+    const bool is_local = pattern != "-" && io::scheme_of(pattern).empty();
+    if (is_local &&
+        (lies_within(folder, pattern) || io::would_be_listed(io::pattern_of(full_path(pattern)),
+                                                             full_path(layout.example_path())))) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("the files of --output '{}' would be read as part of the input '{}'",
+                              spec.output, pattern));
+    }
+  }
+}
+
+/// A folder is made in its parent, unless it is there.
+void check_can_fill(const std::string& folder) {
+  const bool exists = access(folder.c_str(), F_OK) == 0;
+  const fs::path parent = fs::absolute(io::without_last_slashes(folder)).parent_path();
+  if (access(exists ? folder.c_str() : parent.c_str(), W_OK) != 0) {
+    throw_io_error("write", folder);
+  }
+}
+
 void check_can_create(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
@@ -148,6 +194,9 @@ void check_can_create(const std::string& path) {
 
 void guard_outputs(const JobSpec& spec, const driver::Query& query, const Inputs& inputs) {
   const std::vector<Output> outputs = outputs_of(spec);
+  if (spec.output_is_folder()) {
+    guard_folder(spec, query.output(), outputs, input_patterns(spec, query, inputs));
+  }
   for (const std::string& pattern : input_patterns(spec, query, inputs)) {
     refuse_overwriting(outputs, pattern);
     refuse_overwriting_any(outputs, pattern);
@@ -166,6 +215,9 @@ void guard_outputs(const JobSpec& spec, const driver::Query& query, const Inputs
 }
 
 void check_outputs_can_be_created(const JobSpec& spec) {
+  if (spec.output_is_folder() && io::scheme_of(spec.output).empty()) {
+    check_can_fill(spec.output);
+  }
   for (const Output& output : outputs_of(spec)) {
     if (output.path != "-") {
       check_can_create(output.path);

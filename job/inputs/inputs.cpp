@@ -393,6 +393,7 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
                           .host = host()};
   request.position = std::move(position);
   request.host.secure_output = secure_output_;
+  request.host.securing_gap = spec_.output_is_folder() ? spec_.folder.age() : 0;
   if (relation.watermark) {
     request.watermark_column = relation.watermark->column;
     request.watermark_delay = relation.watermark->delay;

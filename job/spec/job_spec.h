@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/files/folder/folder_options.h"
 #include "connectors/output.h"
 #include "job/spec/script.h"
 #include "runtime/scheduler/clock.h"
@@ -34,6 +35,7 @@ struct JobSpec {
   std::string output;
   std::string format;
   bool escape_formulas = false;
+  io::FolderOptions folder;
 
   std::string metrics;
   std::string rejects;
@@ -45,6 +47,7 @@ struct JobSpec {
   int64_t checkpoint_interval = 10 * runtime::kSecond;
 
   bool output_is_stdout() const { return output.empty() || output == "-"; }
+  bool output_is_folder() const { return folder.is_wanted(); }
   /// A mistyped one too, so that no file is named after its password.
   bool output_is_url() const { return io::looks_like_url(output); }
 };

@@ -1,5 +1,7 @@
 #include "runtime/summary/records.h"
 
+#include <numeric>
+
 #include "common/invariant.h"
 #include "runtime/summary/columns.h"
 
@@ -91,6 +93,23 @@ std::vector<Storage> storages_of(const Schema& columns) {
   std::ranges::transform(columns, std::back_inserter(storages),
                          [](const Field& each) { return each.type.storage(); });
   return storages;
+}
+
+Column encode_records(const Batch& rows) {
+  const std::vector<size_t> sizes = record_sizes(rows);
+  ColumnBuilder records(Storage::Bytes);
+  const auto run = records.extend_bytes(rows.rows, std::reduce(sizes.begin(), sizes.end()));
+  std::vector<char*> cursors(rows.rows);
+  for (size_t row = 0; row < rows.rows; ++row) {
+    char* const record = run.values + run.offsets[row];
+    store(record, static_cast<uint32_t>(sizes[row]));
+    cursors[row] = record + sizeof(uint32_t);
+    run.offsets[row + 1] = run.offsets[row] + static_cast<int32_t>(sizes[row]);
+  }
+  for (const Column& column : rows.columns) {
+    encode_column(column, 0, cursors);
+  }
+  return records.finish();
 }
 
 Batch decode_records(std::span<const char* const> records, std::span<const Storage> columns,

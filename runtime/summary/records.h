@@ -24,6 +24,9 @@ inline std::string_view key_of_record(const char* record) {
 
 std::vector<Storage> storages_of(const Schema& columns);
 
+/// A column of Bytes that holds the record of each row.
+Column encode_records(const Batch& rows);
+
 /// The records without their first column, if `skips_key`.
 Batch decode_records(std::span<const char* const> records, std::span<const Storage> columns,
                      bool skips_key = false);

@@ -212,6 +212,21 @@ def test_a_checkpoint_older_than_the_tombstones_reloads_its_side(tenon, broker):
     assert tenon.read("out.csv") == "k,name\n1,user 1\n1,\n2,user 2\n"
 
 
+def test_a_group_commits_only_the_rows_of_files_that_have_rolled(tenon, broker):
+    def rows_shown():
+        return sum(path.read_text().count("\n") for path in tenon.folder.glob("out.ndjson/*"))
+
+    orders, _, sql = pipeline(broker, "group = 'rolling'")
+    job = start_job(tenon, sql, "-o", "out.ndjson", "--roll-age", "1h", "--metrics", "m")
+    # Metrics are written once a second, which is how often a job with one file commits.
+    for sent in (100, 200, 300):
+        orders.spread(map(order, range(100)))
+        while_running(job, lambda sent=sent: tenon.metrics("m").get("rows_out") == sent)
+    assert orders.committed("rolling") <= rows_shown() <= 100
+    stop_job(job)
+    assert orders.committed("rolling") == rows_shown() == 300
+
+
 def test_a_new_group_starts_from_the_checkpoint(tenon, broker):
     orders, output, sql = pipeline(broker)
     for first, group in [(0, ""), (100, "group = 'added', ")]:

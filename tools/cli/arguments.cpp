@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "common/machine.h"
 #include "common/names.h"
 #include "connectors/output.h"
+#include "frontend/lexemes.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {
@@ -32,7 +34,7 @@ EXAMPLES:
 )help";
 
 /// Reads `500ms`, `10s`, `1.5m` or `2h` as microseconds.
-int64_t parse_duration(std::string_view text) {
+int64_t parse_duration(std::string_view option, std::string_view text) {
   static constexpr std::array<std::pair<std::string_view, double>, 4> kUnits = {
       {{"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}}};
   constexpr double kLongest = 1e15;
@@ -44,8 +46,7 @@ int64_t parse_duration(std::string_view text) {
       return static_cast<int64_t>(length);
     }
   }
-  throw Error(ErrorKind::Usage,
-              fmt::format("--checkpoint-interval: '{}' is not a length of time", text), {},
+  throw Error(ErrorKind::Usage, fmt::format("{}: '{}' is not a length of time", option, text), {},
               "write a number above 0 and a unit, such as 500ms, 10s, 5m or 1h");
 }
 
@@ -140,6 +141,17 @@ class Parser {
     add_path(app, "--misses", spec_.misses, "Write each unmatched row here, with the reason");
   }
 
+  void add_folder(CLI::App& app) {
+    app.add_option("--partition-by", partition_by_, "Write a folder with Hive's partitions")
+        ->option_text("COLUMN,...");
+    app.add_option("--roll-size", roll_size_,
+                   "Write a folder of files this large (default: 128MiB)")
+        ->option_text("SIZE");
+    app.add_option("--roll-age", roll_age_, "End a live job's files at this age (default: 1m)")
+        ->option_text("TIME");
+    app.add_flag("--append", spec_.folder.append, "Add files to a folder that holds some");
+  }
+
   void add_run() {
     CLI::App& app = add_command(Command::Run, "run", "Run a query over files and streams");
     add_query(app);
@@ -148,6 +160,7 @@ class Parser {
                {"table", "csv", "tsv", "ndjson", "parquet", "arrow"});
     app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
+    add_folder(app);
     app.add_flag("--follow", spec_.follow, "Wait for rows appended to the files of streams");
     add_path(app, "--metrics", spec_.metrics, "Rewritten each second: JSON, or .prom");
     add_row_reports(app);
@@ -240,10 +253,36 @@ class Parser {
       add_input(stream, true, spec_.inputs);
     }
     if (interval_) {
-      spec_.checkpoint_interval = parse_duration(*interval_);
+      spec_.checkpoint_interval = parse_duration("--checkpoint-interval", *interval_);
     }
+    finish_folder();
     spec_.script.sql = sql_.value_or("");
     finish_explain();
+  }
+
+  void finish_folder() {
+    io::FolderOptions& folder = spec_.folder;
+    if (partition_by_) {
+      folder.partition_by =
+          *partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
+      if (folder.partition_by.empty()) {
+        throw Error(ErrorKind::Usage, "--partition-by needs a column");
+      }
+    }
+    if (roll_size_) {
+      folder.roll_size = frontend::size_value(*roll_size_).value_or(0);
+      if (folder.roll_size == 0) {
+        throw Error(ErrorKind::Usage, fmt::format("--roll-size: '{}' is not a size", *roll_size_),
+                    {}, "write a number above 0 and a unit, such as 500KB, 64MB or 1GiB");
+      }
+    }
+    if (roll_age_) {
+      folder.roll_age = parse_duration("--roll-age", *roll_age_);
+    }
+    // Each checkpoint ends every file.
+    if (folder.is_wanted() && !interval_) {
+      spec_.checkpoint_interval = folder.age();
+    }
   }
 
   void finish_explain() {
@@ -276,6 +315,9 @@ class Parser {
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;
   std::optional<std::string> interval_;
+  std::optional<std::string> partition_by_;
+  std::optional<std::string> roll_size_;
+  std::optional<std::string> roll_age_;
 };
 
 }  // namespace

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include <fcntl.h>
@@ -46,6 +50,13 @@ class Inotify final : public FolderWatch {
   int last_watch_ = 0;
 };
 
+void throw_if(std::error_code failure, std::string_view action, const std::string& path) {
+  if (failure) {
+    errno = failure.value();
+    throw_system_error(action, path);
+  }
+}
+
 class LocalFileSystem final : public FileSystem {
  public:
   std::optional<FileStatus> status(const std::string& path) const override {
@@ -61,6 +72,37 @@ class LocalFileSystem final : public FileSystem {
 
   std::unique_ptr<WritableFile> create(const WriteRequest& request) const override {
     return std::make_unique<OutputFile>(request);
+  }
+
+  void make_folder(const std::string& path) const override {
+    std::error_code failure;
+    std::filesystem::create_directories(path, failure);
+    throw_if(failure, "make the folder", path);
+  }
+
+  void sync_folder(const std::string& path) const override {
+    const int folder = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (folder < 0) {
+      return;
+    }
+    // EINVAL: this kind of file system has nothing to sync.
+    const int error = fsync(folder) == 0 || errno == EINVAL ? 0 : errno;
+    close(folder);
+    throw_if({error, std::generic_category()}, "write", path);
+  }
+
+  bool can_rename() const override { return true; }
+
+  void rename(const std::string& from, const std::string& to) const override {
+    if (std::rename(from.c_str(), to.c_str()) != 0) {
+      throw_system_error("write", to);
+    }
+  }
+
+  void remove(const std::string& path) const override {
+    std::error_code failure;
+    std::filesystem::remove_all(path, failure);
+    throw_if(failure, "remove", path);
   }
 };
 
