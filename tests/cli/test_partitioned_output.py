@@ -107,6 +107,7 @@ def test_a_name_too_long_for_a_folder_is_refused_and_leaves_nothing(tenon):
         ("n, n AS k, 1 AS k", "-o out --partition-by k", "several columns"),
         ("n, [n] AS k", "-o out --partition-by k", "BIGINT[]"),
         ("n, n AS k", "--partition-by k", "need a folder"),
+        ("n", "-o out --partition-by ", "is empty"),
         ("n", "-o - --roll-age 1s", "need a folder"),
         ("n", "-o in.parquet --append", "is no folder"),
         ("n", "-o out --append --format table", "cannot hold"),
@@ -121,7 +122,7 @@ def test_a_name_too_long_for_a_folder_is_refused_and_leaves_nothing(tenon):
 )
 def test_what_cannot_be_written_is_refused(tenon, columns, options, part):
     write_numbers(tenon, 1)
-    assert part in tenon.fails("usage", *run(columns, *options.split()))
+    assert part in tenon.fails("usage", *run(columns, *options.split(" ")))
     assert tenon.names() == ["in.parquet"]
 
 
@@ -209,5 +210,5 @@ def test_many_partitions_stay_within_the_budget_and_get_one_file_each(tenon):
     process = tenon.start(*run(columns, *options, before="SET memory_limit='20MB';"), measured=True)
     assert tenon.peak_memory(process) < 200e6 or is_sanitized()
     assert len(visible_files(tenon / "out.parquet")) == 500
-    query = f"SELECT count(DISTINCT n) FROM '{tenon / 'out.parquet'}/*/*' WHERE n % 500 = k"
+    query = f"SELECT count(DISTINCT n) FROM '{tenon / 'out.parquet'}/*/*.parquet' WHERE n % 500 = k"
     assert duckdb.sql(query).fetchall() == [(1_000_000,)]

@@ -56,9 +56,9 @@ def test_a_young_file_is_shown_only_when_it_is_full_or_the_job_stops(tenon):
 
 
 def test_a_live_job_that_fails_keeps_the_rows_before(tenon):
-    job = "CREATE STREAM e (n BIGINT); SELECT n, repeat('x', n) AS k FROM e"
-    tenon.fails("limit", "run", "-c", job, "--stream", "e=-", *BY_K, input="n\n" + lines(300))
-    assert shown(tenon) == list(range(254))
+    job = "CREATE STREAM e (n BIGINT); SELECT n, repeat('x', 250 + n) AS k FROM e"
+    tenon.fails("limit", "run", "-c", job, "--stream", "e=-", *BY_K, input="n\n" + lines(9))
+    assert shown(tenon) == list(range(4))
 
 
 def test_files_wait_for_their_checkpoint_and_a_restart_discards_them(tenon):

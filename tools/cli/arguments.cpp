@@ -142,13 +142,15 @@ class Parser {
   }
 
   void add_folder(CLI::App& app) {
-    app.add_option("--partition-by", partition_by_, "Write a folder with Hive's partitions")
-        ->option_text("COLUMN,...");
-    app.add_option("--roll-size", roll_size_,
-                   "Write a folder of files this large (default: 128MiB)")
-        ->option_text("SIZE");
-    app.add_option("--roll-age", roll_age_, "End a live job's files at this age (default: 1m)")
-        ->option_text("TIME");
+    const auto add = [&](const char* name, const char* form, std::string& text, const char* help) {
+      const auto is_given = [](const std::string& given) {
+        return std::string(given.empty() ? "the value is empty" : "");
+      };
+      app.add_option(name, text, help)->option_text(form)->check(is_given);
+    };
+    add("--partition-by", "COLUMN,...", partition_by_, "Write a folder with Hive's partitions");
+    add("--roll-size", "SIZE", roll_size_, "Write a folder of files this large (default: 128MiB)");
+    add("--roll-age", "TIME", roll_age_, "End a live job's files at this age (default: 1m)");
     app.add_flag("--append", spec_.folder.append, "Add files to a folder that holds some");
   }
 
@@ -262,22 +264,17 @@ class Parser {
 
   void finish_folder() {
     io::FolderOptions& folder = spec_.folder;
-    if (partition_by_) {
-      folder.partition_by =
-          *partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
-      if (folder.partition_by.empty()) {
-        throw Error(ErrorKind::Usage, "--partition-by needs a column");
-      }
-    }
-    if (roll_size_) {
-      folder.roll_size = frontend::size_value(*roll_size_).value_or(0);
+    folder.partition_by =
+        partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
+    if (!roll_size_.empty()) {
+      folder.roll_size = frontend::size_value(roll_size_).value_or(0);
       if (folder.roll_size == 0) {
-        throw Error(ErrorKind::Usage, fmt::format("--roll-size: '{}' is not a size", *roll_size_),
+        throw Error(ErrorKind::Usage, fmt::format("--roll-size: '{}' is not a size", roll_size_),
                     {}, "write a number above 0 and a unit, such as 500KB, 64MB or 1GiB");
       }
     }
-    if (roll_age_) {
-      folder.roll_age = parse_duration("--roll-age", *roll_age_);
+    if (!roll_age_.empty()) {
+      folder.roll_age = parse_duration("--roll-age", roll_age_);
     }
     // Each checkpoint ends every file.
     if (folder.is_wanted() && !interval_) {
@@ -315,9 +312,9 @@ class Parser {
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;
   std::optional<std::string> interval_;
-  std::optional<std::string> partition_by_;
-  std::optional<std::string> roll_size_;
-  std::optional<std::string> roll_age_;
+  std::string partition_by_;
+  std::string roll_size_;
+  std::string roll_age_;
 };
 
 }  // namespace

@@ -77,10 +77,13 @@ class AtOnce final : public Delivery {
   }
 
   std::string place_for(const std::string& name) override { return folder_.prepare(name); }
-  void add(const std::string& name) override { folder_.sync({&name, 1}); }
+  void add(const std::string& name) override { unsynced_.push_back(name); }
+  void sync() override { folder_.sync(std::exchange(unsynced_, {})); }
+  void finish() override { sync(); }
 
  private:
   OutputFolder folder_;
+  std::vector<std::string> unsynced_;
 };
 
 /// Builds the folder beside its place, so that one rename shows all of it.
@@ -165,12 +168,13 @@ class AtCheckpoints final : public Delivery {
   }
   void add(const std::string& name) override { names_.push_back(name); }
 
-  std::vector<std::string> secure_pending() override {
+  void sync() override {
     if (!names_.empty()) {
       folder_.filesystem().sync_folder(pending_.path());
     }
-    return names_;
   }
+
+  std::vector<std::string> pending() const override { return names_; }
 
   void release_pending() override {
     for (const std::string& name : names_) {

@@ -43,8 +43,10 @@ class Delivery {
   virtual std::string place_for(const std::string& name) = 0;
   /// The file is whole in that place.
   virtual void add(const std::string& name) = 0;
-  /// Of the files that wait for a checkpoint: makes them durable, and lets them be seen.
-  virtual std::vector<std::string> secure_pending() { return {}; }
+  /// Makes the names of the files so far durable.
+  virtual void sync() {}
+  /// The files that wait for a checkpoint, until they are released.
+  virtual std::vector<std::string> pending() const { return {}; }
   virtual void release_pending() {}
   /// After the last file.
   virtual void finish() {}

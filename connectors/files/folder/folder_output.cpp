@@ -83,7 +83,10 @@ class PartitionedSink final : public FolderSink {
     if (failure_) {
       std::rethrow_exception(failure_);
     }
-    remember_failure([this] { end_all_files(); });
+    remember_failure([this] {
+      end_all_files();
+      files_.delivery().sync();
+    });
     return 0;
   }
 
@@ -109,7 +112,7 @@ class PartitionedSink final : public FolderSink {
 
   std::vector<std::string> secure_pending() override {
     sync();
-    return files_.delivery().secure_pending();
+    return files_.delivery().pending();
   }
 
   void release_pending() override { files_.delivery().release_pending(); }
@@ -159,7 +162,7 @@ class PartitionedSink final : public FolderSink {
     pass_on(stored, touched);
     waiting_.settle();
     if (waiting_.is_crowded()) {
-      end_all_files();
+      sync();
     }
   }
 

@@ -165,6 +165,10 @@ void OutputFile::sync() {
   if (fdatasync(descriptor_) != 0) {
     fail("write");
   }
+  // An atomic file is not in its directory yet.
+  if (!target_.empty()) {
+    return;
+  }
   // A new file is durable only once its directory is.
   const int directory = open(directory_of(follow_links(name_)).c_str(), O_RDONLY | O_CLOEXEC);
   if (directory >= 0) {
