@@ -56,7 +56,7 @@ void WaitingRows::give(std::string_view records, const Take& take) const {
     const size_t most_bytes = slice_.bytes();
     starts.clear();
     for (size_t bytes = 0; !records.empty() && starts.size() < slice_rows_ && bytes < most_bytes;) {
-      const size_t size = runtime::record_at(records.data()).size();
+      const size_t size = runtime::record_at(&records.front()).size();
       starts.push_back(records.data());
       records.remove_prefix(size);
       bytes += size;
