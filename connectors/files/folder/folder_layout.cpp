@@ -9,15 +9,11 @@
 #include "common/names.h"
 #include "connectors/files/files.h"
 #include "connectors/files/folder/partition_name.h"
-#include "connectors/filesystems/registry/filesystems.h"
 
 namespace tenon::io {
 namespace {
 
 bool can_be_a_folder(const std::string& path) {
-  if (!scheme_of(path).empty()) {
-    return find_filesystem(scheme_of(path)) != nullptr;
-  }
   return !path.empty() && path != "-" && !looks_like_url(path);
 }
 
