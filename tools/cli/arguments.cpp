@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "common/machine.h"
 #include "common/names.h"
 #include "connectors/output.h"
+#include "frontend/lexemes.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {
@@ -158,6 +160,19 @@ class Parser {
     add_path(app, "--misses", spec_.misses, "Write each unmatched row here, with the reason");
   }
 
+  void add_folder(CLI::App& app) {
+    const auto add = [&](const char* name, const char* form, std::string& text, const char* help) {
+      const auto is_given = [](const std::string& given) {
+        return std::string(given.empty() ? "the value is empty" : "");
+      };
+      app.add_option(name, text, help)->option_text(form)->check(is_given);
+    };
+    add("--partition-by", "COLUMN,...", partition_by_, "Write a folder with Hive's partitions");
+    add("--roll-size", "SIZE", roll_size_, "Write a folder of files this large (default: 128MiB)");
+    add("--roll-age", "TIME", roll_age_, "End a live job's files at this age (default: 1m)");
+    app.add_flag("--append", spec_.folder.append, "Add files to a folder that holds some");
+  }
+
   void add_run() {
     CLI::App& app = add_command(Command::Run, "run", "Run a query over files and streams");
     add_query(app);
@@ -166,6 +181,7 @@ class Parser {
                {"table", "csv", "tsv", "ndjson", "parquet", "arrow"});
     app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
+    add_folder(app);
     app.add_flag("--follow", spec_.follow, "Wait for rows appended to the files of streams");
     app.add_option("--reload", reload_,
                    "Look at the tables' sources so often, and load what changed")
@@ -274,8 +290,29 @@ class Parser {
     for (const std::string& parameter : parameters_) {
       add_parameter(parameter, spec_.parameters);
     }
+    finish_folder();
     spec_.script.sql = sql_.value_or("");
     finish_explain();
+  }
+
+  void finish_folder() {
+    io::FolderOptions& folder = spec_.folder;
+    folder.partition_by =
+        partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
+    if (!roll_size_.empty()) {
+      folder.roll_size = frontend::size_value(roll_size_).value_or(0);
+      if (folder.roll_size == 0) {
+        throw Error(ErrorKind::Usage, fmt::format("--roll-size: '{}' is not a size", roll_size_),
+                    {}, "write a number above 0 and a unit, such as 500KB, 64MB or 1GiB");
+      }
+    }
+    if (!roll_age_.empty()) {
+      folder.roll_age = parse_duration("--roll-age", roll_age_);
+    }
+    // Each checkpoint ends every file.
+    if (folder.is_wanted() && !interval_) {
+      spec_.checkpoint_interval = folder.age();
+    }
   }
 
   void finish_explain() {
@@ -310,6 +347,9 @@ class Parser {
   std::vector<std::string> parameters_;
   std::optional<std::string> interval_;
   std::optional<std::string> reload_;
+  std::string partition_by_;
+  std::string roll_size_;
+  std::string roll_age_;
 };
 
 }  // namespace
