@@ -91,6 +91,7 @@ test-integration: build .oracle/ready
 bench: build
 	$(PYTHON) tools/bench/run_all.py
 
+package: export TENON_REQUIRE_LICENCES := 1
 package: build
 	$(ENV)/bin/cpack --config build/CPackConfig.cmake -B build/package
 	CMAKE_PREFIX_PATH=$(ENV) CMAKE_CXX_COMPILER_LAUNCHER=ccache \

@@ -4,9 +4,12 @@
 # renamed: its host may have loaded another RE2, OpenSSL or libstdc++, and the dynamic linker would
 # otherwise bind one to the other.
 
+cmake_policy(VERSION 3.28)
 if(POLICY CMP0207)
   cmake_policy(SET CMP0207 NEW)
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/licences.cmake)
 
 function(tenon_run)
   execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
@@ -36,8 +39,9 @@ function(tenon_write_symbol_map libraries map)
   file(WRITE ${map} ${symbols})
 endfunction()
 
-# `built` is the binary in the build tree; `binary` and `folder` are relative to the prefix.
-function(tenon_bundle built binary folder mode)
+# `built` is the binary in the build tree; `binary`, `folder` and `licences` are relative to the
+# prefix.
+function(tenon_bundle built binary folder mode licences)
   if(NOT PATCHELF)
     message(FATAL_ERROR "Installing tenon needs patchelf 0.18 or later.")
   endif()
@@ -45,6 +49,8 @@ function(tenon_bundle built binary folder mode)
   set(folder "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${folder}")
   file(MAKE_DIRECTORY ${folder})
   tenon_needed_libraries(${built} libraries)
+  tenon_copy_licences("${libraries}" "${COMPILED_IN}"
+                      "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${licences}")
 
   if(CMAKE_INSTALL_DO_STRIP)
     tenon_run(${STRIP} ${binary})

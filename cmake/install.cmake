@@ -1,24 +1,31 @@
 # What `cmake --install`, the tarball and the wheel hold. Each carries the shared libraries that it
-# needs beyond the C runtime, and works wherever it is put.
+# needs beyond the C runtime, with their licences, and works wherever it is put.
 
 include(CMakePackageConfigHelpers)
 find_program(TENON_PATCHELF patchelf)
 
-# Installs the libraries that the installed file BINARY needs into FOLDER. See bundle.cmake.
-function(tenon_install_dependencies target binary folder mode)
+# Shared libraries are found by themselves. These conda packages are linked in, or are headers.
+set(tenon_compiled_in antlr-cpp-runtime cli11 fast_float fmt libstdcxx llvmdev nanobind xxhash zlib)
+cmake_path(GET TENON_RE2 PARENT_PATH tenon_conda_libraries)
+
+# Installs the libraries that the installed file BINARY needs into FOLDER, and their licence texts
+# into LICENCES. See bundle.cmake.
+function(tenon_install_dependencies target binary folder mode licences)
   install(CODE "
     set(PATCHELF [[${TENON_PATCHELF}]])
     set(NM [[${CMAKE_NM}]])
     set(STRIP [[${CMAKE_STRIP}]])
     set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
+    set(CONDA_PREFIX [[${tenon_conda_libraries}/..]])
+    set(COMPILED_IN [[${tenon_compiled_in}]])
     include([[${PROJECT_SOURCE_DIR}/cmake/bundle.cmake]])
-    tenon_bundle([[$<TARGET_FILE:${target}>]] [[${binary}]] [[${folder}]] ${mode})
+    tenon_bundle([[$<TARGET_FILE:${target}>]] [[${binary}]] [[${folder}]] ${mode} ${licences})
     " ${ARGN})
 endfunction()
 
 install(TARGETS tenon_shared EXPORT tenon LIBRARY DESTINATION lib COMPONENT library)
 tenon_install_dependencies(tenon_shared lib/$<TARGET_FILE_NAME:tenon_shared> lib/tenon PRIVATE
-                           COMPONENT library)
+                           share/tenon/licenses COMPONENT library)
 install(DIRECTORY api/include/ DESTINATION include COMPONENT library)
 
 install(EXPORT tenon NAMESPACE tenon:: FILE tenonConfig.cmake DESTINATION lib/cmake/tenon
@@ -31,7 +38,8 @@ install(FILES ${PROJECT_BINARY_DIR}/tenon.pc DESTINATION lib/pkgconfig COMPONENT
 
 if(TARGET tenon)
   install(TARGETS tenon RUNTIME DESTINATION bin COMPONENT tools)
-  tenon_install_dependencies(tenon bin/tenon lib/tenon/tools PLAIN COMPONENT tools)
+  tenon_install_dependencies(tenon bin/tenon lib/tenon/tools PLAIN share/tenon/licenses
+                             COMPONENT tools)
   install(DIRECTORY docs examples DESTINATION share/tenon COMPONENT tools
           PATTERN __pycache__ EXCLUDE)
 endif()
@@ -47,7 +55,13 @@ if(TARGET tenon_python)
   install(PROGRAMS $<TARGET_FILE:tenon_shared> DESTINATION tenon
           RENAME $<TARGET_SONAME_FILE_NAME:tenon_shared> ${wheel_only})
   tenon_install_dependencies(tenon_shared tenon/$<TARGET_SONAME_FILE_NAME:tenon_shared> tenon/libs
-                             PRIVATE ${wheel_only})
+                             PRIVATE tenon/licenses ${wheel_only})
+  if(TARGET tenon)
+    install(TARGETS tenon RUNTIME DESTINATION tenon/bin ${wheel_only})
+    install(FILES api/python/_tenon_command.py DESTINATION . ${wheel_only})
+    tenon_install_dependencies(tenon tenon/bin/tenon tenon/libs/tools PLAIN tenon/licenses
+                               ${wheel_only})
+  endif()
 endif()
 
 set(CPACK_GENERATOR TGZ)

@@ -23,17 +23,33 @@ tenon_status with_script(Handle* script, Action action) noexcept {
   return guarded({.interrupt = script->interrupt}, script->sql, action);
 }
 
+Input input_named(const Script& script, const char* name, bool is_stream) {
+  const bool drives = is_stream && name == nullptr;
+  return {drives ? driving_name(script.sql) : required(name, "name"), is_stream};
+}
+
 tenon_status declare(tenon_script* script, const char* name, const ArrowSchema* schema,
                      bool is_stream) {
   return with_script(script, [&] {
-    const bool drives = is_stream && name == nullptr;
-    script->declare({drives ? driving_name(script->sql) : required(name, "name"), is_stream},
-                    *required(schema, "schema"));
+    script->declare(input_named(*script, name, is_stream), *required(schema, "schema"));
   });
 }
 
 SharedTable read_table(const char* name, ArrowArrayStream* rows) {
   return std::make_shared<TableData>(name, arrow_c::StreamReader(rows, name));
+}
+
+/// As on the command line, a file is the history of a build side, and all of it.
+void load_streams(const std::shared_ptr<Query>& query) {
+  using enum runtime::EventKind;
+  for (size_t port = 1; port < query->ports().size(); ++port) {
+    if (query->has_source(port)) {
+      Result(query, port, runtime::Event{.kind = HistoryStart}).next();
+      Result(query, port, query->open_source(port)).next();
+      Result(query, port, runtime::Event{.kind = HistoryEnd}).next();
+      Result(query, port, runtime::Event{.kind = End}).next();
+    }
+  }
 }
 
 void give_text(const std::string& text, char** out) {
@@ -132,16 +148,38 @@ tenon_status tenon_script_set_interrupt(tenon_script* script, tenon_interrupt_fn
   return with_script(script, [&] { script->interrupt = {interrupt, context}; });
 }
 
+tenon_status tenon_script_set_opener(tenon_script* script, tenon_open_fn open, void* context) {
+  return with_script(script, [&] { script->opener = {open, context}; });
+}
+
+tenon_status tenon_script_add_path(tenon_script* script, const char* name, const char* path,
+                                   int is_stream) {
+  return with_script(script, [&] {
+    script->add_path(input_named(*script, name, is_stream != 0), required(path, "path"));
+  });
+}
+
 tenon_status tenon_compile(const tenon_script* script, tenon_query** out) {
   clear(out);
   return with_script(script, [&] {
     required(out, "out");
-    *out = new tenon_query{std::make_shared<Query>(*script)};
+    auto query = std::make_shared<Query>(*script);
+    load_streams(query);
+    *out = new tenon_query{std::move(query)};
   });
 }
 
 void tenon_query_free(tenon_query* query) {
   destroy(query);
+}
+
+tenon_status tenon_open_path(tenon_query* query, const char* name, const char* path,
+                             ArrowArrayStream* out) {
+  clear(out);
+  return with_query(query, [&](Query& self) {
+    required(out, "out");
+    *out = std::exchange(*self.open_path(name, required(path, "path")).get(), {});
+  });
 }
 
 tenon_status tenon_replace_table(tenon_query* query, const char* name, ArrowArrayStream* rows) {

@@ -24,8 +24,10 @@ void check_columns(const bound::Relation& relation, const Schema& given) {
   const arrow_c::Importer check(*schema, relation.columns, relation.name);
 }
 
-std::string warnings_of(const driver::Query& query) {
-  const auto is_supplied = [](const bound::Relation& each) { return each.input.has_value(); };
+std::string warnings_of(const driver::Query& query, const Sources& sources) {
+  const auto is_supplied = [&](const bound::Relation& each) {
+    return each.input.has_value() || sources.has(each);
+  };
   std::string lines;
   for (const auto check : {driver::check_input_use, driver::tables_without_data}) {
     for (const std::string& warning : check(query, is_supplied)) {
@@ -39,8 +41,9 @@ std::string warnings_of(const driver::Query& query) {
 
 Query::Query(const Script& script)
     : sql_(script.sql),
-      plan_(script.plan()),
-      warnings_(warnings_of(plan_)),
+      sources_(script.opener, script.paths),
+      plan_(script.plan(sources_)),
+      warnings_(warnings_of(plan_, sources_)),
       output_(plan_.output()),
       ports_(plan_.ports()),
       threads_(script.threads),
@@ -54,6 +57,8 @@ Query::Query(const Script& script)
         check_columns(relation(i), declaration->columns);
       }
       supplies[i] = {.rows = declaration->rows, .awaited = !declaration->rows};
+    } else if (sources_.has(relation(i)) && !relation(i).is_stream) {
+      supplies[i].rows = sources_.take_table(plan_, i);
     }
   }
   for (const Port& port : ports_) {
@@ -61,6 +66,15 @@ Query::Query(const Script& script)
       throw Error(ErrorKind::Usage,
                   fmt::format("\"{}\" is a stream, but was given as a table", printable(port.name)),
                   {}, "give its schema as a stream, and push its rows");
+    }
+    if (port.kind == Port::Kind::TwoWay && sources_.has(relation(port.relation))) {
+      throw Error(ErrorKind::Unsupported,
+                  fmt::format("\"{}\" is a side of a two-way join, whose files only a job can "
+                              "read side by side",
+                              printable(port.name)),
+                  relation(port.relation).span,
+                  "run the script with `tenon run` or Python's tenon.run, or give the stream a "
+                  "schema and push its rows");
     }
     importers_.emplace_back(port);
   }
@@ -165,7 +179,36 @@ const runtime::Engine& Query::refuse_to_run() const {
               "give it rows with replace_table");
 }
 
-std::unique_ptr<runtime::Source> Query::open_driving_rows() const {
+ArrowRows Query::rows_of(size_t port, ArrowArrayStream* batches) {
+  const std::string& name = ports_[port].name;
+  arrow_c::StreamReader reader(batches, name);
+  SharedImporter found = importer(port, reader.schema());
+  return {name, std::move(found), nullptr,
+          [reader = std::move(reader)]() mutable { return reader.next(); }};
+}
+
+ArrowRows Query::open_source(size_t port) {
+  return rows_of(port, sources_.open(plan_, ports_[port].relation).get());
+}
+
+arrow_c::Owned<ArrowArrayStream> Query::open_path(const char* name, std::string path) const {
+  if (name == nullptr) {
+    check_takes_rows(0);
+    return sources_.open(plan_, ports_[0].relation, std::move(path));
+  }
+  std::vector<std::string> names;
+  for (const size_t index : driver::relations_read(plan_)) {
+    if (same_name(relation(index).name, name)) {
+      return sources_.open(plan_, index, std::move(path));
+    }
+    names.push_back(relation(index).name);
+  }
+  throw Error(ErrorKind::Usage,
+              fmt::format("the query reads no table or stream \"{}\"", printable(name)), {},
+              suggest_name(name, names));
+}
+
+std::unique_ptr<runtime::Source> Query::open_driving_rows() {
   const Port& port = ports_[0];
   const Supply supply = [&] {
     const std::scoped_lock lock(supplies_mutex_);
@@ -173,6 +216,9 @@ std::unique_ptr<runtime::Source> Query::open_driving_rows() const {
   }();
   if (supply.rows) {
     return supply.rows->open(port.columns, port.wanted, port.carried);
+  }
+  if (has_source(0)) {
+    return std::make_unique<ArrowRows>(open_source(0));
   }
   if (supply.awaited || relation(port.relation).is_stream) {
     throw Error(

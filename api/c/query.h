@@ -43,7 +43,14 @@ class Query {
   /// Throws error[usage] if the host cannot know which relation its rows would stand for.
   void check_takes_rows(size_t port) const;
   /// The rows that the host or the script gave the driving relation.
-  std::unique_ptr<runtime::Source> open_driving_rows() const;
+  std::unique_ptr<runtime::Source> open_driving_rows();
+  /// A host's stream as rows of the port.
+  ArrowRows rows_of(size_t port, ArrowArrayStream* batches);
+
+  bool has_source(size_t port) const { return sources_.has(relation(ports_[port].relation)); }
+  ArrowRows open_source(size_t port);
+  /// As tenon_open_path.
+  arrow_c::Owned<ArrowArrayStream> open_path(const char* name, std::string path) const;
 
   void replace_table(std::string_view name, SharedTable rows);
 
@@ -71,6 +78,7 @@ class Query {
   void load(std::vector<Supply> supplies, std::optional<size_t> replaced);
 
   std::string sql_;
+  Sources sources_;
   driver::Query plan_;
   std::string warnings_;
   const Schema& output_;

@@ -164,6 +164,12 @@ TableData::TableData(std::string name, arrow_c::StreamReader reader)
   }
 }
 
+bool TableData::has_only_nulls(size_t column) const {
+  return std::ranges::all_of(arrays_, [&](const arrow_c::SharedArray& array) {
+    return array->children[column]->null_count == array->children[column]->length;
+  });
+}
+
 Schema TableData::with_nanoseconds(Schema columns) const {
   for (size_t index = 0; index < columns.size(); ++index) {
     size_t taken = 0;

@@ -76,6 +76,7 @@ class TableData : public std::enable_shared_from_this<TableData> {
   const ArrowSchema& schema() const { return reader_.schema(); }
   size_t rows() const { return rows_; }
 
+  bool has_only_nulls(size_t column) const;
   /// `columns`, which are its own, with a TIMESTAMP_NS for each that needs to be one.
   Schema with_nanoseconds(Schema columns) const;
   /// A bounded source, which keeps this object alive.

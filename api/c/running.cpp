@@ -55,12 +55,8 @@ ArrowRows batch_rows(Query& query, size_t port, const ArrowSchema* schema, Arrow
 }
 
 ArrowRows stream_rows(Query& query, size_t port, ArrowArrayStream* batches) {
-  const std::string& name = query.port(port).name;
-  arrow_c::StreamReader reader(batches, name);
   query.check_takes_rows(port);
-  SharedImporter importer = query.importer(port, reader.schema());
-  return {name, std::move(importer), nullptr,
-          [reader = std::move(reader)]() mutable { return reader.next(); }};
+  return query.rows_of(port, batches);
 }
 
 void probe(const std::shared_ptr<Query>& query, Result::Events events, tenon_result** out) {

@@ -46,8 +46,10 @@ TextForm parse_text_form(std::string_view text) {
 }
 
 void check_options(const bound::Relation& relation, const bound::Settings& settings) {
-  if (relation.options.contains("path") || relation.options.contains("topic")) {
-    refuse_source(relation);
+  if (relation.options.contains("reload")) {
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("reload of \"{}\" is for jobs", printable(relation.name)),
+                relation.span, "call replace_table when the table has changed");
   }
   if (relation.options.contains("op_column")) {
     throw Error(ErrorKind::Unsupported,
@@ -66,12 +68,23 @@ void check_options(const bound::Relation& relation, const bound::Settings& setti
 
 }  // namespace
 
-void Script::declare(Input input, const ArrowSchema& schema, SharedTable rows) {
-  for (const Declaration& other : declarations) {
-    if (same_name(other.input.name, input.name)) {
-      throw Error(ErrorKind::Usage, fmt::format("\"{}\" is given twice", printable(input.name)));
-    }
+void Script::check_is_new(const Input& input) const {
+  const auto is_same = [&](const Declaration& other) {
+    return same_name(other.input.name, input.name);
+  };
+  if (std::ranges::any_of(declarations, is_same) || paths.contains(lower_ascii(input.name))) {
+    throw Error(ErrorKind::Usage, fmt::format("\"{}\" is given twice", printable(input.name)));
   }
+}
+
+void Script::add_path(Input input, std::string path) {
+  check_is_new(input);
+  paths.emplace(lower_ascii(input.name), std::move(path));
+  inputs_by_path.push_back(std::move(input));
+}
+
+void Script::declare(Input input, const ArrowSchema& schema, SharedTable rows) {
+  check_is_new(input);
   declarations.push_back({std::move(input), arrow_c::import_schema(schema), std::move(rows)});
 }
 
@@ -98,12 +111,15 @@ const Declaration* Script::declaration_of(const bound::Relation& relation) const
   return found != declarations.end() ? &*found : nullptr;
 }
 
-driver::Query Script::plan() const {
-  Environment environment;
+driver::Query Script::plan(Sources& sources) const {
+  Environment environment{.inputs = inputs_by_path};
   for (const Declaration& declaration : declarations) {
     environment.inputs.push_back(declaration.input);
   }
-  environment.infer_columns = [this](const bound::Relation& relation, bool /*drives*/) {
+  environment.infer_columns = [&](const bound::Relation& relation, bool drives) {
+    if (sources.has(relation)) {
+      return sources.infer_columns(relation, drives);
+    }
     const Declaration* declaration = declaration_of(relation);
     if (declaration == nullptr) {
       refuse_source(relation);
@@ -111,7 +127,10 @@ driver::Query Script::plan() const {
     return declaration->rows ? declaration->rows->with_nanoseconds(declaration->columns)
                              : declaration->columns;
   };
-  environment.count_rows = [this](const bound::Relation& relation) -> std::optional<uint64_t> {
+  environment.count_rows = [&](const bound::Relation& relation) -> std::optional<uint64_t> {
+    if (sources.has(relation)) {
+      return sources.count_rows(relation);
+    }
     const Declaration* declaration = declaration_of(relation);
     if (declaration == nullptr) {
       return relation.rows.size();
@@ -123,6 +142,9 @@ driver::Query Script::plan() const {
     throw driver::whole_stream_error(query, streams[0].relation, streams[0].span);
   }
   for (const bound::Relation& relation : query.bound().relations) {
+    if (names_source(relation) && !sources.has_opener()) {
+      refuse_source(relation);
+    }
     check_options(relation, query.bound().settings);
   }
   return query;

@@ -22,3 +22,9 @@ file(MAKE_DIRECTORY ${package})
 foreach(name ${python_files})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tenon/${name} ${package}/${name} SYMBOLIC)
 endforeach()
+
+# The package reads files and runs jobs with the command.
+if(TENON_BUILD_TOOLS)
+  file(MAKE_DIRECTORY ${package}/bin)
+  file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tenon ${package}/bin/tenon SYMBOLIC)
+endif()

@@ -63,7 +63,8 @@ ArrowInput::ArrowInput(nb::handle object) {
     batch = take_capsule<ArrowArray>(nb::object(capsules[1]), "arrow_array");
   } else {
     nb::raise_type_error(
-        "expected Arrow data (an object with __arrow_c_stream__ or __arrow_c_array__), not %s",
+        "expected a path or Arrow data (an object with __arrow_c_stream__ or __arrow_c_array__), "
+        "not %s",
         nb::inst_name(object).c_str());
   }
 }
@@ -104,8 +105,9 @@ bool has_rows(nb::handle object) {
 
 Owned<ArrowSchema> schema_of(nb::handle object) {
   if (!nb::hasattr(object, imports().schema_protocol)) {
-    nb::raise_type_error("expected an Arrow schema (an object with __arrow_c_schema__), not %s",
-                         nb::inst_name(object).c_str());
+    nb::raise_type_error(
+        "expected a path or an Arrow schema (an object with __arrow_c_schema__), not %s",
+        nb::inst_name(object).c_str());
   }
   return take_capsule<ArrowSchema>(call_python(object.attr(imports().schema_protocol)),
                                    "arrow_schema");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "api/python/calls.h"
 #include "common/arrow/owned.h"
@@ -11,6 +12,7 @@ using arrow_c::Owned;
 
 /// The rows of a Python object: one batch with its schema, or a stream.
 struct ArrowInput {
+  explicit ArrowInput(Owned<ArrowArrayStream> rows) : stream(std::move(rows)) {}
   /// Raises TypeError if `object` speaks neither PyCapsule protocol.
   explicit ArrowInput(nb::handle object);
 

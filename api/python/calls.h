@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
+#include <optional>
 
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
@@ -63,6 +65,21 @@ auto surviving_exit(Action action) {
 template <typename... Arguments>
 nb::object call_python(nb::handle function, const Arguments&... arguments) {
   return surviving_exit([&] { return function(arguments...); });
+}
+
+/// Runs a Python callback for a C function, leaving what it raises pending.
+template <typename Action>
+int64_t call_back(Action action) noexcept {
+  std::optional<nb::gil_scoped_acquire> locked;
+  surviving_exit([&] { locked.emplace(); });
+  try {
+    return action();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return -1;
 }
 
 /// Lets other Python threads run while it lives.

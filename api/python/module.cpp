@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "api/python/pulled_rows.h"
 #include "api/python/result.h"
 #include "api/python/row_calls.h"
 
@@ -37,27 +38,22 @@ const char* c_text_or_null(nb::handle text) {
   return text.is_none() ? nullptr : c_text(text);
 }
 
-void add_table(tenon_script* script, const char* name, nb::handle table) {
+void add_stream(tenon_script* script, const char* name, nb::handle stream, nb::handle path) {
+  check(path.is_none() ? tenon_script_declare_stream(script, name, schema_of(stream).get())
+                       : tenon_script_add_path(script, name, c_text(path), 1));
+}
+
+void add_table(tenon_script* script, const char* name, nb::handle table, nb::handle path) {
+  if (!path.is_none()) {
+    check(tenon_script_add_path(script, name, c_text(path), 0));
+    return;
+  }
   if (!has_rows(table) && nb::hasattr(table, imports().schema_protocol)) {
     check(tenon_script_declare_table(script, name, schema_of(table).get()));
     return;
   }
   ArrowInput input(table);
   call([&] { return tenon_script_add_table(script, name, input.as_stream()); });
-}
-
-/// Runs a Python callback for a C function, leaving what it raises pending.
-template <typename Action>
-int64_t call_back(Action action) noexcept {
-  const nb::gil_scoped_acquire locked;
-  try {
-    return action();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-  }
-  return -1;
 }
 
 int write_bytes(void* write, const void* bytes, size_t size) {
@@ -78,19 +74,21 @@ int64_t read_bytes(void* read, void* bytes, size_t size) {
 class Query {
  public:
   Query(const nb::bytes& sql, const nb::dict& tables, const nb::dict& streams,
-        const nb::dict& options) {
+        const nb::dict& options, nb::object opener)
+      : opener_(std::move(opener)) {
     tenon_script* script = nullptr;
     check(tenon_script_new(sql.c_str(), sql.size(), &script));
     const std::unique_ptr<tenon_script, FreeWith<tenon_script_free>> owned(script);
     check(tenon_script_set_interrupt(script, handle_signals, nullptr));
+    check(tenon_script_set_opener(script, open_pulled_rows, opener_.ptr()));
     for (const auto [name, value] : options) {
       check(tenon_script_set_option(script, c_text(name), c_text(value)));
     }
-    for (const auto [name, schema] : streams) {
-      check(tenon_script_declare_stream(script, c_text_or_null(name), schema_of(schema).get()));
+    for (const auto [name, stream] : streams) {
+      add_stream(script, c_text_or_null(name), stream, path_in(stream));
     }
     for (const auto [name, table] : tables) {
-      add_table(script, c_text(name), table);
+      add_table(script, c_text(name), table, path_in(table));
     }
     call([&] {
       tenon_query* query = nullptr;
@@ -104,6 +102,7 @@ class Query {
   }
 
   nb::object schema() const { return schema_; }
+  nb::object opener() const { return opener_; }
 
   nb::object input_schema(nb::handle name) const {
     Owned<ArrowSchema> schema;
@@ -138,7 +137,7 @@ class Query {
     const char* stream = c_text(name);
     const auto* ops = static_cast<const tenon_op*>(op_codes.data());
     const size_t count = op_codes.size();
-    ArrowInput input(rows);
+    ArrowInput input = input_of(stream, rows);
     return Result::collect(schema_, [&](tenon_result** out) {
       return input.batch
                  ? tenon_push(get(), stream, input.schema.get(), input.batch.get(), ops, count, out)
@@ -160,7 +159,7 @@ class Query {
 
   void replace_table(nb::handle name, nb::handle rows) const {
     const char* table = c_text(name);
-    ArrowInput input(rows);
+    ArrowInput input = input_of(table, rows);
     call([&] { return tenon_replace_table(get(), table, input.as_stream()); });
   }
 
@@ -195,6 +194,23 @@ class Query {
  private:
   tenon_query* get() const { return query_.get(); }
 
+  /// None unless `object` is a str or an os.PathLike.
+  nb::object path_in(nb::handle object) const {
+    return call_python(opener_.attr("path_in"), object);
+  }
+
+  /// `rows` may be a path, which is read as the relation `name`, or as the driving one.
+  ArrowInput input_of(const char* name, nb::handle rows) const {
+    const bool is_arrow = rows.type().is(imports().batch_type) || has_rows(rows);
+    const nb::object path = is_arrow ? nb::none() : path_in(rows);
+    if (path.is_none()) {
+      return ArrowInput(rows);
+    }
+    Owned<ArrowArrayStream> opened;
+    call([&, text = c_text(path)] { return tenon_open_path(get(), name, text, opened.get()); });
+    return ArrowInput(std::move(opened));
+  }
+
   [[noreturn]] void raise_gate_closed(nb::handle rows) const {
     const nb::str message = last_message();
     const nb::object again =
@@ -215,13 +231,14 @@ class Query {
       return use(
           [&](tenon_result** out) { return tenon_probe(get(), schema->get(), batch.get(), out); });
     }
-    ArrowInput input(rows);
+    ArrowInput input = input_of(nullptr, rows);
     return use([&](tenon_result** out) {
       return input.batch ? tenon_probe(get(), input.schema.get(), input.batch.get(), out)
                          : tenon_probe_stream(get(), input.stream.get(), out);
     });
   }
 
+  nb::object opener_;
   std::unique_ptr<tenon_query, FreeWith<tenon_query_free>> query_;
   nb::object schema_;
   std::unique_ptr<RowCalls> row_calls_;
@@ -230,7 +247,8 @@ class Query {
 
 void define_query(nb::module_& module) {
   nb::class_<Query>(module, "Query")
-      .def(nb::init<const nb::bytes&, const nb::dict&, const nb::dict&, const nb::dict&>())
+      .def(nb::init<const nb::bytes&, const nb::dict&, const nb::dict&, const nb::dict&,
+                    nb::object>())
       .def_prop_ro("schema", &Query::schema, "The columns of the output.")
       .def_prop_ro("gate_open", &Query::gate_open, "Whether driving rows are being taken.")
       .def("input_schema", &Query::input_schema, "name"_a = nb::none(),
@@ -243,7 +261,8 @@ void define_query(nb::module_& module) {
            "Sends history_start, history_end, heartbeat or end. Returns the rows that it causes.")
       .def("replace_table", &Query::replace_table, "name"_a, "rows"_a,
            "Loads `rows` and swaps them in at once, while other threads go on probing.")
-      .def("cancel", &Query::cancel, "Stops the calls in progress. The query stays usable.")
+      .def_prop_ro("_opener", &Query::opener)
+      .def("_cancel", &Query::cancel)
       .def("_open", &Query::open, "rows"_a.none())
       .def("_prepare_row_calls", &Query::prepare_row_calls)
       .def("_run_plain_rows", &Query::run_plain_rows)

@@ -75,6 +75,8 @@ nb::object Result::next() {
   const tenon_status status =
       exclusively([&] { return tenon_result_next(handle_.get(), batch.get()); });
   if (status == TENON_DONE) {
+    // After a LIMIT, this lets go of an input that was not read to its end.
+    handle_.reset();
     throw nb::stop_iteration();
   }
   if (status != TENON_OK) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include <gmock/gmock.h>
 
@@ -135,6 +136,34 @@ TEST(Script, RefusesFiles) {
                 AllOf(StartsWith("unsupported: "), HasSubstr("names a file")))
         << sql;
   }
+}
+
+TEST(Script, AsksItsOpenerForFiles) {
+  const auto open = [](void* scripts, const char* name, const char* script, ArrowArrayStream* out) {
+    *static_cast<std::string*>(scripts) += std::string(name) + ": " + script;
+    *out = std::exchange(*stream_of("SELECT 7::BIGINT AS k").get(), {});
+    return 0;
+  };
+  const std::string sql = "CREATE TABLE t (k BIGINT) WITH (header = false); SELECT k + 1 FROM t";
+  tenon_script* script = nullptr;
+  ASSERT_EQ(tenon_script_new(sql.data(), sql.size(), &script), TENON_OK);
+  ASSERT_EQ(tenon_script_add_path(script, "t", "it's.csv", 0), TENON_OK);
+  std::string asked;
+  ASSERT_EQ(tenon_script_set_opener(script, open, &asked), TENON_OK);
+  tenon_query* query = nullptr;
+  ASSERT_EQ(tenon_compile(script, &query), TENON_OK);
+  tenon_script_free(script);
+  EXPECT_EQ(asked, "");
+
+  tenon_result* result = nullptr;
+  ASSERT_EQ(tenon_run(query, &result), TENON_OK);
+  Arrow<ArrowArray> batch;
+  ASSERT_EQ(tenon_result_next(result, batch.get()), TENON_OK);
+  EXPECT_THAT(first_column(*batch.get()), ElementsAre(8));
+  EXPECT_THAT(asked, AllOf(StartsWith("t: "), HasSubstr("'header' = 'false'"),
+                           HasSubstr("'path' = 'it''s.csv'")));
+  tenon_result_free(result);
+  tenon_query_free(query);
 }
 
 TEST(Script, RefusesOptionsThatOnlyAReaderCanHonour) {

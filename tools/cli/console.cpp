@@ -139,10 +139,9 @@ void show_error(std::string_view rendered) {
 }
 
 void warn(std::string_view message, std::string_view hint) {
-  show_message(fmt::format("warning: {}\n", printable(message)));
-  if (!hint.empty()) {
-    show_message(fmt::format("help: {}\n", printable(hint)));
-  }
+  // One write, so that whoever reads a pipe gets the hint together with its warning.
+  const std::string help = hint.empty() ? "" : fmt::format("help: {}\n", printable(hint));
+  show_message(fmt::format("warning: {}\n{}", printable(message), help));
 }
 
 void note(std::string_view message) {

@@ -12,6 +12,7 @@
 #include "job/run.h"
 #include "tools/check/check.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/certificates.h"
 #include "tools/cli/console.h"
 #include "tools/cli/signals.h"
 #include "tools/cli/terminal.h"
@@ -72,6 +73,7 @@ int main(int argc, char** argv) {
   tenon::cli::reserve_standard_descriptors();
   tenon::cli::ignore_write_signals();
   tenon::cli::keep_freed_memory();
+  tenon::cli::trust_system_certificates();
   tenon::job::Script script;
   try {
     tenon::job::keep_code_on_disk();

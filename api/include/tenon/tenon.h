@@ -89,9 +89,31 @@ typedef int (*tenon_interrupt_fn)(void* context);
 TENON_API tenon_status tenon_script_set_interrupt(tenon_script* script,
                                                   tenon_interrupt_fn interrupt, void* context);
 
+/* The library opens no file and no connection, and refuses a script that names one, unless the host
+ * reads for it. `open` then gets the relation's name, and a script that selects its rows with the
+ * declared columns and options. It fills `out` with what `tenon run --format arrow` gives for that
+ * script, and returns 0, or nonzero for a failure. It is called on the thread of the call that
+ * needs the rows, and may call none of tenon's functions. `context` must outlive the queries.
+ *
+ * Tables and the streams of build sides are read by tenon_compile, and those streams then end. The
+ * driving relation is read by each tenon_run. What the host declares or adds takes the place of
+ * the source in the script. */
+typedef int (*tenon_open_fn)(void* context, const char* name, const char* script,
+                             struct ArrowArrayStream* out);
+TENON_API tenon_status tenon_script_set_opener(tenon_script* script, tenon_open_fn open,
+                                               void* context);
+/* As the command line's --table or --stream. It needs an opener. A stream's `name` may be NULL. */
+TENON_API tenon_status tenon_script_add_path(tenon_script* script, const char* name,
+                                             const char* path, int is_stream);
+
 /* Compiles the script and loads its tables. Free the script to let go of the tables' batches. */
 TENON_API tenon_status tenon_compile(const tenon_script* script, tenon_query** out);
 TENON_API void tenon_query_free(tenon_query* query);
+
+/* Has the opener read `path` with the columns and options of the relation `name`, or of the driving
+ * one if that is NULL: rows to probe with, to push, or to replace a table with. */
+TENON_API tenon_status tenon_open_path(tenon_query* query, const char* name, const char* path,
+                                       struct ArrowArrayStream* out);
 
 /* Describing a query. The caller releases a schema, and frees text with tenon_text_free. */
 
@@ -122,7 +144,7 @@ TENON_API tenon_status tenon_probe(tenon_query* query, const struct ArrowSchema*
                                    struct ArrowArray* batch, tenon_result** out);
 TENON_API tenon_status tenon_probe_stream(tenon_query* query, struct ArrowArrayStream* batches,
                                           tenon_result** out);
-/* Probes with the driving relation's own rows: an added table, INSERT or VALUES. */
+/* Probes with the driving relation's own rows: an added table, a source, INSERT or VALUES. */
 TENON_API tenon_status tenon_run(tenon_query* query, tenon_result** out);
 
 /* TENON_OK fills `out` with a batch of at least one row and of bounded size, which the caller

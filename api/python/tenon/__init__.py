@@ -2,6 +2,8 @@
 
 query = tenon.compile(sql, tables={"users": users}, streams={"orders": orders.schema})
 enriched = query.run(orders)
+
+Paths and URLs serve wherever rows do, and `tenon.run` runs a whole job as the command line does.
 """
 
 from tenon._errors import (
@@ -13,6 +15,7 @@ from tenon._errors import (
     GateClosed,
     InputWarning,
 )
+from tenon._jobs import reader, run
 from tenon._native import version as __version__
 from tenon._query import Query, compile
 
@@ -27,4 +30,6 @@ __all__ = [
     "Query",
     "__version__",
     "compile",
+    "reader",
+    "run",
 ]

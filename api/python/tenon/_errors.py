@@ -66,6 +66,10 @@ def make_error(kind: str, message: str) -> Error:
     return Cancelled(message, kind) if kind == "cancelled" else Error(message, kind)
 
 
+def usage_error(message: str) -> Error:
+    return Error(f"error[usage]: {message}", "usage")
+
+
 def make_wait(
     kind: str,
     message: str,

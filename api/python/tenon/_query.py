@@ -13,7 +13,9 @@ from typing import IO, Any, Literal, overload
 import pyarrow as pa
 
 from tenon import _native
-from tenon._errors import Error, InputWarning
+from tenon._errors import InputWarning, usage_error
+from tenon._opener import Opener
+from tenon._paths import Path, is_path, read_script
 from tenon._plain import plain_input, plain_output
 from tenon._protocols import ArrowRows, ArrowSchema
 from tenon._rows import Row, distinct_names, from_dicts, to_dicts
@@ -34,11 +36,11 @@ class Query(_native.Query):
         joined = self._run_plain_rows(listed)
         return to_dicts(self.run(from_dicts(listed, schema))) if joined is None else joined
 
-    def reader(self, rows: ArrowRows | None = None) -> pa.RecordBatchReader:
+    def reader(self, rows: ArrowRows | Path | None = None) -> pa.RecordBatchReader:
         """`run` in batches: input is read, and joined, only as the output needs it."""
         return pa.RecordBatchReader.from_batches(self.schema, self._open(rows))
 
-    def push(self, name: str, rows: ArrowRows, op: Op | Sequence[Op] = "+I") -> pa.Table:
+    def push(self, name: str, rows: ArrowRows | Path, op: Op | Sequence[Op] = "+I") -> pa.Table:
         """Sends rows to a stream, with one op for all or one for each.
 
         Returns the rows that they cause, of which a build side has none. A summary adds up all
@@ -46,10 +48,17 @@ class Query(_native.Query):
         """
         if isinstance(op, str):
             return self._push(name, rows, _op_codes([op]))
+        if is_path(rows):
+            return self._push(name, rows, _op_codes(op))
         counted = rows if isinstance(rows, pa.RecordBatch) else pa.table(rows)
         if len(op) != len(counted):
-            raise _usage_error(f'"{name}" was given {len(op)} ops for {len(counted)} rows')
+            raise usage_error(f'"{name}" was given {len(op)} ops for {len(counted)} rows')
         return self._push(name, counted, _op_codes(op))
+
+    def cancel(self) -> None:
+        """Stops the calls in progress. The query stays usable."""
+        self._cancel()
+        self._opener.cancel()
 
     def watermark(self, name: str, time: datetime) -> pa.Table:
         """Raises a stream's watermark; a naive `time` is UTC. Returns the rows that this causes."""
@@ -100,9 +109,11 @@ class Query(_native.Query):
 
 
 def compile(
-    sql: str,
-    tables: Mapping[str, ArrowRows | ArrowSchema] | None = None,
-    streams: Mapping[str, ArrowSchema] | Mapping[str | None, ArrowSchema] | None = None,
+    sql: Path,
+    tables: Mapping[str, ArrowRows | ArrowSchema | Path] | None = None,
+    streams: Mapping[str, ArrowSchema | Path]
+    | Mapping[str | None, ArrowSchema | Path]
+    | None = None,
     threads: int = 1,
     *,
     clock: Literal["monotonic", "manual"] = "monotonic",
@@ -110,27 +121,26 @@ def compile(
 ) -> Query:
     """Compiles a script and loads its tables.
 
+    `sql` is the script, or the path of its file. A path or a URL among `tables` and `streams` is
+    read as on the command line, and so are the files that the script names.
+
     A table that is given as a schema gets its rows later, from `Query.replace_table`. The stream
     named None is the driving relation. `threads` is how many one call may use. `strings` is the
     Arrow layout of the output's VARCHAR columns.
     """
     options = {"threads": str(threads), "clock": clock, "strings": strings}
-    text = str.encode(sql, errors="surrogatepass")
-    query = Query(text, dict(tables or {}), dict(streams or {}), options)
+    text, folder = read_script(sql)
+    query = Query(text, dict(tables or {}), dict(streams or {}), options, Opener(folder, threads))
     for line in query._warnings().splitlines():
         warnings.warn(line, InputWarning, stacklevel=2)
     return query
-
-
-def _usage_error(message: str) -> Error:
-    return Error(f"error[usage]: {message}", "usage")
 
 
 def _op_codes(ops: Iterable[str]) -> bytes:
     try:
         return bytes(map(_OP_CODES.__getitem__, ops))
     except KeyError as unknown:
-        raise _usage_error(f"{unknown} is not an op: they are +I, -U, +U and -D") from None
+        raise usage_error(f"{unknown} is not an op: they are +I, -U, +U and -D") from None
 
 
 def _write_all(file: IO[bytes], data: bytes) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 import uuid
 from collections import OrderedDict
@@ -15,6 +16,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 import tenon
+from tenon._paths import Path, is_path
 from tenon._protocols import ArrowRows
 
 __all__ = ["enrich"]
@@ -28,26 +30,29 @@ _compiled_lock = threading.Lock()
 def enrich(
     df: DataFrame,
     sql: str,
-    tables: Mapping[str, ArrowRows | DataFrame] | None = None,
+    tables: Mapping[str, ArrowRows | DataFrame | Path] | None = None,
     threads: int = 1,
 ) -> DataFrame:
     """Joins `df`, a batch or a streaming frame, as the leftmost relation of `sql`.
 
     `tables` are broadcast as they are now, and each worker process compiles the query once. Faults
     in the SQL are raised here, before any job starts. So is a query that groups, sorts or unites
-    the rows of `df`, since each batch would be summed up by itself.
+    the rows of `df`, since each batch would be summed up by itself. A table that is a path
+    or a URL is not broadcast: it is read here and by each worker.
     """
-    loaded = {name: _to_arrow(table) for name, table in (tables or {}).items()}
+    given = tables or {}
+    paths = {name: os.fspath(table) for name, table in given.items() if is_path(table)}
+    loaded = {name: _to_arrow(table) for name, table in given.items() if name not in paths}
     driving = to_arrow_schema(df.schema)
     schemas = {name: table.schema for name, table in loaded.items()}
-    planned = _compile(sql, schemas, driving, threads)
+    planned = _compile(sql, schemas | paths, driving, threads)
     _check_partitionable(json.loads(planned.explain("json")))
 
     # Spark cannot take repeated names from Arrow, so columns cross by position.
     numbered = pa.schema(field.with_name(f"c{i}") for i, field in enumerate(planned.schema))
     payload = {name: _serialize(table) for name, table in loaded.items()}
     broadcast = df.sparkSession.sparkContext.broadcast(payload)
-    job = _Job(uuid.uuid4().hex, sql, driving, broadcast, threads, numbered.names)
+    job = _Job(uuid.uuid4().hex, sql, driving, broadcast, paths, threads, numbered.names)
     output = from_arrow_schema(numbered, prefer_timestamp_ntz=True)
     return df.mapInArrow(job.join, output).toDF(*planned.schema.names)
 
@@ -60,6 +65,7 @@ class _Job:
     sql: str
     driving: pa.Schema
     tables: Any
+    paths: dict[str, str]
     threads: int
     output_names: list[str]
 
@@ -75,7 +81,9 @@ class _Job:
                 tables = {
                     name: pa.ipc.open_stream(data) for name, data in self.tables.value.items()
                 }
-                _compiled[self.key] = _compile(self.sql, tables, self.driving, self.threads)
+                _compiled[self.key] = _compile(
+                    self.sql, tables | self.paths, self.driving, self.threads
+                )
                 if len(_compiled) > _QUERIES_KEPT:
                     _compiled.popitem(last=False)
             _compiled.move_to_end(self.key)
@@ -110,7 +118,7 @@ def _refusal(reason: str) -> tenon.Error:
     return tenon.Error(f"error[unsupported]: on Spark, {reason}", "unsupported")
 
 
-def _to_arrow(table: ArrowRows | DataFrame) -> pa.Table:
+def _to_arrow(table: ArrowRows | DataFrame | Path) -> pa.Table:
     return table.toArrow() if isinstance(table, DataFrame) else pa.table(table)
 
 

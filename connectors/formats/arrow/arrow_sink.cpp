@@ -1,7 +1,10 @@
 #include <utility>
 
 #include <arrow/ipc/writer.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 
+#include "common/arrow/inet_mark.h"
 #include "common/names.h"
 #include "connectors/formats/arrow/arrow_format.h"
 #include "connectors/formats/columnar/arrow_output.h"
@@ -10,6 +13,18 @@
 namespace tenon::io {
 namespace {
 
+std::shared_ptr<arrow::Schema> marked_schema(const Schema& columns) {
+  const std::shared_ptr<arrow::Schema> plain = to_arrow_schema(columns);
+  arrow::FieldVector fields = plain->fields();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].type.id == TypeId::Inet) {
+      fields[i] =
+          fields[i]->WithMetadata(arrow::key_value_metadata({arrow_c::kInetMark}, {"true"}));
+    }
+  }
+  return arrow::schema(std::move(fields), plain->metadata());
+}
+
 class IpcEncoder final : public RecordEncoder {
  public:
   IpcEncoder(ByteWriter& bytes, const WriteRequest& request, bool as_stream)
@@ -17,7 +32,7 @@ class IpcEncoder final : public RecordEncoder {
         columns_(request.columns),
         as_stream_(as_stream) {
     output_.guard([this] {
-      schema_ = to_arrow_schema(columns_);
+      schema_ = marked_schema(columns_);
       auto options = arrow::ipc::IpcWriteOptions::Defaults();
       options.memory_pool = output_.pool();
       writer_ = take(as_stream_ ? arrow::ipc::MakeStreamWriter(&output_, schema_, options)

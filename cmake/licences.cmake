@@ -1,0 +1,95 @@
+# Runs at install time: copies the licence texts of what a package bundles. Each conda package gets a
+# folder, with a file ABOUT that names its version, its licence and the libraries taken from it.
+#
+# CONDA_PREFIX is the environment of the build. Its records say which package a file belongs to, and
+# where that package was unpacked, texts included.
+
+# A private installation can do without a text, but `make package` cannot.
+function(tenon_lacks_licence what)
+  set(severity WARNING)
+  if("$ENV{TENON_REQUIRE_LICENCES}")
+    set(severity FATAL_ERROR)
+  endif()
+  message(${severity} "No licence text was found for ${what}, so do not pass this build on. "
+          "The texts come from conda's package cache: if that was cleaned, create .env again.")
+endfunction()
+
+# Sets `record` to the JSON of the package, or to nothing.
+function(tenon_read_record package)
+  file(GLOB paths ${CONDA_PREFIX}/conda-meta/${package}-*.json)
+  list(FILTER paths INCLUDE REGEX "/${package}-[^-/]+-[^-/]+$")
+  set(record "")
+  foreach(path ${paths})
+    file(READ ${path} record)
+  endforeach()
+  set(record "${record}" PARENT_SCOPE)
+endfunction()
+
+function(tenon_texts_of record result)
+  string(JSON unpacked ERROR_VARIABLE ignored GET "${record}" link source)
+  file(GLOB texts ${unpacked}/info/licenses/*)
+  set(${result} ${texts} PARENT_SCOPE)
+endfunction()
+
+function(tenon_copy_licence package libraries folder)
+  tenon_read_record(${package})
+  if(NOT record)
+    tenon_lacks_licence(${package})
+    return()
+  endif()
+  string(JSON version GET "${record}" version)
+  string(JSON licence GET "${record}" license)
+  tenon_texts_of("${record}" texts)
+  if(licence MATCHES "GCC-exception")
+    # GCC's packages hold only the exception. The linker's holds the GPL that it amends.
+    tenon_read_record(binutils_impl_linux-64)
+    tenon_texts_of("${record}" texts)
+    list(FILTER texts INCLUDE REGEX "/COPYING3$")
+    if(texts)
+      list(APPEND texts ${CONDA_PREFIX}/share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION)
+    endif()
+  endif()
+  if(NOT texts)
+    tenon_lacks_licence(${package})
+  endif()
+
+  set(about ${folder}/${package}/ABOUT)
+  file(COPY ${texts} DESTINATION ${folder}/${package})
+  # Another binary may have taken other libraries from it.
+  if(EXISTS ${about})
+    file(STRINGS ${about} earlier REGEX "^lib[^ ]+$")
+    list(APPEND libraries ${earlier})
+    list(REMOVE_DUPLICATES libraries)
+  endif()
+  list(JOIN libraries "\n" lines)
+  file(WRITE ${about} "${package} ${version}, from conda-forge: ${licence}\n${lines}\n")
+endfunction()
+
+# `libraries` are the paths of shared libraries. `compiled_in` are the names of packages.
+function(tenon_copy_licences libraries compiled_in folder)
+  foreach(package ${compiled_in})
+    tenon_copy_licence(${package} "" ${folder})
+  endforeach()
+
+  list(TRANSFORM libraries REPLACE ".*/" "")
+  file(GLOB records ${CONDA_PREFIX}/conda-meta/*.json)
+  foreach(path ${records})
+    file(READ ${path} record)
+    string(REGEX MATCHALL "\"lib/[^\"/]+\\.so[^\"/]*" own "${record}")
+    list(TRANSFORM own REPLACE ".*/" "")
+    set(taken "")
+    foreach(name ${own})
+      if(name IN_LIST libraries)
+        list(APPEND taken ${name})
+        list(REMOVE_ITEM libraries ${name})
+      endif()
+    endforeach()
+    if(taken)
+      string(JSON package GET "${record}" name)
+      tenon_copy_licence(${package} "${taken}" ${folder})
+    endif()
+  endforeach()
+  foreach(name ${libraries})
+    tenon_lacks_licence(${name})
+  endforeach()
+endfunction()
