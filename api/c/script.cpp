@@ -46,11 +46,6 @@ TextForm parse_text_form(std::string_view text) {
 }
 
 void check_options(const bound::Relation& relation, const bound::Settings& settings) {
-  if (relation.options.contains("reload")) {
-    throw Error(ErrorKind::Unsupported,
-                fmt::format("reload of \"{}\" is for jobs", printable(relation.name)),
-                relation.span, "call replace_table when the table has changed");
-  }
   if (relation.options.contains("op_column")) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("op_column of \"{}\" is for the command line's readers",

@@ -2,9 +2,11 @@
 
 import gzip
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,6 +56,21 @@ def test_every_call_takes_a_path(kind):
     assert query.run(later).to_pylist() == expected
     assert query.reader(later).read_all().to_pylist() == expected
     assert query.push("o", later).to_pylist() == expected
+
+
+def test_a_url_is_a_path():
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            site = f"http://127.0.0.1:{server.server_port}"
+            script = write(
+                "job/job.sql", f"CREATE TABLE u WITH (path = '{site}/users.csv'); {JOIN}"
+            )
+            query = tenon.compile(script, streams={"o": f"{site}/orders.csv"})
+            assert query.run().to_pylist() == query.run(f"{site}/orders.csv").to_pylist() == JOINED
+            assert "error[io]" in failure(query.replace_table, "u", f"{site}/absent.csv")
+        finally:
+            server.shutdown()
 
 
 def test_globs_partitions_and_compression():
@@ -172,7 +189,7 @@ def test_what_the_caller_gives_takes_the_place_of_the_scripts_source():
 
 
 def test_a_file_is_the_history_of_a_build_stream():
-    sql = JOIN.replace("LEFT", "LATEST LEFT")
+    sql = JOIN.replace("LEFT", "LEFT LATEST")
     query = tenon.compile(sql, streams={"o": ORDERS.schema, "u": "users.csv"})
     assert query.gate_open
     assert query.run(ORDERS).to_pylist() == JOINED
