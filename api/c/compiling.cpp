@@ -42,6 +42,10 @@ SharedTable read_table(const char* name, ArrowArrayStream* rows) {
 /// As on the command line, a file is the history of a build side, and all of it.
 void load_streams(const std::shared_ptr<Query>& query) {
   using enum runtime::EventKind;
+  // A driving `table(s)` would pass over all rows that are not history.
+  if (query->has_source(0) && query->port(0).history_only) {
+    Result(query, 0, runtime::Event{.kind = HistoryStart}).next();
+  }
   for (size_t port = 1; port < query->ports().size(); ++port) {
     if (query->has_source(port)) {
       Result(query, port, runtime::Event{.kind = HistoryStart}).next();

@@ -59,6 +59,10 @@ Query::Query(const Script& script)
       supplies[i] = {.rows = declaration->rows, .awaited = !declaration->rows};
     } else if (sources_.has(relation(i)) && !relation(i).is_stream) {
       supplies[i].rows = sources_.take_table(plan_, i);
+      if (is_build_table(i) && supplies[i].rows->rows() == 0) {
+        warnings_ +=
+            fmt::format("the input of the table \"{}\" has no rows\n", printable(relation(i).name));
+      }
     }
   }
   for (const Port& port : ports_) {

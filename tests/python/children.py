@@ -21,6 +21,14 @@ def children(pid="self"):
     return found
 
 
+def is_open_in_a_child(path):
+    descriptors = (link for pid in children() for link in Path(f"/proc/{pid}/fd").iterdir())
+    try:
+        return any(link.samefile(path) for link in descriptors)
+    except OSError:
+        return False
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """The current one. No test may leave a child behind."""

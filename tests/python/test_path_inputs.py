@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tenon
-from children import children, folder, interrupted_when, write  # noqa: F401
+from children import children, folder, interrupted_when, is_open_in_a_child, write  # noqa: F401
 from harness import wait_until
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -114,6 +114,7 @@ def test_an_example_gives_what_its_job_gives(example):
                                u UUID) WITH (path = 't');
                SELECT *, family(ip), j ->> 'a' FROM t""",
         ),
+        ("k\n1\n", "CREATE STREAM s WITH (path = 't'); FROM table(s)"),
         ("k,v\n1,\n", "SELECT v + 1, v FROM 't'"),
         ("k,v\n1,\n", "SELECT t.v FROM 'orders.csv' o JOIN 't' t ON o.id = t.k"),
         ("k,v\n1,\n", "SELECT o.id FROM 'orders.csv' o ANTI JOIN 't' t ON o.id = t.v"),
@@ -227,6 +228,14 @@ def test_errors_are_those_of_the_command_line():
     assert 'did you mean "s"' in failure(query.push, "ss", "users.csv")
 
 
+def test_a_table_without_rows_is_warned_of():
+    with pytest.warns(tenon.InputWarning, match='"u" has no rows'):
+        query = tenon.compile(JOIN, {"u": write("u.csv", "user_id,name\n")}, {"o": "orders.csv"})
+    assert query.run()["name"].to_pylist() == [None, None]
+    query.replace_table("u", "users.csv")
+    assert query.run().to_pylist() == JOINED
+
+
 def test_a_broken_file_replaces_no_table():
     query = tenon.compile(JOIN, {"u": "users.csv"}, {"o": "orders.csv"})
     broken = write("broken.csv", "user_id,name\n11,Bo\nx,Cy\n")
@@ -267,7 +276,7 @@ def test_ctrl_c_and_cancel_stop_a_wait_for_rows(sent):
     query = tenon.compile(NUMBERS)
 
     def has_begun():
-        return children() and (not sent or query.metrics()["rows_in"] > before)
+        return query.metrics()["rows_in"] > before if sent else is_open_in_a_child("slow.csv")
 
     with open("slow.csv", "r+b", buffering=0) as fifo:
         before = 0

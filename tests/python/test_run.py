@@ -192,7 +192,7 @@ def test_a_failing_input_is_an_error_and_not_an_end(query):
         ("SELEKT", "syntax"),
         ("SELECT nme FROM users", "binder"),
         ("SELECT histogram(name) FROM users", "unsupported"),
-        ("FROM 'users.csv'", "unsupported"),
+        ("FROM 'absent.csv'", "io"),
         ("SELECT name::INT FROM users", "trap"),
     ],
 )

@@ -47,9 +47,7 @@ class Child:
     ) -> None:
         self._messages = messages
         self._cancelled = False
-        held = ExitStack()
-        self.close = weakref.finalize(self, held.close)
-        with ExitStack() as lent:
+        with ExitStack() as held, ExitStack() as lent:
             its_end, our_end = os.pipe()
             lent.callback(os.close, its_end)
             held.callback(os.close, our_end)
@@ -63,16 +61,21 @@ class Child:
             held.enter_context(self._process)
             held.callback(self._process.kill)
             _terminate_on_hangup(its_end, self._process.pid)
-        if sql is not None and self._process.stdin is not None:
+            self._connect(sql or b"")
+            self.close = weakref.finalize(self, held.pop_all().close)
+
+    def _connect(self, sql: bytes) -> None:
+        stdin, stdout, stderr = self._process.stdin, self._process.stdout, self._process.stderr
+        if stdin is not None:
             # It reads all of it before anything else, unless it has refused an argument.
-            with suppress(BrokenPipeError), self._process.stdin as pipe:
-                pipe.write(sql)
-        assert self._process.stderr is not None
-        self._stderr = self._process.stderr.fileno()
-        self._stdout = self._process.stdout.fileno() if self._process.stdout else -1
+            with suppress(BrokenPipeError), stdin:
+                stdin.write(sql)
+        assert stderr is not None
+        self._stderr = stderr.fileno()
         self._pipes = select.poll()
         self._pipes.register(self._stderr, select.POLLIN)
-        if gives_rows:
+        if stdout is not None:
+            self._stdout = stdout.fileno()
             self._pipes.register(self._stdout, select.POLLIN)
             # Fewer turns between the two processes, if the system allows it.
             with suppress(OSError):
@@ -107,7 +110,8 @@ class Child:
         self.close()
         if self._cancelled:
             raise make_error("cancelled", "error[cancelled]: the call was cancelled")
-        if status != 0:
+        # In a host that ignores SIGCHLD, the status is always 0.
+        if status != 0 or self._messages.has_error():
             raise self._messages.error(status)
 
     def stop(self) -> None:

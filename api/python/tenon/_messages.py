@@ -44,11 +44,15 @@ class Messages:
             else:
                 self._others.append(message)
 
+    def has_error(self) -> bool:
+        return bool(self._error)
+
     def error(self, status: int) -> Error:
         """Why the command ended with `status`, which is negative for a signal."""
         if found := _ERROR.match(self._error):
             text = self._error if self._shows_sql else _PLACE.sub("", self._error)
-            return make_error(found[1], text.rstrip("\n"))
+            # SQL that was given as text has come to the command as its standard input.
+            return make_error(found[1], text.replace(" --> -:", " --> query:").rstrip("\n"))
         if status in _STOPPED:
             return make_error("cancelled", "error[cancelled]: a signal stopped the tenon command")
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
