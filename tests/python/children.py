@@ -2,6 +2,7 @@
 
 import os
 import signal
+import stat
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,10 +22,13 @@ def children(pid="self"):
     return found
 
 
-def is_open_in_a_child(path):
+def is_read_by_a_child(path):
+    """Until it has started, a child also holds what we have open, for writing."""
     descriptors = (link for pid in children() for link in Path(f"/proc/{pid}/fd").iterdir())
     try:
-        return any(link.samefile(path) for link in descriptors)
+        return any(
+            link.samefile(path) and not link.lstat().st_mode & stat.S_IWUSR for link in descriptors
+        )
     except OSError:
         return False
 

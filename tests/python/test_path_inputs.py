@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tenon
-from children import children, folder, interrupted_when, is_open_in_a_child, write  # noqa: F401
+from children import children, folder, interrupted_when, is_read_by_a_child, write  # noqa: F401
 from harness import wait_until
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -276,7 +276,7 @@ def test_ctrl_c_and_cancel_stop_a_wait_for_rows(sent):
     query = tenon.compile(NUMBERS)
 
     def has_begun():
-        return query.metrics()["rows_in"] > before if sent else is_open_in_a_child("slow.csv")
+        return query.metrics()["rows_in"] > before if sent else is_read_by_a_child("slow.csv")
 
     with open("slow.csv", "r+b", buffering=0) as fifo:
         before = 0

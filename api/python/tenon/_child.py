@@ -104,7 +104,10 @@ class Child:
 
     def wait(self) -> None:
         """Passes on its warnings until it has ended, and then raises its error if it failed."""
-        while self._hear():
+        # Unlike a read, a poll is interrupted whatever flags another library gave SIGINT.
+        errors = select.poll()
+        errors.register(self._stderr, select.POLLIN)
+        while errors.poll() and self._hear():
             pass
         status = self._process.wait()
         self.close()
@@ -140,7 +143,7 @@ class Child:
         return filled
 
     def _hear(self) -> bool:
-        """Waits for something on its standard error. Returns whether more may come."""
+        """Takes what is on its standard error. Returns whether more may come."""
         text = os.read(self._stderr, _PIPE_BYTES)
         self._messages.take(text)
         return bool(text)
