@@ -29,8 +29,8 @@ Schema columns_as_read(const ArrowSchema& schema) {
   Schema columns = arrow_c::import_schema(schema);
   for (size_t index = 0; index < columns.size(); ++index) {
     const ArrowSchema& field = *schema.children[index];
-    if (arrow_c::is_in_nanos(field)) {
-      columns[index].type = TypeId::TimestampNs;
+    if (std::optional<Type> finer = arrow_c::type_with_nanos(field, columns[index].type)) {
+      columns[index].type = std::move(*finer);
     } else if (arrow_c::metadata_bytes(field.metadata).contains(arrow_c::kInetMark)) {
       columns[index].type = TypeId::Inet;
     }
