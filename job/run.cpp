@@ -14,7 +14,9 @@
 #include "job/guards/path_guard.h"
 #include "job/guards/topic_guard.h"
 #include "job/inputs/bound_job.h"
+#include "job/outputs/folder.h"
 #include "job/recording/recorder.h"
+#include "job/reload/reloader.h"
 #include "job/reports/monitor.h"
 #include "job/reports/row_reports.h"
 #include "planner/stages.h"
@@ -40,9 +42,17 @@ class Runner final : runtime::Listener {
         reports_(job),
         wall_clock_(query_.new_wall_clock()) {}
 
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner() override { stop_reloading(); }
+
   Outcome run() {
     check();
+    watch_tables();
     open_outputs(load());
+    if (reloader_) {
+      reloader_->start(*session_, reports_);
+    }
     try {
       return stream();
     } catch (...) {
@@ -65,10 +75,36 @@ class Runner final : runtime::Listener {
     if (!spec_.checkpoint.empty()) {
       checkpointer_.emplace(job_);
     }
+    if (spec_.output_is_folder()) {
+      check_folder(job_, checkpointer_);
+    }
     check_outputs_can_be_created(spec_);
     if (!spec_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
       supervisor_.warn("--misses has no lines for the two-way join itself",
                        "under LEFT JOIN its misses are the rows with NULLs");
+    }
+  }
+
+  void watch_tables() {
+    if (!is_bounded_) {
+      reloader_.emplace(job_);
+    } else if (spec_.reload) {
+      supervisor_.warn("--reload has no effect on a job that ends by itself", "add --follow");
+    }
+  }
+
+  void stop_reloading() {
+    if (reloader_) {
+      reloader_->stop();
+    }
+  }
+
+  void tell_of_reloads() {
+    for (const std::string& table :
+         reloader_ ? reloader_->take_news() : std::vector<std::string>()) {
+      if (recorder_) {
+        recorder_->mark_reload(table);
+      }
     }
   }
 
@@ -105,11 +141,17 @@ class Runner final : runtime::Listener {
 
   void load_tables() {
     runtime::Options options = reports_.engine_options();
-    options.cancelled = [this] { return is_all_or_nothing() && supervisor_.wants_stop(); };
+    options.cancelled = [this] {
+      return reloader_ ? reloader_->is_abandoning()
+                       : is_all_or_nothing() && supervisor_.wants_stop();
+    };
     options.wall_clock = wall_clock_;
     options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
     session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
-    inputs_.skip_by_keys_of(*session_);
+    // The keys of a later version are not known.
+    if (!reloader_) {
+      inputs_.skip_by_keys_of(*session_);
+    }
   }
 
   void open_sources(std::span<const std::optional<std::string>> positions = {}) {
@@ -119,11 +161,12 @@ class Runner final : runtime::Listener {
     }
   }
 
-  void open_outputs(const KeptLengths& kept) {
-    clock_.emplace(supervisor_.on_start(is_bounded_));
-    if (wall_clock_ && !is_bounded_) {
-      wall_clock_->follow(system_time());
-      engine().set_clock(0);
+  void open_sink(const KeptLengths& kept) {
+    if (spec_.output_is_folder()) {
+      auto folder = open_folder(job_, checkpointer_);
+      folder_ = folder.get();
+      sink_ = std::move(folder);
+      return;
     }
     sink_ = io::open_output({.path = spec_.output,
                              .format = spec_.format,
@@ -133,23 +176,36 @@ class Runner final : runtime::Listener {
                              .escape_formulas = spec_.escape_formulas,
                              .threads = spec_.threads,
                              .host = inputs_.host()});
+  }
+
+  void open_outputs(const KeptLengths& kept) {
+    clock_.emplace(supervisor_.on_start(is_bounded_));
+    if (wall_clock_ && !is_bounded_) {
+      wall_clock_->follow(system_time());
+      engine().set_clock(0);
+    }
+    open_sink(kept);
     if (checkpointer_ && !checkpointer_->has_checkpoint()) {
       checkpointer_->mark_start(*sink_, reports_);
     }
     if (!spec_.record.empty()) {
       recorder_.emplace(spec_.record, query_, wall_clock_.get(), job_.patience);
     }
-    monitor_.emplace(job_, engine(), sources_.by_port);
+    monitor_.emplace(job_, engine(), sources_.by_port, [this] {
+      return reloader_ ? reloader_->statuses() : std::vector<TableStatus>();
+    });
     scheduler_.emplace(engine(), sources_.by_port, *clock_, static_cast<Listener&>(*this));
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
     // Nor would it know which rotated files are older than the job.
-    next_checkpoint_ = seeks || spec_.follow ? 0 : spec_.checkpoint_interval;
+    next_checkpoint_ = seeks || spec_.follow || !checkpointer_ ? 0 : checkpointer_->interval();
   }
 
   Outcome stream() {
     const bool finished = scheduler_->run();
+    stop_reloading();
+    tell_of_reloads();
     if (!finished && is_all_or_nothing()) {
       throw runtime::Cancelled{};
     }
@@ -166,6 +222,11 @@ class Runner final : runtime::Listener {
     // The output comes last: once it has appeared, nothing is left that could fail.
     flush_logs();
     monitor_->write_metrics();
+    if (folder_ != nullptr && finished && checkpointer_ && !engine().can_save()) {
+      // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
+      folder_->secure_pending();
+      folder_->release_pending();
+    }
     sink_->finish();
     reports_.finish();
     if (const std::optional<std::string> position = scheduler_->position(0)) {
@@ -221,7 +282,7 @@ class Runner final : runtime::Listener {
 
   void checkpoint() {
     if (has_news_ && engine().can_save()) {
-      checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_});
+      checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_, folder_});
       has_news_ = false;
     }
   }
@@ -266,6 +327,7 @@ class Runner final : runtime::Listener {
   }
 
   std::optional<int64_t> between_events(int64_t now) override {
+    tell_of_reloads();
     if (now >= next_second_) {
       next_second_ = now + runtime::kSecond;
       // Input that never pauses must not hold a few rows back for ever.
@@ -274,14 +336,15 @@ class Runner final : runtime::Listener {
         throw io::OutputClosed{};
       }
     }
-    const int64_t next = std::min(next_second_, monitor_->tick(now));
+    const int64_t next_roll = folder_ != nullptr ? folder_->roll_by_age(now) : INT64_MAX;
+    const int64_t next = std::min({next_second_, monitor_->tick(now), next_roll});
     if (!checkpointer_ || !has_news_) {
       return next;
     }
     // One that falls due during the backfill is taken as soon as that ends.
     if (now >= next_checkpoint_ && engine().can_save()) {
       checkpoint();
-      next_checkpoint_ = clock_->now() + spec_.checkpoint_interval;
+      next_checkpoint_ = clock_->now() + checkpointer_->interval();
     }
     return next_checkpoint_ > now ? std::min(next, next_checkpoint_) : next;
   }
@@ -296,10 +359,14 @@ class Runner final : runtime::Listener {
   RowReports reports_;
   std::shared_ptr<runtime::WallClock> wall_clock_;
   std::optional<Checkpointer> checkpointer_;
+  /// Of a live job. The session's sources may refer to it.
+  std::optional<Reloader> reloader_;
   std::optional<driver::Session> session_;
   Sources sources_;
   std::optional<runtime::SystemClock> clock_;
   std::unique_ptr<io::Sink> sink_;
+  /// The sink, if it is a folder.
+  io::FolderSink* folder_ = nullptr;
   std::optional<Recorder> recorder_;
   std::optional<Monitor> monitor_;
   std::optional<runtime::Scheduler> scheduler_;

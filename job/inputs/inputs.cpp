@@ -93,6 +93,11 @@ bool skips_history(const driver::Query& query, const Port& port) {
                                        : same_name(own->second, "latest");
 }
 
+std::optional<int64_t> reload_interval(const JobSpec& spec, const bound::Relation& relation) {
+  const auto own = relation.options.find("reload");
+  return own == relation.options.end() ? spec.reload : std::stoll(own->second);
+}
+
 Error read_twice_error(const bound::Relation& relation) {
   return {ErrorKind::Unsupported,
           fmt::format("a live stream in two roles: the rows of \"{}\" pass only once, but the "
@@ -118,7 +123,7 @@ io::Host Inputs::host() const {
 }
 
 Environment Inputs::environment() {
-  Environment environment{.writes_json = host().writes_json};
+  Environment environment{.writes_json = host().writes_json, .parameters = &spec_.parameters};
   for (const InputSpec& input : spec_.inputs) {
     environment.inputs.push_back({.name = input.name, .is_stream = input.is_stream});
   }
@@ -184,6 +189,7 @@ io::Input* Inputs::open(const bound::Relation& relation) {
     return known->second.get();
   }
   Options options = relation.options;
+  options.erase("reload");
   if (const std::optional<std::string> path = path_of(relation)) {
     options["path"] = *path;
   }
@@ -406,6 +412,7 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
                           .host = host()};
   request.position = std::move(position);
   request.host.secure_output = secure_output_;
+  request.host.securing_gap = spec_.output_is_folder() ? spec_.folder.age() : 0;
   if (relation.watermark) {
     request.watermark_column = relation.watermark->column;
     request.watermark_delay = relation.watermark->delay;

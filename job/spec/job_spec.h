@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "connectors/files/folder/folder_options.h"
 #include "connectors/output.h"
 #include "job/spec/script.h"
 #include "runtime/scheduler/clock.h"
@@ -24,6 +27,10 @@ struct InputSpec {
 struct JobSpec {
   Script script;
   std::vector<InputSpec> inputs;
+  /// By name, in lower case.
+  std::map<std::string, std::string> parameters;
+  /// How often the source of each table is looked at, unless the script says so itself.
+  std::optional<int64_t> reload;
   /// Waits for rows appended to the files of streams.
   bool follow = false;
   /// The lines that a replay reads.
@@ -34,6 +41,7 @@ struct JobSpec {
   std::string output;
   std::string format;
   bool escape_formulas = false;
+  io::FolderOptions folder;
 
   std::string metrics;
   std::string rejects;
@@ -45,6 +53,7 @@ struct JobSpec {
   int64_t checkpoint_interval = 10 * runtime::kSecond;
 
   bool output_is_stdout() const { return output.empty() || output == "-"; }
+  bool output_is_folder() const { return folder.is_wanted(); }
   /// A mistyped one too, so that no file is named after its password.
   bool output_is_url() const { return io::looks_like_url(output); }
 };

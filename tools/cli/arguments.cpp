@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -16,6 +17,7 @@
 #include "common/names.h"
 #include "common/url.h"
 #include "connectors/output.h"
+#include "frontend/lexemes.h"
 #include "tools/cli/console.h"
 
 namespace tenon::cli {
@@ -33,7 +35,7 @@ EXAMPLES:
 )help";
 
 /// Reads `500ms`, `10s`, `1.5m` or `2h` as microseconds.
-int64_t parse_duration(std::string_view text) {
+int64_t parse_duration(std::string_view option, std::string_view text) {
   static constexpr std::array<std::pair<std::string_view, double>, 4> kUnits = {
       {{"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}}};
   constexpr double kLongest = 1e15;
@@ -45,8 +47,7 @@ int64_t parse_duration(std::string_view text) {
       return static_cast<int64_t>(length);
     }
   }
-  throw Error(ErrorKind::Usage,
-              fmt::format("--checkpoint-interval: '{}' is not a length of time", text), {},
+  throw Error(ErrorKind::Usage, fmt::format("{}: '{}' is not a length of time", option, text), {},
               "write a number above 0 and a unit, such as 500ms, 10s, 5m or 1h");
 }
 
@@ -64,6 +65,18 @@ void add_input(const std::string& text, bool is_stream, std::vector<job::InputSp
     }
   }
   inputs.push_back(std::move(input));
+}
+
+/// No message shows the value, which may be a secret.
+void add_parameter(const std::string& text, std::map<std::string, std::string>& parameters) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw Error(ErrorKind::Usage, "--param takes NAME=VALUE");
+  }
+  const std::string name = text.substr(0, equals);
+  if (!parameters.emplace(lower_ascii(name), text.substr(equals + 1)).second) {
+    throw Error(ErrorKind::Usage, fmt::format("the parameter ${} is given twice", printable(name)));
+  }
 }
 
 class Parser {
@@ -122,15 +135,22 @@ class Parser {
     app.add_option("--table", tables_, "Data for a table: a file, a glob, or - for standard input")
         ->type_name("NAME=PATH")
         ->allow_extra_args(false);
+    app.add_option("--param", parameters_, "The value of $NAME in the script")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  void add_inputs(CLI::App& app) {
+    add_tables(app);
+    app.add_option("--stream", streams_, "Data for a stream, given as that of a table is")
+        ->type_name("NAME=PATH")
+        ->allow_extra_args(false);
   }
 
   void add_query(CLI::App& app) {
     add_path(app, "script", spec_.script.path, "The SQL script");
     app.add_option("-c", sql_, "The script as text")->type_name("SQL");
-    add_tables(app);
-    app.add_option("--stream", streams_, "Data for a stream, given in the same way")
-        ->type_name("NAME=PATH")
-        ->allow_extra_args(false);
+    add_inputs(app);
     app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
@@ -141,6 +161,19 @@ class Parser {
     add_path(app, "--misses", spec_.misses, "Write each unmatched row here, with the reason");
   }
 
+  void add_folder(CLI::App& app) {
+    const auto add = [&](const char* name, const char* form, std::string& text, const char* help) {
+      const auto is_given = [](const std::string& given) {
+        return std::string(given.empty() ? "the value is empty" : "");
+      };
+      app.add_option(name, text, help)->option_text(form)->check(is_given);
+    };
+    add("--partition-by", "COLUMN,...", partition_by_, "Write a folder with Hive's partitions");
+    add("--roll-size", "SIZE", roll_size_, "Write a folder of files this large (default: 128MiB)");
+    add("--roll-age", "TIME", roll_age_, "End a live job's files at this age (default: 1m)");
+    app.add_flag("--append", spec_.folder.append, "Add files to a folder that holds some");
+  }
+
   void add_run() {
     CLI::App& app = add_command(Command::Run, "run", "Run a query over files and streams");
     add_query(app);
@@ -149,7 +182,11 @@ class Parser {
                {"table", "csv", "tsv", "ndjson", "parquet", "arrow"});
     app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
+    add_folder(app);
     app.add_flag("--follow", spec_.follow, "Wait for rows appended to the files of streams");
+    app.add_option("--reload", reload_,
+                   "Look at the tables' sources so often, and load what changed")
+        ->option_text("TIME");
     add_path(app, "--metrics", spec_.metrics, "Rewritten each second: JSON, or .prom");
     add_row_reports(app);
     CLI::Option* checkpoint =
@@ -180,11 +217,16 @@ class Parser {
   }
 
   void add_check() {
-    CLI::App& app = add_command(Command::Check, "check", "Compare plans with golden *.plan files");
-    app.add_option("paths", arguments_.plan_paths, "Files or folders")
+    CLI::App& app = add_command(Command::Check, "check", "Compare plans with those that were kept");
+    app.add_option("paths", arguments_.check.paths, "Scripts, files of cases (*.plan), or folders")
         ->type_name("PATH")
         ->required();
-    app.add_flag("--update", arguments_.update, "Rewrite the files with the present plans");
+    CLI::Option* update =
+        app.add_flag("--update", arguments_.check.update, "Keep the present plans");
+    app.add_flag("--allow-errors", arguments_.check.allow_errors,
+                 "Keep an error in place of a plan too")
+        ->needs(update);
+    add_inputs(app);
   }
 
   std::string help_hint() const {
@@ -241,10 +283,37 @@ class Parser {
       add_input(stream, true, spec_.inputs);
     }
     if (interval_) {
-      spec_.checkpoint_interval = parse_duration(*interval_);
+      spec_.checkpoint_interval = parse_duration("--checkpoint-interval", *interval_);
     }
+    if (reload_) {
+      spec_.reload = parse_duration("--reload", *reload_);
+    }
+    for (const std::string& parameter : parameters_) {
+      add_parameter(parameter, spec_.parameters);
+    }
+    finish_folder();
     spec_.script.sql = sql_.value_or("");
     finish_explain();
+  }
+
+  void finish_folder() {
+    io::FolderOptions& folder = spec_.folder;
+    folder.partition_by =
+        partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
+    if (!roll_size_.empty()) {
+      folder.roll_size = frontend::size_value(roll_size_).value_or(0);
+      if (folder.roll_size == 0) {
+        throw Error(ErrorKind::Usage, fmt::format("--roll-size: '{}' is not a size", roll_size_),
+                    {}, "write a number above 0 and a unit, such as 500KB, 64MB or 1GiB");
+      }
+    }
+    if (!roll_age_.empty()) {
+      folder.roll_age = parse_duration("--roll-age", roll_age_);
+    }
+    // Each checkpoint ends every file.
+    if (folder.is_wanted() && !interval_) {
+      spec_.checkpoint_interval = folder.age();
+    }
   }
 
   void finish_explain() {
@@ -276,7 +345,12 @@ class Parser {
   std::string plan_format_ = "text";
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;
+  std::vector<std::string> parameters_;
   std::optional<std::string> interval_;
+  std::optional<std::string> reload_;
+  std::string partition_by_;
+  std::string roll_size_;
+  std::string roll_age_;
 };
 
 }  // namespace

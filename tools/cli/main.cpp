@@ -12,6 +12,7 @@
 #include "job/run.h"
 #include "tools/check/check.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/certificates.h"
 #include "tools/cli/console.h"
 #include "tools/cli/signals.h"
 #include "tools/cli/terminal.h"
@@ -45,7 +46,8 @@ int dispatch(int count, const char* const* words, job::Script& script) {
     return 0;
   }
   if (arguments->command == Command::Check) {
-    return run_check(arguments->plan_paths, arguments->update);
+    Terminal terminal(false);
+    return run_check(arguments->check, arguments->spec, terminal);
   }
   job::JobSpec& spec = arguments->spec;
   if (!spec.script.path.empty()) {
@@ -72,6 +74,7 @@ int main(int argc, char** argv) {
   tenon::cli::reserve_standard_descriptors();
   tenon::cli::ignore_write_signals();
   tenon::cli::keep_freed_memory();
+  tenon::cli::trust_system_certificates();
   tenon::job::Script script;
   try {
     tenon::job::keep_code_on_disk();
