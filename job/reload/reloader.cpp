@@ -55,6 +55,10 @@ void Reloader::add(size_t relation) {
   TableWatch watch(!interval && is_local ? runtime::kSecond : interval);
   if (watch.due()) {
     const Sighting sighting = look_at(inputs_, declared);
+    // A remote file is read as it was last seen, which must not be before this sighting.
+    if (path && !is_local) {
+      look_at(job_.inputs, declared);
+    }
     // The job has listed the files of a glob earlier.
     if (!sighting.is_readable ||
         inputs_.open(declared)->files() == job_.inputs.open(declared)->files()) {

@@ -14,7 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
+from test_reload import OFTEN, Lookups
 from web_server import WebServer, go_direct
 
 USERS = "id,name\n1,Ann\n2,Bo\n"
@@ -333,6 +334,27 @@ def test_a_second_look_fetches_only_what_may_have_changed(tenon, web, kind, bodi
     tenon.ok("run", "-c", "FROM s", "--stream", f"s={url}", "--checkpoint", "state", "-o", "o.csv")
     assert tenon.read("o.csv") == USERS
     assert (len(web.requests), web.sent) == (2, bodies * len(USERS))
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_table_is_reloaded_when_its_url_gives_another_file(tenon, web, kind):
+    vars(web).update(SERVERS[kind])
+    job = Lookups(tenon, *OFTEN, table="d=" + web.put("/d.csv", "k,v\n1,a\n") + "?sig=hunter2")
+    web.files.clear()
+    job.wait_to_hear("HTTP 404")
+    assert job.ask() == "a"
+    web.put("/d.csv", "k,v\n1,b\n")
+    job.wait_for("b")
+    looks = len(web.requests)
+    wait_until(lambda: len(web.requests) > looks + 10)
+    assert job.status()["version"] == 2
+    assert "hunter2" not in tenon.read("said") + tenon.read("metrics.json")
+
+
+def test_a_change_while_the_job_starts_is_not_missed(tenon, web):
+    url = web.put("/d.csv", "k,v\n1,a\n")
+    web.intercept = lambda _: len(web.requests) == 2 and not web.put("/d.csv", "k,v\n1,b\n")
+    Lookups(tenon, *OFTEN, table=f"d={url}").wait_for("b")
 
 
 def test_no_secret_is_shown_or_saved(tenon, web):

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
 from object_store import KEY, SECRET, Relay, running_minio
+from test_reload import OFTEN, Lookups
 from web_server import go_direct
 
 USERS = "id,name\n1,Ann\n2,Bo\n"
@@ -307,3 +308,42 @@ def test_an_output_never_replaces_an_input(tenon, bucket):
         assert "would overwrite the input" in error
     tenon.ok("run", "-c", f"FROM '{bucket.url}/d'", "-o", f"{bucket.url}/d/new.csv")
     assert bucket.get("d/u.csv") == bucket.get("d/new.csv") == USERS.encode()
+
+
+@pytest.mark.parametrize("path", ["d/1.csv", "d"])
+def test_a_table_is_reloaded_by_its_etags(tenon, bucket, relay, path):
+    bucket.put("d/1.csv", "k,v\n1,a\n")
+    job = Lookups(tenon, *OFTEN, table=f"d={bucket.url}/{path}")
+    # Of the same size, and as a rule within the same second.
+    bucket.put("d/1.csv", "k,v\n1,b\n")
+    job.wait_for("b")
+    relay.requests.clear()
+    wait_until(lambda: len(relay.requests) > 10)
+    assert relay.count("GET", "/d/1.csv") == 0
+    assert job.status()["version"] == 2
+
+
+def test_partitions_are_written_under_a_prefix_or_removed_again(tenon, bucket, relay):
+    tenon.write("u.csv", "id,name\n1,Ann\n2,../a b?=\n")
+    job = "run", "-c", "FROM 'u.csv'", "--partition-by", "name", "-o", f"{bucket.url}/out/"
+    relay.intercept = lambda request: "_SUCCESS" in request.path and request.reply(403)
+    assert "access is denied" in tenon.fails("io", *job)
+    assert relay.count("DELETE") == 2 and bucket.keys() == []
+    relay.intercept = lambda _: False
+    tenon.ok(*job)
+    assert len(bucket.keys()) == 3 and "out/_SUCCESS" in bucket.keys()
+    written = tenon.quiet_rows("-c", f"FROM '{bucket.url}/out' ORDER BY id")
+    assert written == ["1,Ann", "2,../a b?="]
+    assert "holds files already" in tenon.fails("usage", *job)
+
+
+def test_a_live_job_rolls_whole_objects(tenon, bucket):
+    sql = "CREATE STREAM e (k BIGINT) WITH (format = 'ndjson'); FROM e"
+    output = "--roll-age", "50ms", "--format", "parquet", "-o", f"{bucket.url}/out"
+    job = tenon.start("run", "-c", sql, "--stream", "e=-", *output)
+    job.stdin.write(b'{"k":1}\n')
+    wait_until(bucket.keys)
+    job.stdin.write(b'{"k":2}\n')
+    job.stdin.close()
+    assert job.wait(PATIENCE) == 0
+    assert tenon.quiet_rows("-c", f"FROM '{bucket.url}/out' ORDER BY k") == ["1", "2"]

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "common/error.h"
 #include "connectors/filesystems/local/outlet.h"
@@ -49,12 +48,6 @@ std::chrono::seconds remote_timeout() {
 std::string trusted_certificates() {
   for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
     if (const char* const file = std::getenv(variable); file != nullptr && *file != '\0') {
-      return file;
-    }
-  }
-  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (access(file, R_OK) == 0) {
       return file;
     }
   }

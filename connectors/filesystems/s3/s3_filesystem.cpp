@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include <aws/s3/model/DeleteObjectRequest.h>
 #include <aws/s3/model/GetObjectRequest.h>
 #include <aws/s3/model/HeadObjectRequest.h>
 #include <aws/s3/model/ListObjectsV2Request.h>
@@ -140,6 +141,13 @@ class S3FileSystem final : public FileSystem {
 
   std::unique_ptr<WritableFile> create(const WriteRequest& request) const override {
     return create_s3_object(request);
+  }
+
+  /// Only of one object: without a rename, no output makes a folder that it must remove.
+  void remove(const std::string& path) const override {
+    const S3Place place(path, wants_stop_);
+    const auto request = place.request<model::DeleteObjectRequest>();
+    place.send("remove", [&](auto& client) { return client.DeleteObject(request); }, {404});
   }
 
  private:

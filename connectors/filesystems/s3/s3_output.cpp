@@ -177,7 +177,8 @@ std::unique_ptr<WritableFile> create_s3_object(const WriteRequest& request) {
     throw Error(ErrorKind::Unsupported,
                 fmt::format("a live job cannot write to {}: its output grows in place, which an S3 "
                             "object cannot",
-                            printable(place.url())));
+                            printable(place.url())),
+                {}, "--roll-age writes a folder of whole objects instead");
   }
   check_bucket(place);
   return std::make_unique<S3Output>(std::move(place), request.host);
