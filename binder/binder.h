@@ -23,6 +23,8 @@ struct Environment {
   /// leftmost relation, so that a sample must do. A column that has shown no value has the type
   /// Null, and is given the one that the query needs.
   std::function<Schema(const bound::Relation& relation, bool drives)> infer_columns;
+  /// Names the primary key of such a relation, if its source has one and the script gives none.
+  std::function<std::vector<std::string>(const bound::Relation& relation)> infer_primary_key;
   /// Gives Relation::row_count for a table that the query reads. Without it, or where it gives
   /// nothing, joins run as they are written.
   std::function<std::optional<uint64_t>(const bound::Relation& relation)> count_rows;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -26,6 +28,10 @@ enum class Role : uint8_t {
   TwoWay,
 };
 
+/// What the inputs that a job starts with have in common, such as a snapshot of their database.
+/// Each connector chooses its keys, and knows what they stand for.
+using Commons = std::map<std::string, std::shared_ptr<void>>;
+
 struct ReadRequest {
   /// Declared columns are found by name. With `inferred`, they are those of `infer_columns`.
   Schema columns;
@@ -45,6 +51,8 @@ struct ReadRequest {
   std::optional<std::string> position;
   /// A position will be saved, so the source learns now how to know its files again.
   bool is_resumable = false;
+  /// The folder in which it is saved.
+  std::string checkpoint;
   /// Files of which the query needs no row. See Input::path_values.
   std::set<std::string> skipped_files;
   /// For a source of several partitions, which must keep a watermark for each.
@@ -56,7 +64,11 @@ struct ReadRequest {
   std::vector<size_t> primary_key;
   /// The query stores its rows, and could take no update or delete of them.
   bool append_only = false;
+  /// A driving row may wait for rows of it that are yet to come.
+  bool is_awaited = false;
   Role role = Role::History;
+  /// Null once the job has started. It is good only during Input::read.
+  Commons* commons = nullptr;
   Host host;
 
   bool is_stored() const { return role == Role::History || role == Role::Build; }
@@ -79,6 +91,9 @@ class Input {
   /// The columns, without the `op_column`: from the whole input, or else from a sample. One that
   /// has shown no value may have the type Null, and must be given another before it is read.
   virtual Schema infer_columns(bool whole) = 0;
+
+  /// The names of the inferred columns that the source itself holds to be a primary key.
+  virtual std::vector<std::string> infer_primary_key() { return {}; }
 
   /// Whether the type of this inferred column is a guess from how its text looks.
   virtual bool is_guessed(std::string_view /*column*/) const { return false; }
@@ -117,6 +132,9 @@ struct Opening {
   bool is_resumed = false;
   /// It is followed and has declared columns, so it may begin without a file.
   bool waits_for_files = false;
+  bool is_stream = false;
+  /// Ends a wait for a server with runtime::Cancelled. Any thread may ask.
+  std::function<bool()> wants_stop = [] { return false; };
 };
 
 /// Opens `options["path"]`: files, folders, globs, a FIFO, or `-`; or else `options["connector"]`.

@@ -48,6 +48,12 @@ bool has_option(const bound::Relation& relation, const std::string& name, std::s
   return option != relation.options.end() && same_name(option->second, value);
 }
 
+/// PostgreSQL leaves out of an update the large values that did not change.
+bool omits_large_values(const bound::Relation& relation) {
+  return has_option(relation, "format", "debezium-json") ||
+         has_option(relation, "connector", "postgres");
+}
+
 /// The options of the driving stream stand for those that a build stream does not give.
 void set_catching_up(const bound::Relation& driving, const bound::Relation& own, Port& port) {
   port.catches_up =
@@ -193,7 +199,7 @@ runtime::EngineSpec engine_spec_of(const bound::Query& query, const plan::Plan& 
     runtime::StreamSpec& stream = spec.streams.emplace_back(stream_spec_of(side, source));
     stream.side = index;
     stream.keeps_spares = !stream.optional && !side.stream->append_only &&
-                          has_option(query.relations[source.relation], "format", "debezium-json");
+                          omits_large_values(query.relations[source.relation]);
     stream.port = port_of(ports, source);
     if (side.stream->reach) {
       stream.expiry = {

@@ -53,6 +53,7 @@ class Runner final : runtime::Listener {
 
  private:
   const runtime::Engine& engine() const { return session_->engine(); }
+  bool can_save() const { return engine().can_save() && sources_.can_save(); }
   /// Such a job has no use for part of its result, so its output appears whole or not at all.
   bool is_all_or_nothing() const { return is_bounded_ && !checkpointer_; }
 
@@ -120,6 +121,7 @@ class Runner final : runtime::Listener {
   }
 
   void open_outputs(const KeptLengths& kept) {
+    inputs_.finish_start();
     clock_.emplace(supervisor_.on_start(is_bounded_));
     if (wall_clock_ && !is_bounded_) {
       wall_clock_->follow(system_time());
@@ -144,8 +146,9 @@ class Runner final : runtime::Listener {
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
-    // Nor would it know which rotated files are older than the job.
-    next_checkpoint_ = seeks || spec_.follow ? 0 : spec_.checkpoint_interval;
+    // Nor would it know which rotated files are older than the job, or have the same snapshot.
+    next_checkpoint_ =
+        seeks || spec_.follow || !sources_.can_save() ? 0 : spec_.checkpoint_interval;
   }
 
   Outcome stream() {
@@ -168,7 +171,9 @@ class Runner final : runtime::Listener {
     monitor_->write_metrics();
     sink_->finish();
     reports_.finish();
-    if (const std::optional<std::string> position = scheduler_->position(0)) {
+    // Only a group may move past the last checkpoint, since it keeps its own place.
+    const std::optional<std::string> position = scheduler_->position(0);
+    if (position && inputs_.driving_is_shared(query_)) {
       sources_.by_port[0]->commit(*position);
     }
     // A stop is the usual end of a live job, but leaves a bounded one unfinished.
@@ -220,7 +225,7 @@ class Runner final : runtime::Listener {
   }
 
   void checkpoint() {
-    if (has_news_ && engine().can_save()) {
+    if (has_news_ && can_save()) {
       checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_});
       has_news_ = false;
     }
@@ -279,7 +284,7 @@ class Runner final : runtime::Listener {
       return next;
     }
     // One that falls due during the backfill is taken as soon as that ends.
-    if (now >= next_checkpoint_ && engine().can_save()) {
+    if (now >= next_checkpoint_ && can_save()) {
       checkpoint();
       next_checkpoint_ = clock_->now() + spec_.checkpoint_interval;
     }

@@ -305,6 +305,11 @@ const bound::Relation& Catalog::open(size_t index, bool drives, Span span) {
   if (entry.declaration != nullptr) {
     apply_constraints(entry);
   }
+  if (relation.primary_key.empty() && environment_.infer_primary_key) {
+    for (const std::string& name : environment_.infer_primary_key(relation)) {
+      relation.primary_key.push_back(column_index(relation, {name, span}));
+    }
+  }
   return relation;
 }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 #include <functional>
 #include <ranges>
 #include <utility>
@@ -13,6 +12,7 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "connectors/variables.h"
 
 namespace tenon::io::kafka {
 namespace {
@@ -140,29 +140,9 @@ class OptionReader {
     endpoint.properties[property] = value;
   }
 
-  /// Adds what it finds in the environment to `found`, unless that is null.
   std::string expand(const std::string& name, std::string_view text,
                      std::vector<std::string>* found = nullptr) const {
-    std::string value;
-    for (size_t open = 0; (open = text.find("${")) != std::string_view::npos;) {
-      const size_t close = text.find('}', open);
-      if (close == std::string_view::npos) {
-        refuse(fmt::format("option {} of {} has a ${{ without its }}", printable(name), owner_));
-      }
-      const std::string variable(text.substr(open + 2, close - open - 2));
-      const char* content = std::getenv(variable.c_str());
-      if (content == nullptr) {
-        refuse(fmt::format("option {} of {} reads the environment variable {}, which is not set",
-                           printable(name), owner_, printable(variable)));
-      }
-      if (found != nullptr) {
-        found->emplace_back(content);
-      }
-      value += text.substr(0, open);
-      value += content;
-      text.remove_prefix(close + 1);
-    }
-    return value += text;
+    return expand_variables(text, fmt::format("option {} of {}", printable(name), owner_), found);
   }
 
   std::string owner_;

@@ -14,6 +14,7 @@
 #include "connectors/input.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/output.h"
+#include "connectors/postgres/postgres.h"
 
 namespace tenon::io {
 namespace {
@@ -21,7 +22,8 @@ namespace {
 struct Connector {
   /// The value of the option `connector`.
   std::string_view name;
-  std::unique_ptr<Input> (*open_input)(const std::string& relation, const Options& options);
+  std::unique_ptr<Input> (*open_input)(const std::string& relation, const Options& options,
+                                       const Opening& opening);
   /// Whether an option says how to reach the source, and so means nothing to a file.
   bool (*is_address)(std::string_view option);
   /// The form of its outputs' URLs. Both are empty if it only reads.
@@ -31,10 +33,14 @@ struct Connector {
 
 constexpr std::array kConnectors = {
     Connector{.name = "kafka",
-              .open_input = kafka::open_topic,
+              .open_input =
+                  [](const std::string& relation, const Options& options,
+                     const Opening& /*opening*/) { return kafka::open_topic(relation, options); },
               .is_address = kafka::is_address,
               .url = "kafka://BROKERS/TOPIC",
               .open_output = kafka::open_sink},
+    Connector{
+        .name = "postgres", .open_input = postgres::open_table, .is_address = postgres::is_address},
 };
 
 const Connector& connector_named(const std::string& name, const std::string& relation) {
@@ -74,7 +80,7 @@ std::unique_ptr<Input> open_input(const std::string& relation, const Options& op
   }
   const Connector& connector = connector_named(options.at("connector"), relation);
   if (!options.contains("path")) {
-    return connector.open_input(relation, options);
+    return connector.open_input(relation, options, opening);
   }
   // A file stands in for the source, as in a test of the job.
   Options for_file = options;
@@ -91,9 +97,10 @@ std::unique_ptr<Sink> open_output(const WriteRequest& request) {
 bool looks_like_url(std::string_view output) {
   const std::string text = lower_ascii(output);
   const auto is_meant = [&](const Connector& connector) {
-    return text.starts_with(fmt::format("{}:", connector.name)) ||
-           (text.contains(fmt::format("{}.", connector.name)) && text.contains('?') &&
-            text.contains('='));
+    return connector.open_output != nullptr &&
+           (text.starts_with(fmt::format("{}:", connector.name)) ||
+            (text.contains(fmt::format("{}.", connector.name)) && text.contains('?') &&
+             text.contains('=')));
   };
   return text.contains("://") || std::ranges::any_of(kConnectors, is_meant);
 }

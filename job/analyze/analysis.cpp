@@ -95,6 +95,7 @@ Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
   runtime::SystemClock since_start;
   const Sources sources = job.inputs.open_ports(job.query);
   const driver::Session session(job.query, job.inputs.table_opener(job.query), options);
+  job.inputs.finish_start();
   analysis.load_micros = since_start.now();
 
   runtime::SystemClock clock(job.supervisor.on_start(job.inputs.are_bounded(job.query)));

@@ -127,7 +127,7 @@ void Checkpointer::check_sources(const Sources& sources) const {
     if (sources.by_port[port]->position() || (port > 0 && entry.history_only)) {
       continue;
     }
-    if (!job_.inputs.is_live(relation)) {
+    if (!job_.inputs.is_piped(relation)) {
       refuse(fmt::format("\"{}\", whose reading cannot be resumed", relation.name),
              "give its rows in a file");
     }

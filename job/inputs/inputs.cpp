@@ -123,6 +123,9 @@ Environment Inputs::environment() {
     return earlier_.keep_columns(
         relation, input->infer_columns(!drives && !(relation.is_stream && input->is_live())));
   };
+  environment.infer_primary_key = [this](const bound::Relation& relation) {
+    return open(relation)->infer_primary_key();
+  };
   // These name the rows of the driving relation, which must then be the one that the query names
   // first.
   if (spec_.rejects.empty() && spec_.misses.empty() && spec_.record.empty() &&
@@ -190,7 +193,9 @@ io::Input* Inputs::open(const bound::Relation& relation) {
       .types = relation.types,
       .warn = host().warn,
       .is_resumed = earlier_.exists() && relation.is_stream,
-      .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred};
+      .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred,
+      .is_stream = relation.is_stream,
+      .wants_stop = host().wants_stop};
   auto input = io::open_input(relation.name, options, opening);
   return opened_.emplace(relation.name, std::move(input)).first->second.get();
 }
@@ -338,10 +343,11 @@ bool Inputs::are_bounded(const driver::Query& query) {
 }
 
 std::unique_ptr<runtime::Source> Inputs::read(const bound::Relation& relation,
-                                              const io::ReadRequest& request) {
+                                              io::ReadRequest request) {
   if (is_live(relation) && !spent_.insert(relation.name).second) {
     throw read_twice_error(relation);
   }
+  request.commons = commons_ ? &*commons_ : nullptr;
   return open(relation)->read(request);
 }
 
@@ -375,22 +381,25 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
   if (!is_external(relation)) {
     return query.script_rows(entry.relation);
   }
-  io::ReadRequest request{.columns = entry.columns,
-                          .inferred = relation.inferred,
-                          .wanted = entry.wanted,
-                          .carried = entry.carried,
-                          .bounds = bounds_of(query, entry.relation, port == 0),
-                          .follow = spec_.follow && relation.is_stream && !entry.history_only,
-                          .skip_history = !position && skips_history(query, entry),
-                          .threads = spec_.threads,
-                          .is_resumable = !spec_.checkpoint.empty(),
-                          .skipped_files = files_to_skip(query, entry.relation),
-                          .idle_timeout = relation.idle_timeout,
-                          .max_time_jump = relation.max_time_jump,
-                          .primary_key = relation.primary_key,
-                          .append_only = entry.append_only,
-                          .role = role_of(query, entry),
-                          .host = host()};
+  io::ReadRequest request{
+      .columns = entry.columns,
+      .inferred = relation.inferred,
+      .wanted = entry.wanted,
+      .carried = entry.carried,
+      .bounds = bounds_of(query, entry.relation, port == 0),
+      .follow = spec_.follow && relation.is_stream && !entry.history_only,
+      .skip_history = !position && skips_history(query, entry),
+      .threads = spec_.threads,
+      .is_resumable = !spec_.checkpoint.empty(),
+      .checkpoint = spec_.checkpoint,
+      .skipped_files = files_to_skip(query, entry.relation),
+      .idle_timeout = relation.idle_timeout,
+      .max_time_jump = relation.max_time_jump,
+      .primary_key = relation.primary_key,
+      .append_only = entry.append_only,
+      .is_awaited = entry.wait_on_miss || (entry.append_only && relation.watermark),
+      .role = role_of(query, entry),
+      .host = host()};
   request.position = std::move(position);
   request.host.secure_output = secure_output_;
   if (relation.watermark) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -23,6 +24,8 @@ namespace tenon::job {
 struct Sources {
   std::vector<std::unique_ptr<runtime::Source>> owned;
   std::vector<runtime::Source*> by_port;
+
+  bool can_save() const { return std::ranges::all_of(by_port, &runtime::Source::can_save); }
 };
 
 /// Finds the data of each relation, in the spec or in the script, and opens it once.
@@ -40,6 +43,8 @@ class Inputs {
   void skip_by_keys_of(const driver::Session& session) { key_bounds_.set_session(session); }
   /// No file or row group that is opened from now on is skipped.
   void read_every_row() { needs_every_row_ = true; }
+  /// What is opened from now on shares no snapshot with what was, and so that need not be kept.
+  void finish_start() { commons_.reset(); }
   /// What every connector of the job is given.
   io::Host host() const;
 
@@ -81,8 +86,7 @@ class Inputs {
   std::set<std::string> files_to_skip(const driver::Query& query, size_t index);
   /// Null if every row must be read.
   BoundsSource bounds_of(const driver::Query& query, size_t index, bool drives);
-  std::unique_ptr<runtime::Source> read(const bound::Relation& relation,
-                                        const io::ReadRequest& request);
+  std::unique_ptr<runtime::Source> read(const bound::Relation& relation, io::ReadRequest request);
 
   const JobSpec& spec_;
   Supervisor& supervisor_;
@@ -92,6 +96,7 @@ class Inputs {
   std::shared_ptr<Budget> budget_;
   /// By the name of the relation, as is `spent_`.
   std::map<std::string, std::unique_ptr<io::Input>> opened_;
+  std::optional<io::Commons> commons_{std::in_place};
   /// The live inputs that are being read.
   std::set<std::string> spent_;
   std::optional<std::string> reader_of_stdin_;

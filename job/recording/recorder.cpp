@@ -1,6 +1,7 @@
 #include "job/recording/recorder.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -24,9 +25,15 @@ std::string declaration(const Port& port, const bound::Relation& relation) {
     columns.push_back(fmt::format(R"({{"name":{},"type":{}}})", json_quoted(column.name),
                                   json_quoted(column.type.name())));
   }
-  return fmt::format(R"({{"declare":{},"kind":"{}","input":{},"columns":[{}]}})",
+  std::string key;
+  if (relation.inferred && !relation.primary_key.empty()) {
+    const auto name_of = [&](size_t column) { return json_quoted(port.columns[column].name); };
+    key = fmt::format(R"(,"primary_key":[{}])",
+                      fmt::join(relation.primary_key | std::views::transform(name_of), ","));
+  }
+  return fmt::format(R"({{"declare":{},"kind":"{}","input":{},"columns":[{}]{}}})",
                      json_quoted(port.name), relation.is_stream ? "stream" : "table",
-                     relation.input.has_value(), fmt::join(columns, ","));
+                     relation.input.has_value(), fmt::join(columns, ","), key);
 }
 
 std::string start_line(int64_t started_at, std::optional<int64_t> zero) {

@@ -128,9 +128,10 @@ void read_columns(Json value, ReplayLine& line) {
   }
 }
 
-void read_unchanged(Json value, ReplayLine& line) {
+template <std::vector<std::string> ReplayLine::* Names>
+void read_names(Json value, ReplayLine& line) {
   for (Json name : value.get_array()) {
-    line.unchanged.push_back(text_of(name));
+    (line.*Names).push_back(text_of(name));
   }
 }
 
@@ -153,7 +154,7 @@ constexpr std::array kMembers = {
     Member{"malformed", Kind::Event, true, read_malformed},
     Member{"stream", Kind::Event, false, read_name},
     Member{"op", Kind::Event, false, read_op},
-    Member{"unchanged", Kind::Event, false, read_unchanged},
+    Member{"unchanged", Kind::Event, false, read_names<&ReplayLine::unchanged>},
     Member{"former", Kind::Event, false, read_former},
     Member{"waited_ms", Kind::Event, false, read_waited},
     Member{"early", Kind::Event, false, read_early},
@@ -173,6 +174,7 @@ constexpr std::array kMembers = {
     Member{"clock_zero", Kind::Start, false, read_clock_zero},
     Member{"declare", Kind::Declare, true, read_name},
     Member{"columns", Kind::Declare, false, read_columns},
+    Member{"primary_key", Kind::Declare, false, read_names<&ReplayLine::primary_key>},
     Member{"kind", Kind::Declare, false,
            [](Json v, ReplayLine& l) { l.declares_stream = text_of(v) == "stream"; }},
     Member{"input", Kind::Declare, false,

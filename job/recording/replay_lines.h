@@ -51,6 +51,7 @@ struct ReplayLine {
   bool declares_input = false;
   /// Names and types.
   std::vector<std::pair<std::string, std::string>> columns;
+  std::vector<std::string> primary_key;
 
   /// error[input], with the place of this line.
   Error error(std::string_view problem, std::string hint = {}) const;

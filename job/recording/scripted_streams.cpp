@@ -82,6 +82,11 @@ Environment replay_environment(Inputs& inputs, std::span<const ReplayLine> decla
     }
     return columns;
   };
+  environment.infer_primary_key =
+      [declarations, from_source = environment.infer_primary_key](const bound::Relation& relation) {
+        const ReplayLine* line = find_declaration(declarations, relation.name);
+        return line == nullptr ? from_source(relation) : line->primary_key;
+      };
   return environment;
 }
 

@@ -106,6 +106,9 @@ class Source {
   /// nothing if the source cannot be rewound.
   virtual std::optional<std::string> position() const { return std::nullopt; }
 
+  /// False while no later run could go on from here, as within a snapshot that ends with this one.
+  virtual bool can_save() const { return true; }
+
   /// Says that everything before `position` has safely reached the output.
   virtual void commit(std::string_view /*position*/) {}
 
@@ -119,6 +122,9 @@ class Source {
   /// Whether it has given all that it held at the last `look`.
   virtual bool has_caught_up() const { return true; }
 
+  /// Whether its events so far are only part of a change, which no driving row may meet.
+  virtual bool is_within_transaction() const { return false; }
+
   /// For a person: what keeps its history from ending, or it from catching up; or else empty.
   virtual std::string hindrance() const { return {}; }
 };
@@ -131,11 +137,13 @@ class SourceAdapter : public Source {
   int wake_descriptor() const override { return inner_->wake_descriptor(); }
   bool sets_own_watermark() const override { return inner_->sets_own_watermark(); }
   std::optional<std::string> position() const override { return inner_->position(); }
+  bool can_save() const override { return inner_->can_save(); }
   void commit(std::string_view position) override { inner_->commit(position); }
   std::optional<double> progress() const override { return inner_->progress(); }
   bool may_lag() const override { return inner_->may_lag(); }
   void look() override { inner_->look(); }
   bool has_caught_up() const override { return inner_->has_caught_up(); }
+  bool is_within_transaction() const override { return inner_->is_within_transaction(); }
   std::string hindrance() const override { return inner_->hindrance(); }
 
  protected:

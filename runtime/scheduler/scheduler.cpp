@@ -130,8 +130,14 @@ bool Scheduler::is_open(size_t port) const {
   return !feeds_[port].ended && !(engine_->ports()[port].history_only && engine_->port_done(port));
 }
 
+std::optional<size_t> Scheduler::port_within_transaction() const {
+  const auto port = std::ranges::find_if(
+      build_ports_, [&](size_t each) { return feeds_[each].source->is_within_transaction(); });
+  return port == build_ports_.end() ? std::nullopt : std::optional(*port);
+}
+
 bool Scheduler::driving_is_held() const {
-  return held_ || !engine_->gate_open() || is_catching_up();
+  return held_ || !engine_->gate_open() || is_catching_up() || port_within_transaction();
 }
 
 bool Scheduler::is_catching_up() const {
@@ -139,7 +145,8 @@ bool Scheduler::is_catching_up() const {
 }
 
 bool Scheduler::may_read_ahead() const {
-  if (!has_backlog() || stop_by_ || !engine_->gate_open() || !backlog_.has_room()) {
+  if (!has_backlog() || stop_by_ || !engine_->gate_open() || !backlog_.has_room() ||
+      port_within_transaction()) {
     return false;
   }
   return held_ ? engine_->match_timeout().has_value() : backlog_.size() < kEventsAhead;
@@ -175,6 +182,9 @@ void Scheduler::advance_clock() {
 }
 
 bool Scheduler::step() {
+  if (port_within_transaction()) {
+    return step_transaction();
+  }
   const bool burst_is_over = burst_ >= kBuildBurst;
   if (!burst_is_over && step_build()) {
     watch_wait(false);
@@ -188,6 +198,19 @@ bool Scheduler::step() {
     pause();
   }
   return moved || has_read || (burst_is_over && step_build());
+}
+
+/// No other transaction begins meanwhile, or driving rows might never find a gap between them.
+bool Scheduler::step_transaction() {
+  const bool moved = std::ranges::any_of(build_ports_, [&](size_t port) {
+    return feeds_[port].source->is_within_transaction() && take_from(port);
+  });
+  burst_ += moved ? 1 : 0;
+  watch_wait(false);
+  if (!moved) {
+    pause();
+  }
+  return moved;
 }
 
 bool Scheduler::step_build() {
@@ -334,6 +357,11 @@ void Scheduler::watch_wait(bool driving_moved) {
 }
 
 std::string Scheduler::describe_wait() const {
+  if (const std::optional<size_t> port = port_within_transaction()) {
+    const std::string hindrance = feeds_[*port].source->hindrance();
+    return fmt::format("the rest of the changes to {}{}{}", engine_->ports()[*port].name,
+                       hindrance.empty() ? "" : ": ", hindrance);
+  }
   if (is_catching_up()) {
     return catch_up_.describe_wait(backlog_.front().ticket);
   }
@@ -359,9 +387,11 @@ void Scheduler::sleep(std::optional<int64_t> until) {
   until = earlier(earlier(until, wait_timer_.due()), earlier(catch_up_.due(), stop_by_));
 
   const bool held = has_backlog() ? !may_read_ahead() : driving_is_held();
+  const bool awaits_transaction = port_within_transaction().has_value();
   std::vector<int> descriptors;
   for (size_t port = 0; port < feeds_.size(); ++port) {
-    if (!is_open(port) || (held && engine_->ports()[port].kind != Port::Kind::Build)) {
+    if (!is_open(port) || (held && engine_->ports()[port].kind != Port::Kind::Build) ||
+        (awaits_transaction && !feeds_[port].source->is_within_transaction())) {
       continue;
     }
     const int descriptor = feeds_[port].source->wake_descriptor();

@@ -83,6 +83,8 @@ class Scheduler {
 
   bool is_open(size_t port) const;
   bool has_backlog() const { return patience_ || !catch_up_.empty(); }
+  /// A build port that has given only part of a transaction.
+  std::optional<size_t> port_within_transaction() const;
   bool driving_is_held() const;
   bool is_catching_up() const;
   bool may_read_ahead() const;
@@ -90,6 +92,7 @@ class Scheduler {
 
   void advance_clock();
   bool step();
+  bool step_transaction();
   bool step_build();
   bool step_driving();
   bool read_ahead();

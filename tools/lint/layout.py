@@ -41,6 +41,7 @@ LIBRARIES = {
     "libarrow": (r"arrow/", "connectors"),
     "parquet": (r"parquet/", "connectors"),
     "libmaxminddb": (r"maxminddb", "connectors"),
+    "libpq": (r"libpq-", "connectors"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }
 MAY_USE_ANY_LIBRARY = ("tests", "tools/bench")

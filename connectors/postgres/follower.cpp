@@ -1,0 +1,375 @@
+#include "connectors/postgres/follower.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "connectors/postgres/copy.h"
+
+namespace tenon::io::postgres {
+namespace {
+
+using runtime::Event;
+using runtime::EventKind;
+using runtime::kMillisecond;
+using runtime::kSecond;
+
+/// Well within any wal_sender_timeout that is in use.
+constexpr int64_t kReportGap = 250 * kMillisecond;
+constexpr int64_t kShortestPause = 50 * kMillisecond;
+constexpr int64_t kWordGap = 10 * kSecond;
+constexpr Lsn kLogPageBytes = 8192;
+
+constexpr const char* kEndOfLog = R"(
+    SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()
+                ELSE pg_current_wal_flush_lsn() END)";
+
+std::string first_slot_name(const Subscription& first) {
+  const ReadRequest& request = first.request;
+  if (request.position) {
+    return Position::decode(*request.position, first.settings.relation).slot;
+  }
+  return request.is_resumable ? slot_name_for(request.checkpoint, first.settings.relation) : "";
+}
+
+}  // namespace
+
+Follower::Follower(const Subscription& first)
+    : settings_(first.settings),
+      account_(reading_account(first.request.host, settings_.relation)),
+      slot_name_(first_slot_name(first)),
+      mailbox_({account_, first.request.host.thresholds.batch_bytes, 2},
+               first.request.position.has_value()),
+      transactions_(mailbox_, {account_, first.request.host.thresholds.chunk_bytes, 8},
+                    [this] { await_room(); }) {
+  transactions_.set_behind(first.request.position.has_value());
+}
+
+Follower::~Follower() {
+  is_stopped_ = true;
+  mailbox_.bell().raise();
+  if (thread_.joinable()) {
+    thread_.join();
+  }
+}
+
+size_t Follower::add(Subscription subscription) {
+  const Settings& settings = subscription.settings;
+  if (settings.publication != settings_.publication) {
+    throw Error(ErrorKind::Usage,
+                fmt::format("{} and {} share a database, and so a slot, but not their publication",
+                            settings_.relation, settings.relation),
+                {}, "put both tables in one publication");
+  }
+  Position start{.slot = slot_name_, .stamp = subscription.stamp};
+  const std::optional<std::string>& position = subscription.request.position;
+  if (position) {
+    const Position saved = Position::decode(*position, settings.relation);
+    if (saved.slot == start.slot && saved.stamp == start.stamp && saved.cursor.lsn != 0) {
+      start.cursor = saved.cursor;
+    } else {
+      loss_ = fmt::format("{} is not the table, in the publication, that the checkpoint followed",
+                          subscription.shape.label);
+    }
+  }
+  is_touched_.push_back(position.has_value());
+  return transactions_.add(std::move(subscription), std::move(start), warnings_);
+}
+
+void Follower::start() {
+  if (!thread_.joinable()) {
+    thread_ = std::thread([this] { run(); });
+  }
+}
+
+void Follower::run() {
+  const AccountScope scope(account_);
+  try {
+    while (true) {
+      try {
+        connect_and_follow();
+      } catch (const ServerError& error) {
+        if (!error.is_passing()) {
+          throw;
+        }
+        note_disconnection(error);
+      }
+      pause_ = std::clamp(2 * pause_, kShortestPause, kSecond);
+      for (const int64_t until = clock_.now() + pause_; clock_.now() < until;) {
+        sleep(until);
+      }
+    }
+  } catch (const runtime::Cancelled&) {
+    try {
+      report();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next run confirms it.
+    }
+  } catch (...) {
+    mailbox_.fail(std::current_exception());
+  }
+}
+
+void Follower::connect_and_follow() {
+  slot_.emplace(settings_, slot_name_, tender());
+  check_stamps(questions_.emplace(settings_, tender()));
+  if (loss_.empty() && transactions_.reached() != 0) {
+    loss_ = slot_->obstacle_to(transactions_.reached());
+  }
+  if (!loss_.empty() || transactions_.reached() == 0) {
+    load();
+  }
+  slot_->follow(transactions_.reached(), settings_.publication);
+  set_trouble({});
+  pause_ = 0;
+  follow();
+}
+
+void Follower::note_disconnection(const ServerError& error) {
+  slot_.reset();
+  questions_.reset();
+  look_.reset();
+  transactions_.interrupt();
+  set_trouble(error.message());
+  const bool was_loading = transactions_.reached() == 0;
+  if (loss_.empty() && (was_loading || slot_name_.empty()) &&
+      std::ranges::contains(is_touched_, true)) {
+    loss_ = fmt::format("{} ({})",
+                        was_loading ? "the snapshot was cut short" : "the temporary slot is gone",
+                        error.message());
+    check_can_reload();
+  }
+}
+
+void Follower::check_can_reload() const {
+  for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
+    const Subscription& subscription = reader(stream).subscription();
+    if (!is_touched_[stream] || subscription.can_retract()) {
+      continue;
+    }
+    const std::string message = fmt::format("{} cannot go on without losing or repeating rows: {}",
+                                            subscription.settings.relation, loss_);
+    if (slot_name_.empty()) {
+      throw Error(ErrorKind::Io, message, {}, "with --checkpoint, a slot outlasts its connection");
+    }
+    if (transactions_.reached() == 0 && !subscription.request.position) {
+      throw Error(ErrorKind::Io, message, {}, "start the job again, and it takes a new snapshot");
+    }
+    throw Error(ErrorKind::Checkpoint, message, {}, "remove the checkpoint to start again");
+  }
+}
+
+void Follower::load() {
+  check_can_reload();
+  transactions_.start_over();
+  set_trouble("a slot is made only once the transactions that are open have ended");
+  const Slot::Start start = slot_->create();
+  set_trouble({});
+  if (!slot_name_.empty() && !std::exchange(has_named_slot_, true)) {
+    warnings_.add(fmt::format(
+        "made a slot for {}, which keeps the server's log also while the job is down; when the job "
+        "is retired: SELECT pg_drop_replication_slot('{}');",
+        settings_.relation, slot_name_));
+  }
+  copy_tables(start.snapshot);
+  loss_.clear();
+  is_touched_.assign(is_touched_.size(), true);
+  transactions_.pass(start.lsn);
+  transactions_.set_behind(false);
+  transactions_.post(0, {.kind = EventKind::Heartbeat});
+}
+
+void Follower::copy_tables(const std::string& snapshot) {
+  Connection connection(settings_, tender());
+  begin_reading(connection, snapshot);
+  refuse_row_security(connection);
+  // Build sides come first, since the gate holds driving rows until they have loaded.
+  std::deque<std::pair<size_t, Copy>> copies;
+  for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
+    const Subscription& subscription = reader(stream).subscription();
+    if (!subscription.request.skip_history || is_touched_[stream]) {
+      Copy copy(connection, subscription.settings, subscription.request);
+      subscription.gives_output() ? copies.emplace_back(stream, std::move(copy))
+                                  : copies.emplace_front(stream, std::move(copy));
+    }
+  }
+  check_stamps(connection);
+  if (is_snapshot_outrun(connection)) {
+    throw ServerError("a table was truncated or rewritten just after the snapshot");
+  }
+  announce_reload();
+  for (auto& [stream, copy] : copies) {
+    copy.start(reader(stream).subscription().filter);
+    while (!copy.is_done()) {
+      if (std::optional<Event> event = copy.poll()) {
+        post_history(stream, std::move(*event));
+      } else if (!copy.is_done()) {
+        connection.wait();
+      }
+    }
+    post_history(stream, {.kind = EventKind::HistoryEnd});
+  }
+}
+
+/// Driving rows meet neither the emptied sides nor half of their new rows.
+void Follower::announce_reload() {
+  for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
+    if (is_touched_[stream]) {
+      warnings_.add(fmt::format("{} is loaded anew: {}",
+                                reader(stream).subscription().settings.relation, loss_));
+      transactions_.set_behind(true);
+      transactions_.post(stream, {.kind = EventKind::Truncate});
+    }
+  }
+}
+
+void Follower::post_history(size_t stream, Event event) {
+  is_touched_[stream] = true;
+  transactions_.post(stream, std::move(event));
+}
+
+void Follower::follow() {
+  while (true) {
+    tend();
+    const std::optional<Slot::News> news = slot_->receive();
+    if (news && news->message.empty()) {
+      hear(news->lsn);
+    } else if (news) {
+      transactions_.take(news->message);
+    }
+    if (transactions_.is_between()) {
+      tend_look();
+    }
+    if (clock_.now() >= next_report_) {
+      report();
+    }
+    if (clock_.now() >= next_beat_) {
+      beat();
+    }
+    if (!news) {
+      sleep(next_report_, slot_->socket());
+    }
+  }
+}
+
+void Follower::hear(Lsn lsn) {
+  transactions_.pass(lsn);
+  const bool is_further = std::exchange(heard_, lsn) != lsn;
+  if (look_ && is_further) {
+    look_->last_progress = clock_.now();
+  } else if (look_ && look_->lsn % kLogPageBytes == 0 &&
+             clock_.now() - look_->last_progress >= kReportGap) {
+    // A log that is flushed by the page ends within a record, which the server cannot read yet.
+    look_->lsn = 0;
+  }
+}
+
+void Follower::tend_look() {
+  const uint64_t number = mailbox_.last_look();
+  if (!look_ && (number > answered_ || transactions_.is_behind())) {
+    ask([&](Connection& connection) {
+      look_ = Look{number, parse_lsn(connection.run(kEndOfLog).text(0)), clock_.now()};
+    });
+    if (look_ && transactions_.reached() < look_->lsn) {
+      report();
+    }
+  }
+  if (look_ && transactions_.reached() >= look_->lsn) {
+    answered_ = std::exchange(look_, std::nullopt)->number;
+    transactions_.set_behind(false);
+    transactions_.post(0, {.kind = EventKind::Heartbeat}, answered_);
+    // Its bell may have been cleared while this look was open.
+    mailbox_.bell().raise();
+  }
+}
+
+void Follower::report() {
+  next_report_ = clock_.now() + kReportGap;
+  if (slot_) {
+    slot_->report(slot_name_.empty() ? transactions_.reached() : mailbox_.saved_lsn(),
+                  look_.has_value());
+  }
+}
+
+void Follower::beat() {
+  next_beat_ = clock_.now() + kSecond;
+  ask([this](Connection& connection) { check_stamps(connection); });
+  // The log of other tables is let go only by a checkpoint, and only rows bring one about.
+  if (!slot_name_.empty() && transactions_.is_between() && transactions_.has_passed_in_silence()) {
+    transactions_.post(0, {.kind = EventKind::Rows});
+  }
+}
+
+/// The replication says nothing of a table that leaves it.
+void Follower::check_stamps(Connection& connection) const {
+  for (const ChangeReader& each : transactions_.readers()) {
+    const Subscription& subscription = each.subscription();
+    if (stamp_of(connection, subscription) != subscription.stamp) {
+      throw Error(ErrorKind::Input,
+                  fmt::format("{} was dropped, renamed or replaced, or its place in the "
+                              "publication has changed, so {} would miss changes",
+                              subscription.shape.label, subscription.settings.relation));
+    }
+  }
+}
+
+void Follower::ask(const std::function<void(Connection&)>& question) {
+  if (clock_.now() < next_question_) {
+    return;
+  }
+  try {
+    question(questions_ ? *questions_ : questions_.emplace(settings_, tender()));
+    set_trouble({});
+  } catch (const ServerError& error) {
+    if (!error.is_passing()) {
+      throw;
+    }
+    questions_.reset();
+    next_question_ = clock_.now() + kReportGap;
+    set_trouble(error.message());
+  }
+}
+
+void Follower::await_room() {
+  for (tend(); !mailbox_.has_room(); sleep(next_report_)) {
+    if (clock_.now() >= next_report_) {
+      report();
+    }
+  }
+}
+
+void Follower::sleep(int64_t until, int socket) {
+  const std::array descriptors = {mailbox_.bell().descriptor(), socket};
+  clock_.sleep(descriptors, until);
+  mailbox_.bell().clear();
+  tend();
+}
+
+void Follower::tend() {
+  if (is_stopped_) {
+    throw runtime::Cancelled{};
+  }
+  if (!trouble_.empty() && clock_.now() >= next_word_) {
+    next_word_ = clock_.now() + kWordGap;
+    warnings_.add(fmt::format("{} is waiting: {}", settings_.relation, trouble_));
+  }
+}
+
+Tend Follower::tender() {
+  return [this] { tend(); };
+}
+
+void Follower::set_trouble(std::string trouble) {
+  if (trouble == trouble_) {
+    return;
+  }
+  if (trouble_.empty()) {
+    next_word_ = clock_.now() + kSecond;
+  }
+  trouble_ = trouble;
+  mailbox_.set_hindrance(std::move(trouble));
+}
+
+}  // namespace tenon::io::postgres
