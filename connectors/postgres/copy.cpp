@@ -66,11 +66,8 @@ Copy::Copy(Connection& connection, const Settings& settings, const ReadRequest& 
     if (error.state() != ServerError::kNoPrivilege) {
       throw;
     }
-    throw error.with_hint(error.message().contains("row-level security")
-                              ? fmt::format("ALTER ROLE {} BYPASSRLS;", connection.role())
-                              : fmt::format("GRANT SELECT ON {} TO {};",
-                                            shape_.oid == 0 ? "..." : shape_.label,
-                                            connection.role()));
+    throw error.with_hint(fmt::format("GRANT SELECT ON {} TO {};",
+                                      shape_.oid == 0 ? "..." : shape_.label, connection.role()));
   }
 }
 

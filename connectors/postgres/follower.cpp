@@ -54,6 +54,19 @@ Follower::~Follower() {
   if (thread_.joinable()) {
     thread_.join();
   }
+  if (!slot_name_.empty() && mailbox_.saved_lsn() < made_at_) {
+    drop_unsaved_slot();
+  }
+}
+
+/// No later run could use it, and it would keep the server's log for ever.
+void Follower::drop_unsaved_slot() {
+  slot_.reset();
+  const int64_t deadline = clock_.now() + kSecond;
+  try {
+    Slot(settings_, slot_name_, stop_on([&] { return clock_.now() > deadline; })).drop();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next run replaces it.
+  }
 }
 
 size_t Follower::add(Subscription subscription) {
@@ -165,9 +178,11 @@ void Follower::load() {
   check_can_reload();
   transactions_.start_over();
   set_trouble("a slot is made only once the transactions that are open have ended");
+  made_at_ = UINT64_MAX;
   const Slot::Start start = slot_->create();
+  made_at_ = start.lsn;
   set_trouble({});
-  if (!slot_name_.empty() && !std::exchange(has_named_slot_, true)) {
+  if (!slot_name_.empty()) {
     warnings_.add(fmt::format(
         "made a slot for {}, which keeps the server's log also while the job is down; when the job "
         "is retired: SELECT pg_drop_replication_slot('{}');",
@@ -184,7 +199,8 @@ void Follower::load() {
 void Follower::copy_tables(const std::string& snapshot) {
   Connection connection(settings_, tender());
   begin_reading(connection, snapshot);
-  refuse_row_security(connection);
+  // A policy that was made since the start is then an error, and hides no row.
+  connection.run("SET LOCAL row_security = off");
   // Build sides come first, since the gate holds driving rows until they have loaded.
   std::deque<std::pair<size_t, Copy>> copies;
   for (size_t stream = 0; stream < is_touched_.size(); ++stream) {

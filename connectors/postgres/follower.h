@@ -39,6 +39,7 @@ class Follower {
     int64_t last_progress = 0;
   };
 
+  void drop_unsaved_slot();
   void run();
   void connect_and_follow();
   void note_disconnection(const ServerError& error);
@@ -78,7 +79,8 @@ class Follower {
   std::vector<bool> is_touched_;
   /// Why the streams cannot go on from where they are, or empty.
   std::string loss_;
-  bool has_named_slot_ = false;
+  /// Where a slot begins that this run has made, or may have; else 0.
+  Lsn made_at_ = 0;
   std::optional<Look> look_;
   uint64_t answered_ = 0;
   Lsn heard_ = 0;

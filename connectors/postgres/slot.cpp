@@ -75,6 +75,10 @@ Slot::Start Slot::create() {
   }
 }
 
+void Slot::drop() {
+  connection_.run(fmt::format("DROP_REPLICATION_SLOT {} WAIT", name_));
+}
+
 void Slot::follow(Lsn lsn, const std::string& publication) {
   connection_.run(
       fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",

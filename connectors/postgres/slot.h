@@ -28,6 +28,8 @@ class Slot {
   };
   /// Replaces any of its name. It waits for the transactions that are open.
   Start create();
+  /// Waits until no other connection has it.
+  void drop();
 
   void follow(Lsn lsn, const std::string& publication);
   int socket() const { return connection_.socket(); }

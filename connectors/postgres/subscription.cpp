@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* kStorageFacts = R"(
     SELECT relpersistence = 'p',
-           relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)
+           relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+           row_security_active(oid)
     FROM pg_class c WHERE oid = $1)";
 
 constexpr const char* kPublicationFacts = R"(
@@ -43,7 +44,7 @@ constexpr const char* kStamp = R"(
     SELECT concat_ws('-', to_regclass($2)::oid, p.oid, r.oid)
     FROM pg_publication p
     LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = to_regclass($2)
-    WHERE p.pubname = $1)";
+    WHERE p.pubname = $1 AND p.pubinsert AND (NOT $3 OR pubupdate AND pubdelete AND pubtruncate))";
 
 [[noreturn]] void refuse_setup(std::string message, std::string cure) {
   throw Error(ErrorKind::Io, std::move(message), {}, std::move(cure));
@@ -78,6 +79,13 @@ void check_storage(Connection& connection, const Shape& shape) {
     refuse_setup(shape.label + " is unlogged, so its changes cannot be followed",
                  fmt::format("ALTER TABLE {} SET LOGGED;", shape.label));
   }
+  if (facts.flag(2)) {
+    refuse_setup(
+        fmt::format(
+            "row-level security would hide rows of {} from the snapshot, but not their changes",
+            shape.label),
+        fmt::format("ALTER ROLE {} BYPASSRLS;", connection.role()));
+  }
 }
 
 void check_publication(Connection& connection, const Subscription& stream) {
@@ -96,8 +104,7 @@ void check_publication(Connection& connection, const Subscription& stream) {
         fmt::format("the publication {} sends partitions, not {} as a whole", name, shape.label),
         fmt::format("ALTER PUBLICATION {} SET (publish_via_partition_root = true);", name));
   }
-  const bool takes_all = stream.can_retract() && !stream.settings.takes_only_inserts;
-  if (!facts.flag(0) || (takes_all && !facts.flag(1))) {
+  if (!facts.flag(0) || (stream.takes_all() && !facts.flag(1))) {
     refuse_setup(
         fmt::format("the publication {} leaves out changes that {} needs", name,
                     stream.settings.relation),
@@ -157,12 +164,9 @@ void Subscription::check_identity(std::span<const std::string> identity) const {
 
 std::string stamp_of(Connection& connection, const Subscription& subscription) {
   const Result stamp =
-      connection.run(kStamp, {subscription.settings.publication, subscription.shape.from});
+      connection.run(kStamp, {subscription.settings.publication, subscription.shape.from,
+                              subscription.takes_all() ? "true" : "false"});
   return stamp.empty() ? "" : stamp.text(0);
-}
-
-void refuse_row_security(Connection& connection) {
-  connection.run("SET LOCAL row_security = off");
 }
 
 Subscription subscribe(const Settings& settings, const ReadRequest& request) {
@@ -180,12 +184,10 @@ Subscription subscribe(const Settings& settings, const ReadRequest& request) {
   const std::vector<std::string> identity =
       connection.run(kIdentityColumns, {std::to_string(stream.shape.oid)}).texts_of(0);
   // Without any, the server itself refuses to update or delete.
-  if (!identity.empty() && stream.can_retract() && !settings.takes_only_inserts) {
+  if (!identity.empty() && stream.takes_all()) {
     stream.check_identity(identity);
   }
   if (!request.position && !request.skip_history) {
-    begin_reading(connection, {});
-    refuse_row_security(connection);
     const Copy trial(connection, settings, request);
   }
   return stream;

@@ -26,12 +26,13 @@ struct Subscription {
   std::map<std::string, TypeCode, std::less<>> published_columns;
   /// The publication's condition on rows, or empty.
   std::string filter;
-  /// It differs once the table has been replaced, or has been out of the publication.
+  /// It differs once the table has been replaced, or the publication leaves out its changes.
   std::string stamp;
 
   bool gives_output() const { return request.role != Role::Build; }
   /// Whether the query could take back its rows.
   bool can_retract() const { return !gives_output() && !request.append_only; }
+  bool takes_all() const { return can_retract() && !settings.takes_only_inserts; }
 
   /// Throws unless an update or a delete that names the old row by these columns can be applied.
   void check_identity(std::span<const std::string> identity) const;
@@ -42,8 +43,5 @@ Subscription subscribe(const Settings& settings, const ReadRequest& request);
 
 /// As Subscription::stamp, at present.
 std::string stamp_of(Connection& connection, const Subscription& subscription);
-
-/// The changes of every row are sent, so a policy must not hide some from the snapshot.
-void refuse_row_security(Connection& connection);
 
 }  // namespace tenon::io::postgres

@@ -1,14 +1,9 @@
-"""PostgreSQL, and Kafka Connect with the real Debezium, on loopback."""
+"""Kafka Connect with the real Debezium, on loopback."""
 
-import os
-import shutil
-import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
-from harness import wait_until
-from kafka_broker import ROOT, cached, fetch_jars, free_addresses, run
+from kafka_broker import ROOT, cached, fetch_jars, free_addresses
 
 POMS = Path(__file__).parent
 POSTGRESQL = "postgresql=15"
@@ -31,52 +26,11 @@ VARIANTS = {
     "unwrapschema": UNWRAP,
     "rewrite": NO_SCHEMAS | UNWRAP | REWRITE,
 }
-SERVER_SETTINGS = [
-    "--wal_level=logical",
-    "--listen_addresses=127.0.0.1",
-    "--unix_socket_directories=",
-    "--fsync=off",
-    "--max_replication_slots=50",
-]
 
 
 def jars_of(name):
     pom = POMS / f"{name}_pom.xml"
     return cached(pom.read_text(), lambda folder: fetch_jars(pom, folder))
-
-
-def fetch_postgresql(folder):
-    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
-    run(conda, "create", "-y", "-p", folder, "--override-channels", "-c", "conda-forge", POSTGRESQL)
-
-
-class Database:
-    def __enter__(self):
-        self.bin = cached(POSTGRESQL, fetch_postgresql) / "bin"
-        self.port = free_addresses(1)[0].split(":")[1]
-        self.address = "-h", "127.0.0.1", "-p", self.port, "-U", "postgres"
-        self.folder = Path(tempfile.mkdtemp())
-        options = {"cwd": self.folder, "stdout": subprocess.DEVNULL}
-        # PostgreSQL refuses to run as root, so its programs and data must be open to another user.
-        if os.getuid() == 0:
-            shutil.chown(self.folder, "nobody")
-            options["user"] = "nobody"
-        initdb = [self.bin / "initdb", "-U", "postgres", "-E", "UTF8", "data"]
-        subprocess.run(initdb, check=True, **options)
-        server = [self.bin / "postgres", "-D", "data", "-p", self.port, *SERVER_SETTINGS]
-        self.process = subprocess.Popen(server, **options)
-        wait_until(lambda: subprocess.call([self.bin / "pg_isready", "-q", *self.address]) == 0)
-        return self
-
-    def __exit__(self, *_):
-        self.process.send_signal(signal.SIGQUIT)
-        self.process.wait()
-        shutil.rmtree(self.folder)
-
-    def sql(self, script):
-        """The rows of its queries, as lines of CSV."""
-        command = [self.bin / "psql", "-Xqt", "--csv", "-v", "ON_ERROR_STOP=1", *self.address]
-        return subprocess.check_output(command, input=script, text=True).splitlines()
 
 
 def write_properties(path, properties):

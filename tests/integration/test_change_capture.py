@@ -4,9 +4,10 @@ import itertools
 import signal
 
 import pytest
-from change_capture import VARIANTS, Connect, Database
+from change_capture import POSTGRESQL, VARIANTS, Connect
 from harness import wait_until
 from kafka_broker import Broker
+from postgres_server import Server
 from topics import Topic, start_job, while_running
 
 NUMBERS = itertools.count()
@@ -21,7 +22,7 @@ TOASTED = "repeat('b', 3000)"
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    with Broker(tmp_path_factory.mktemp("kafka")) as broker, Database() as database:
+    with Broker(tmp_path_factory.mktemp("kafka")) as broker, Server(POSTGRESQL) as database:
         database.sql("CREATE PUBLICATION everything FOR ALL TABLES")
         yield broker, database
 

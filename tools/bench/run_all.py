@@ -32,6 +32,7 @@ def commands() -> list[list[str | Path]]:
         [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "kafka_bench.py"],
         [sys.executable, HERE / "reconnects.py"],
+        [sys.executable, HERE / "postgres.py"],
     ]
 
 
