@@ -14,7 +14,9 @@ namespace {
 
 /// A name is read as SQL reads it, or else as it is spelled in the catalogue.
 constexpr const char* kFindTable = R"(
-    SELECT c.oid, format('%I.%I', n.nspname, c.relname), c.relkind, c.reltuples::int8
+    SELECT c.oid, format('%I.%I', n.nspname, c.relname), c.relkind, c.reltuples::int8,
+           c.relkind = 'r' AND NOT c.relhassubclass AND NOT EXISTS (
+             SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> '')
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.oid = coalesce(to_regclass($1)::oid, (
       SELECT min(c.oid) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -148,7 +150,8 @@ Shape describe(Connection& connection, const Settings& settings) {
               .columns = columns_of(connection, "SELECT * FROM " + table.text(1)),
               .oid = static_cast<uint32_t>(table.number(0)),
               .kind = table.text(2).front(),
-              .estimated_rows = table.number(3)};
+              .estimated_rows = table.number(3),
+              .is_plain = table.flag(4)};
   shape.primary_key = primary_key_of(connection, shape);
   return shape;
 }

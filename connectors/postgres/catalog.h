@@ -30,6 +30,8 @@ struct Shape {
   /// As pg_class.relkind.
   char kind = 0;
   int64_t estimated_rows = 0;
+  /// A COPY of the table itself gives what a SELECT would.
+  bool is_plain = false;
 
   /// Throws error[input] if there is none.
   const SourceColumn& column(const std::string& name) const;

@@ -85,9 +85,16 @@ std::string Copy::select_list() const {
 }
 
 void Copy::start(const std::string& filter) {
-  connection_.run(fmt::format("COPY (SELECT {} FROM {}{}{}{}) TO STDOUT (FORMAT binary)",
-                              select_list(), shape_.from, filter.empty() ? "" : " WHERE ", filter,
-                              order_));
+  const std::string columns = select_list();
+  const std::string clauses = (filter.empty() ? "" : " WHERE " + filter) + order_;
+  const bool is_as_stored = shape_.is_plain && clauses.empty() && !columns.empty() &&
+                            std::ranges::none_of(rows_.outputs(), &ValueReader::needs_printing,
+                                                 &RowBuilder::Output::reader);
+  // The server is faster without a query.
+  const std::string rows =
+      is_as_stored ? fmt::format("{} ({})", shape_.from, columns)
+                   : fmt::format("(SELECT {} FROM {}{})", columns, shape_.from, clauses);
+  connection_.run(fmt::format("COPY {} TO STDOUT (FORMAT binary)", rows));
 }
 
 std::optional<runtime::Event> Copy::poll() {
@@ -136,13 +143,11 @@ void Copy::take_row(std::string_view message) {
       continue;
     }
     const std::string_view bytes = in.bytes(size);
-    const std::optional<Datum> value = output.reader.from_copy(bytes, rows_.arena());
-    if (!value) {
+    if (!output.reader.append_from_copy(bytes, rows_.arena(), output.builder)) {
       fault_ = output.reader.complaint(output.name, bytes, true);
       rows_.truncate(rows_.size());
       return;
     }
-    output.builder.append_datum(value);
   }
   rows_.end_row();
   bytes_ += message.size();

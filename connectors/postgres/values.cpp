@@ -1,7 +1,7 @@
 #include "connectors/postgres/values.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <limits>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -43,14 +43,27 @@ bool has_direct_form(const SourceType& source, const Type& target) {
   }
 }
 
-/// With its sign in all 8 bytes, of which a narrower column takes the first.
+/// Or the bits of a float.
 int64_t integer_from(Wire in) {
   const size_t size = in.rest().size();
   return size == 8 ? in.number<int64_t>() : size == 4 ? in.number<int32_t>() : in.number<int16_t>();
 }
 
+void append_narrowed(Int128 value, size_t width, ColumnBuilder& column) {
+  switch (width) {
+    case sizeof(int16_t):
+      return column.append(static_cast<int16_t>(value));
+    case sizeof(int32_t):
+      return column.append(static_cast<int32_t>(value));
+    case sizeof(int64_t):
+      return column.append(static_cast<int64_t>(value));
+    default:
+      return column.append(value);
+  }
+}
+
 /// Its digits are of base 10,000, and the first stands for 10,000 to the power of `weight`.
-std::optional<Datum> decimal_from(Wire in, int scale) {
+std::optional<Int128> decimal_from(Wire in, int scale) {
   constexpr uint16_t kNegative = 0x4000;
   const int count = in.number<int16_t>();
   const int weight = in.number<int16_t>();
@@ -69,28 +82,33 @@ std::optional<Datum> decimal_from(Wire in, int scale) {
     value +=
         power >= 0 ? digit * kPowersOfTen[power] : digit / static_cast<int>(kPowersOfTen[-power]);
   }
-  return Datum::of(sign == kNegative ? -value : value);
+  return sign == kNegative ? -value : value;
 }
 
 /// The largest and the least value are the infinities.
 template <typename T>
-std::optional<Datum> moment_from(Wire in, T epoch) {
+bool append_moment(Wire in, T epoch, ColumnBuilder& column) {
   constexpr T kInfinite = std::numeric_limits<T>::max();
   const T moment = in.number<T>();
   if (moment == kInfinite || moment < -kInfinite) {
-    return Datum::of<T>(moment > 0 ? kInfinite : -kInfinite);
+    column.append<T>(moment > 0 ? kInfinite : -kInfinite);
+  } else if (moment < kInfinite - epoch) {
+    column.append<T>(moment + epoch);
+  } else {
+    return false;
   }
-  return moment < kInfinite - epoch ? std::optional(Datum::of<T>(moment + epoch)) : std::nullopt;
+  return true;
 }
 
-std::optional<Datum> interval_from(Wire in) {
+bool append_interval(Wire in, ColumnBuilder& column) {
   Interval interval;
   interval.micros = in.number<int64_t>();
   interval.days = in.number<int32_t>();
   interval.months = in.number<int32_t>();
   const bool is_infinite = (interval.months == INT32_MAX && interval.micros == INT64_MAX) ||
                            (interval.months == INT32_MIN && interval.micros == INT64_MIN);
-  return is_infinite ? std::nullopt : std::optional(Datum::of(interval));
+  column.append(interval);
+  return !is_infinite;
 }
 
 /// Up to `end`, which is taken too.
@@ -173,6 +191,7 @@ std::string_view take_quoted(std::string_view& text, Arena& arena) {
 ValueReader::ValueReader(SourceType source, Type target, bool is_given)
     : source_(std::move(source)),
       target_(std::move(target)),
+      width_(size_of(target_.storage())),
       is_given_(is_given),
       is_direct_(has_direct_form(source_, target_)) {}
 
@@ -186,29 +205,48 @@ std::string_view ValueReader::text_in_copy(std::string_view bytes) const {
   return source_.kind == Kind::Jsonb && !source_.is_array() ? bytes.substr(1) : bytes;
 }
 
-std::optional<Datum> ValueReader::from_binary(std::string_view bytes) const {
+bool ValueReader::append_from_copy(std::string_view bytes, Arena& arena,
+                                   ColumnBuilder& column) const {
+  if (is_direct_) {
+    return append_binary(bytes, column);
+  }
+  const std::optional<Datum> value = from_text(text_in_copy(bytes), arena);
+  if (value) {
+    column.append_datum(value);
+  }
+  return value.has_value();
+}
+
+bool ValueReader::append_binary(std::string_view bytes, ColumnBuilder& column) const {
   Wire in(bytes);
   switch (source_.kind) {
     case Kind::Boolean:
-      return Datum::of(in.letter() != 0);
+      column.append<uint8_t>(in.letter() != 0 ? 1 : 0);
+      return true;
     case Kind::Integer:
     case Kind::Float:
     case Kind::Time:
-      return Datum::of(integer_from(in));
-    case Kind::Decimal:
-      return decimal_from(in, target_.scale);
+      append_narrowed(integer_from(in), width_, column);
+      return true;
+    case Kind::Decimal: {
+      const std::optional<Int128> value = decimal_from(in, target_.scale);
+      append_narrowed(value.value_or(0), width_, column);
+      return value.has_value();
+    }
     case Kind::Uuid: {
       const UInt128 high = in.number<uint64_t>();
-      return Datum::of((high << 64) | in.number<uint64_t>());
+      column.append((high << 64) | in.number<uint64_t>());
+      return true;
     }
     case Kind::Date:
-      return moment_from<int32_t>(in, kEpochDays);
+      return append_moment<int32_t>(in, kEpochDays, column);
     case Kind::Timestamp:
-      return moment_from<int64_t>(in, kEpochDays * kMicrosPerDay);
+      return append_moment<int64_t>(in, kEpochDays * kMicrosPerDay, column);
     case Kind::Interval:
-      return interval_from(in);
+      return append_interval(in, column);
     default:
-      return Datum::of_bytes(bytes);
+      column.append_bytes(bytes);
+      return true;
   }
 }
 

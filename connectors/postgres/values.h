@@ -5,13 +5,14 @@
 #include <string_view>
 
 #include "common/arena.h"
+#include "common/column.h"
 #include "common/value.h"
 #include "connectors/postgres/types.h"
 
 namespace tenon::io::postgres {
 
-/// Reads the values of one column. It gives nothing for one that the target cannot hold; bytes
-/// point into their message or the arena.
+/// Reads the values of one column. It gives nothing, or false, for one that the target cannot
+/// hold. Bytes point into their message or the arena.
 class ValueReader {
  public:
   /// A target that `is_given` by the script is reached as by CAST, which may round.
@@ -22,9 +23,8 @@ class ValueReader {
 
   /// Whether a binary COPY must select the value's text in its place.
   bool needs_printing() const { return !is_direct_ && !is_sent_as_text(); }
-  std::optional<Datum> from_copy(std::string_view bytes, Arena& arena) const {
-    return is_direct_ ? from_binary(bytes) : from_text(text_in_copy(bytes), arena);
-  }
+  /// After a refusal the column must be cut back.
+  bool append_from_copy(std::string_view bytes, Arena& arena, ColumnBuilder& column) const;
   std::optional<Datum> from_text(std::string_view text, Arena& arena) const;
 
   /// Why a value was refused, and the cure.
@@ -33,7 +33,7 @@ class ValueReader {
  private:
   bool is_sent_as_text() const;
   std::string_view text_in_copy(std::string_view bytes) const;
-  std::optional<Datum> from_binary(std::string_view bytes) const;
+  bool append_binary(std::string_view bytes, ColumnBuilder& column) const;
   std::optional<Datum> scalar_from(const Type& type, std::string_view text, Arena& arena) const;
   /// Each takes what it reads off the front of `text`.
   std::optional<Datum> take_array(const Type& list, std::string_view& text, Arena& arena) const;
@@ -42,6 +42,7 @@ class ValueReader {
 
   SourceType source_;
   Type target_;
+  size_t width_;
   bool is_given_;
   bool is_direct_;
 };

@@ -19,7 +19,7 @@ class Wire {
 
   std::string_view bytes(size_t size) {
     if (size > rest_.size()) {
-      throw Error(ErrorKind::Io, "PostgreSQL has sent a message that is cut short");
+      refuse();
     }
     const std::string_view taken(rest_.data(), size);
     rest_.remove_prefix(size);
@@ -43,6 +43,10 @@ class Wire {
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] static void refuse() {
+    throw Error(ErrorKind::Io, "PostgreSQL has sent a message that is cut short");
+  }
+
   std::string_view rest_;
 };
 

@@ -171,6 +171,15 @@ def test_a_file_is_joined_with_a_table_and_with_a_query(tenon, db):
     assert "cannot be resumed" in tenon.fails("usage", "run", *saved)
 
 
+def test_a_table_has_the_rows_and_columns_that_a_select_of_it_has(tenon, db):
+    db.sql("""CREATE TABLE parent AS SELECT 1 AS v; CREATE TABLE heir () INHERITS (parent);
+              INSERT INTO heir VALUES (2); CREATE VIEW seen AS SELECT v + 1 AS v FROM parent;
+              CREATE TABLE made (n int, v int GENERATED ALWAYS AS (n * 2) STORED);
+              INSERT INTO made VALUES (4)""")
+    for name, rows in ("parent", ["1", "2"]), ("seen", ["2", "3"]), ("made", ["8"]):
+        assert tenon.quiet_rows("-c", f"{db.table(name)} SELECT v FROM {name}") == rows
+
+
 def test_names_stay_names(tenon, db):
     table = '"My ""s"."a; DROP TABLE b; --"'
     db.sql(f"""CREATE SCHEMA "My ""s"; CREATE TABLE b (); CREATE TABLE "Up" AS SELECT 5 AS v;

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Times the load of a PostgreSQL table, and the way from a commit to its row in the output.
 
-The load is that of a build side: the whole process, which also compiles the query, indexes the
-rows and joins one. Beside it, psql copies the same columns in binary to /dev/null. They run by
-turns, and the best run of each counts.
+Each time is that of the whole process. A load stores and indexes the rows as a build side, and
+joins one. A scan decodes every value and keeps none. Beside them, psql copies the same columns in
+binary to /dev/null. They run by turns, and the best run of each counts. A turn is two runs in a
+row, since a virtual machine may be slow to give back memory that has lain free for a while.
 
 A latency begins before psql is handed a transaction that renames a user and inserts an order, and
 ends when that order's row is read from tenon's standard output. So it includes the commit, which is
@@ -35,10 +36,12 @@ ALTER TABLE customers ADD PRIMARY KEY (id);
 VACUUM (FREEZE, ANALYZE) customers;
 CHECKPOINT;
 """
-LOAD = """
-CREATE TABLE customers WITH (connector = 'postgres', url = '{url}', table = 'customers');
-SELECT c.* FROM (VALUES ({rows}::BIGINT)) o(id) JOIN customers c USING (id)
-"""
+TABLE = "CREATE TABLE customers WITH (connector = 'postgres', url = '{url}', table = 'customers');"
+PSQL = "psql, binary COPY to /dev/null"
+READINGS = {
+    "tenon, load": "SELECT c.* FROM (VALUES ({rows})) o(id) JOIN customers c USING (id)",
+    "tenon, scan": "SELECT * FROM customers WHERE id + 0 = {rows}",
+}
 
 SHOP = """
 CREATE TABLE users AS SELECT n AS id, 'user ' || n AS name FROM generate_series(0, 99999) n;
@@ -64,19 +67,19 @@ def timed(command: list[str]) -> tuple[float, str]:
     return time.perf_counter() - start, output
 
 
-def load_seconds(server: Server, rows: int, runs: int) -> tuple[float, float]:
-    """Of psql, and of tenon."""
+def best_seconds(server: Server, rows: int, turns: int) -> dict[str, float]:
     server.sql(CUSTOMERS.format(rows=rows))
-    copy = [*server.psql(), "-o", "/dev/null", "-c", "COPY customers TO STDOUT (FORMAT binary)"]
-    load = [TENON, "run", "-c", LOAD.format(url=server.url(), rows=rows)]
-    copies, loads = [], []
-    for _ in range(runs):
-        copies.append(timed(copy)[0])
-        seconds, output = timed(load)
-        if f"\n{rows},customer {rows}," not in output:
+    copy = "COPY customers TO STDOUT (FORMAT binary)"
+    commands = {PSQL: [*server.psql(), "-o", "/dev/null", "-c", copy]}
+    for name, query in READINGS.items():
+        commands[name] = [TENON, "run", "-c", (TABLE + query).format(url=server.url(), rows=rows)]
+    best = dict.fromkeys(commands, float("inf"))
+    for name in [name for name in commands for _ in range(2)] * turns:
+        seconds, output = timed(commands[name])
+        if name != PSQL and f"\n{rows},customer {rows}," not in output:
             raise SystemExit(f"the last customer is not in: {output}")
-        loads.append(seconds)
-    return min(copies), min(loads)
+        best[name] = min(best[name], seconds)
+    return best
 
 
 def latencies(server: Server, options: list[str]) -> list[float]:
@@ -108,17 +111,17 @@ def latencies(server: Server, options: list[str]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     with Server(fsync="on") as server, tempfile.TemporaryDirectory() as folder:
         plain = latencies(server, [])
         saved = latencies(server, ["--checkpoint", str(Path(folder, "state"))])
         server.sql("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
-        psql, tenon = load_seconds(server, arguments.rows, arguments.runs)
+        best = best_seconds(server, arguments.rows, arguments.turns)
     print(f"| {arguments.rows:,} rows | Seconds | Of psql's speed |")
     print("|---|---:|---:|")
-    print(f"| psql, binary COPY to /dev/null | {psql:.2f} | 1.00 |")
-    print(f"| tenon, loading a table | {tenon:.2f} | {psql / tenon:.2f} |")
+    for name, least in best.items():
+        print(f"| {name} | {least:.2f} | {best[PSQL] / least:.2f} |")
     print(f"\n| From a commit to its row, {COMMITS:,} times | Median, ms | 99th percentile |")
     print("|---|---:|---:|")
     for name, seconds in {"temporary slot": plain, "--checkpoint": saved}.items():
