@@ -63,6 +63,7 @@ class Runner final : runtime::Listener {
 
  private:
   const runtime::Engine& engine() const { return session_->engine(); }
+  bool can_save() const { return engine().can_save() && sources_.can_save(); }
   /// Such a job has no use for part of its result, so its output appears whole or not at all.
   bool is_all_or_nothing() const { return is_bounded_ && !checkpointer_; }
 
@@ -179,6 +180,7 @@ class Runner final : runtime::Listener {
   }
 
   void open_outputs(const KeptLengths& kept) {
+    inputs_.finish_start();
     clock_.emplace(supervisor_.on_start(is_bounded_));
     if (wall_clock_ && !is_bounded_) {
       wall_clock_->follow(system_time());
@@ -198,8 +200,9 @@ class Runner final : runtime::Listener {
     // Until a checkpoint holds the place that `latest` found, a restart would skip further.
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
-    // Nor would it know which rotated files are older than the job.
-    next_checkpoint_ = seeks || spec_.follow || !checkpointer_ ? 0 : checkpointer_->interval();
+    // Nor would it know which rotated files are older than the job, or have the same snapshot.
+    const bool is_urgent = seeks || spec_.follow || !sources_.can_save();
+    next_checkpoint_ = is_urgent || !checkpointer_ ? 0 : checkpointer_->interval();
   }
 
   Outcome stream() {
@@ -222,14 +225,16 @@ class Runner final : runtime::Listener {
     // The output comes last: once it has appeared, nothing is left that could fail.
     flush_logs();
     monitor_->write_metrics();
-    if (folder_ != nullptr && finished && checkpointer_ && !engine().can_save()) {
+    if (folder_ != nullptr && finished && checkpointer_ && !can_save()) {
       // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
       folder_->secure_pending();
       folder_->release_pending();
     }
     sink_->finish();
     reports_.finish();
-    if (const std::optional<std::string> position = scheduler_->position(0)) {
+    // Only a group may move past the last checkpoint, since it keeps its own place.
+    const std::optional<std::string> position = scheduler_->position(0);
+    if (position && inputs_.driving_is_shared(query_)) {
       sources_.by_port[0]->commit(*position);
     }
     // A stop is the usual end of a live job, but leaves a bounded one unfinished.
@@ -281,7 +286,7 @@ class Runner final : runtime::Listener {
   }
 
   void checkpoint() {
-    if (has_news_ && engine().can_save()) {
+    if (has_news_ && can_save()) {
       checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_, folder_});
       has_news_ = false;
     }
@@ -342,7 +347,7 @@ class Runner final : runtime::Listener {
       return next;
     }
     // One that falls due during the backfill is taken as soon as that ends.
-    if (now >= next_checkpoint_ && engine().can_save()) {
+    if (now >= next_checkpoint_ && can_save()) {
       checkpoint();
       next_checkpoint_ = clock_->now() + checkpointer_->interval();
     }

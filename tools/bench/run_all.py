@@ -33,6 +33,7 @@ def commands() -> list[list[str | Path]]:
         [sys.executable, HERE / "reloads.py"],
         [sys.executable, HERE / "kafka_bench.py"],
         [sys.executable, HERE / "reconnects.py"],
+        [sys.executable, HERE / "postgres.py"],
     ]
 
 

@@ -43,6 +43,7 @@ LIBRARIES = {
     "libcurl": (r"curl/", "connectors"),
     "the AWS SDK": (r"aws/", "connectors"),
     "libmaxminddb": (r"maxminddb", "connectors"),
+    "libpq": (r"libpq-", "connectors"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }
 MAY_USE_ANY_LIBRARY = ("tests", "tools/bench")
