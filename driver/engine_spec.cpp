@@ -89,10 +89,6 @@ std::vector<bool> carried_columns(const bound::Query& query, const plan::Plan& p
   return carried;
 }
 
-bool opts_into_rejects(const bound::Relation& relation) {
-  return has_option(relation, "rejects", "true") || has_option(relation, "rejects", "1");
-}
-
 runtime::RowRules rules_of(const bound::Relation& relation, const std::vector<bool>& wanted) {
   runtime::RowRules rules{.relation = relation.name,
                           .columns = relation.columns,
@@ -143,6 +139,10 @@ runtime::StreamSpec stream_spec_of(const Side& side, const Source& source) {
 }
 
 }  // namespace
+
+bool opts_into_rejects(const bound::Relation& relation) {
+  return has_option(relation, "rejects", "true") || has_option(relation, "rejects", "1");
+}
 
 void also_want(std::vector<bool>& wanted, const std::vector<bool>& more) {
   for (size_t column = 0; column < more.size(); ++column) {

@@ -23,4 +23,7 @@ runtime::RowRules table_rules(const bound::Relation& table, const std::vector<bo
 /// Adds the columns that `more` wants.
 void also_want(std::vector<bool>& wanted, const std::vector<bool>& more);
 
+/// Whether it is declared `WITH (rejects = true)`.
+bool opts_into_rejects(const bound::Relation& relation);
+
 }  // namespace tenon::driver

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "planner/lookup.h"
 #include "planner/stages.h"
 
 namespace tenon::driver {
@@ -17,6 +18,17 @@ std::vector<size_t> relations_read(const Query& query) {
   std::ranges::sort(relations);
   relations.erase(std::ranges::unique(relations).begin(), relations.end());
   return relations;
+}
+
+bool is_reread(const Query& query, size_t relation) {
+  const plan::Plan& head = query.plan();
+  return std::ranges::any_of(query.stages().all, [&](const plan::Stage& stage) {
+    return std::ranges::any_of(stage.plan.pipelines, [&](const plan::Pipeline& pipeline) {
+      return pipeline.source.relation == relation &&
+             (&stage.plan != &head ||
+              (!plan::is_route(pipeline) && !plan::sides_probed_by(head, pipeline).empty()));
+    });
+  });
 }
 
 std::vector<std::string> check_input_use(const Query& query, const IsSupplied& is_supplied) {

@@ -19,6 +19,9 @@ std::vector<size_t> relations_read(const Query& query);
 /// for an input that looks like the misspelt name of a relation without data.
 std::vector<std::string> check_input_use(const Query& query, const IsSupplied& is_supplied);
 
+/// As Session::is_reread.
+bool is_reread(const Query& query, size_t relation);
+
 /// The refusals of a stream without an end: where it drives a query that Stages::waits_for_end, and
 /// where it is one of Stages::whole_streams.
 Error endless_error(const Query& query, size_t relation);

@@ -2,6 +2,7 @@
 
 #include "driver/bounds.h"
 #include "driver/evaluation.h"
+#include "driver/input_use.h"
 #include "driver/query.h"
 #include "driver/sequel.h"
 #include "planner/lookup.h"
@@ -115,14 +116,7 @@ std::shared_ptr<const void> Session::replace_table(size_t relation, const TableO
 }
 
 bool Session::is_reread(size_t relation) const {
-  const plan::Plan& head = query().plan();
-  return std::ranges::any_of(query().stages().all, [&](const plan::Stage& stage) {
-    return std::ranges::any_of(stage.plan.pipelines, [&](const plan::Pipeline& pipeline) {
-      return pipeline.source.relation == relation &&
-             (&stage.plan != &head ||
-              (!plan::is_route(pipeline) && !plan::sides_probed_by(head, pipeline).empty()));
-    });
-  });
+  return driver::is_reread(query(), relation);
 }
 
 std::vector<ColumnBounds> Session::key_bounds() const {

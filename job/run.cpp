@@ -87,10 +87,20 @@ class Runner final : runtime::Listener {
   }
 
   void watch_tables() {
-    if (!is_bounded_) {
+    if (is_bounded_) {
+      supervisor_.on_planned(false);
+    } else {
       reloader_.emplace(job_);
-    } else if (spec_.reload) {
-      supervisor_.warn("--reload has no effect on a job that ends by itself", "add --follow");
+    }
+    const auto asks = [&](const bound::Relation& relation) {
+      return reload_interval(spec_, relation).has_value();
+    };
+    if ((is_bounded_ || !can_reload(query_)) &&
+        std::ranges::any_of(query_.bound().relations, asks)) {
+      supervisor_.warn(
+          is_bounded_ ? "reloading has no effect on a job that ends by itself"
+                      : "reloading has no effect on a query that waits for the end of its input",
+          {});
     }
   }
 
@@ -148,7 +158,8 @@ class Runner final : runtime::Listener {
     };
     options.wall_clock = wall_clock_;
     options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
-    session_.emplace(query_, inputs_.table_opener(query_), std::move(options));
+    session_.emplace(query_, reloader_ ? reloader_->first_opener() : inputs_.table_opener(query_),
+                     std::move(options));
     // The keys of a later version are not known.
     if (!reloader_) {
       inputs_.skip_by_keys_of(*session_);

@@ -22,6 +22,22 @@ void check_columns(const bound::Relation& relation, const std::vector<bool>& wan
   }
 }
 
+/// A key that JSON lacks is NULL, so that even a server's error page would pass for rows.
+void check_declared_keys(const bound::Relation& relation, io::Input& input) {
+  const std::string format = input.describe();
+  if (!format.starts_with("ndjson") && !format.starts_with("json")) {
+    return;
+  }
+  const Schema found = input.infer_columns(false);
+  const auto are_alike = [](const Field& one, const Field& other) {
+    return same_name(one.name, other.name);
+  };
+  if (!found.empty() &&
+      std::ranges::find_first_of(found, relation.columns, are_alike) == found.end()) {
+    throw Error(ErrorKind::Input, "its records have none of its columns");
+  }
+}
+
 }  // namespace
 
 Reading::Reading(const BoundJob& job, Supervisor& supervisor)
@@ -40,7 +56,8 @@ std::unique_ptr<runtime::Source> Reading::open(size_t index, const driver::Table
   if (!inputs_.is_external(relation)) {
     return nullptr;
   }
-  if (!opened_.contains(index)) {
+  // A database gives one version whole, and a look at it may cost as much as the load.
+  if (!opened_.contains(index) && (inputs_.path_of(relation) || inputs_.is_live(relation))) {
     const Sighting& sighting = opened_[index] = look_at(inputs_, relation);
     if (!sighting.is_readable) {
       throw Error(ErrorKind::Io, fmt::format("{}: {}", printable(relation.name), sighting.text));
@@ -49,10 +66,14 @@ std::unique_ptr<runtime::Source> Reading::open(size_t index, const driver::Table
   if (relation.inferred) {
     check_columns(relation, columns.wanted, inputs_.open(relation)->infer_columns(true));
   }
+  if (!relation.inferred && inputs_.path_of(relation)) {
+    check_declared_keys(relation, *inputs_.open(relation));
+  }
   return inputs_.table_opener(query_)(index, columns);
 }
 
 bool Reading::is_current() {
+  inputs_.finish_start();
   return std::ranges::all_of(opened_, [&](const auto& entry) {
     return look_at(inputs_, query_.bound().relations[entry.first]) == entry.second;
   });

@@ -17,7 +17,7 @@ class Reading : public std::enable_shared_from_this<Reading> {
   /// It keeps this object alive.
   driver::TableOpener opener();
 
-  /// By relation: each source as it was when it was opened.
+  /// By relation: each set of files as it was when it was opened.
   const std::map<size_t, Sighting>& opened() const { return opened_; }
 
   /// Whether all of them still are so. If not, the rows may be of two versions.

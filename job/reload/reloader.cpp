@@ -11,12 +11,14 @@
 
 #include "common/names.h"
 #include "job/reload/reading.h"
+#include "planner/stages.h"
 
 namespace tenon::job {
 namespace {
 
 /// A source that has changed at every look for so long is warned of.
 constexpr int64_t kLongestRestlessness = 10 * runtime::kSecond;
+constexpr int kMostOvertakenLoads = 3;
 /// How often it is seen whether the last rows have let go of an old version.
 constexpr int64_t kRetirementInterval = 20 * runtime::kMillisecond;
 /// Where cores are short, the rows go first.
@@ -31,8 +33,11 @@ bool is_passing(const Error& error) {
 
 }  // namespace
 
-Reloader::Reloader(BoundJob& job)
-    : job_(job), inputs_(job.spec, *this), requests_(job.supervisor.on_live()) {
+bool can_reload(const driver::Query& query) {
+  return query.stages().waits_for_end.empty();
+}
+
+Reloader::Reloader(BoundJob& job) : job_(job), inputs_(job.spec, *this) {
   for (const size_t index : job.query.tables()) {
     const bound::Relation& relation = job.query.bound().relations[index];
     if (job.inputs.is_external(relation) && !job.inputs.is_live(relation)) {
@@ -44,11 +49,21 @@ Reloader::Reloader(BoundJob& job)
                   relation.span);
     }
   }
+  requests_ = job.supervisor.on_planned(!tables_.empty() && can_reload(job.query));
+}
+
+driver::TableOpener Reloader::first_opener() {
+  const driver::TableOpener open = job_.inputs.table_opener(job_.query);
+  for (const Table& table : tables_) {
+    kept_.keep(job_, table.relation, open);
+  }
+  return kept_.opener(open);
 }
 
 void Reloader::add(size_t relation) {
   const bound::Relation& declared = job_.query.bound().relations[relation];
-  const std::optional<int64_t> interval = reload_interval(job_.spec, declared);
+  const std::optional<int64_t> interval =
+      can_reload(job_.query) ? reload_interval(job_.spec, declared) : std::nullopt;
   // No server is asked again and again for the sake of a warning.
   const std::optional<std::string> path = job_.inputs.path_of(declared);
   const bool is_local = path && !path->contains("://");
@@ -124,7 +139,8 @@ void Reloader::tend(Table& table) {
     warn(fmt::format("the file of the table \"{}\" has changed, but the job keeps the rows that it "
                      "has loaded",
                      printable(table.status.name)),
-         "--reload 1s follows such changes, and SIGHUP loads them once");
+         can_reload(job_.query) ? "--reload 1s follows such changes, and SIGHUP loads them once"
+                                : "");
     table.watch = TableWatch(std::nullopt);
   } else if (!is_new) {
     complain(table, "it never stops changing");
@@ -145,13 +161,20 @@ void Reloader::reload(Table& table, const Sighting& sighting) {
     }
   };
   try {
-    retired_.push_back(session_->replace_table(table.relation, reading->opener(), check));
+    KeptTables kept = kept_;
+    kept.keep(job_, table.relation, reading->opener());
+    retired_.push_back(
+        session_->replace_table(table.relation, kept.opener(reading->opener()), check));
+    kept_ = std::move(kept);
     note_loaded(table.relation, sighting);
     reports_->end_reload(true);
     return;
   } catch (const runtime::Cancelled&) {  // NOLINT(bugprone-empty-catch)
   } catch (const SourceChanged&) {
     table.watch.ask(clock_.now());
+    if (++table.overtaken >= kMostOvertakenLoads) {
+      complain(table, "it changes again before it has been loaded");
+    }
   } catch (...) {
     const Error error = current_error();
     if (!is_passing(error)) {
@@ -166,6 +189,7 @@ void Reloader::note_loaded(size_t relation, const Sighting& sighting) {
   Table& table = *std::ranges::find(tables_, relation, &Table::relation);
   table.watch.know(sighting);
   table.last_complaint.clear();
+  table.overtaken = 0;
   const std::scoped_lock guard(mutex_);
   ++table.status.version;
   table.status.loaded_at = std::chrono::steady_clock::now();

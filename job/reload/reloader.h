@@ -10,11 +10,16 @@
 
 #include "connectors/threads/flag.h"
 #include "job/inputs/bound_job.h"
+#include "job/reload/kept_tables.h"
 #include "job/reload/table_watch.h"
 #include "job/reports/row_reports.h"
 #include "job/reports/table_status.h"
 
 namespace tenon::job {
+
+/// Whether the job is one that can reload. One that waits for the end of its input may number the
+/// rows of a table, or give them, only then, and so needs one version throughout.
+bool can_reload(const driver::Query& query);
 
 /// Keeps the tables of a live job as their sources are. A thread of its own looks at them, and
 /// builds each new version while the probes go on with the old.
@@ -25,6 +30,9 @@ class Reloader final : Supervisor {
   Reloader(const Reloader&) = delete;
   Reloader& operator=(const Reloader&) = delete;
   ~Reloader() override { stop(); }
+
+  /// For the first load.
+  driver::TableOpener first_opener();
 
   /// The arguments must last until `stop`.
   void start(driver::Session& session, RowReports& reports);
@@ -46,6 +54,8 @@ class Reloader final : Supervisor {
     TableWatch watch;
     TableStatus status;
     std::string last_complaint;
+    /// Loads in a row that a change has overtaken.
+    int overtaken = 0;
   };
 
   void warn(std::string_view message, std::string_view hint) override;
@@ -67,7 +77,8 @@ class Reloader final : Supervisor {
   driver::Session* session_ = nullptr;
   RowReports* reports_ = nullptr;
   /// Readable once the user has asked for a reload, or -1.
-  int requests_;
+  int requests_ = -1;
+  KeptTables kept_;
   mutable runtime::SystemClock clock_;
   /// Old versions. They are freed here, since that takes long enough to delay a row.
   std::vector<std::shared_ptr<const void>> retired_;

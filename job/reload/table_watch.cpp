@@ -15,7 +15,8 @@ Sighting look_at(Inputs& inputs, const bound::Relation& relation) {
   try {
     const std::optional<std::string> version =
         inputs.is_live(relation) ? std::nullopt : inputs.open(relation)->look_for_version();
-    return {version.value_or("its rows pass only once"), version.has_value()};
+    return {version.value_or("its rows pass only once"), version.has_value(),
+            !inputs.path_of(relation)};
   } catch (...) {
     return {current_error().message()};
   }
@@ -28,7 +29,7 @@ void TableWatch::ask(int64_t now) {
 
 bool TableWatch::take(const Sighting& sighting, int64_t now) {
   const bool is_new = is_asked_ || sighting != known_;
-  if (is_new && std::exchange(candidate_, sighting) != sighting) {
+  if (is_new && !sighting.has_snapshots && std::exchange(candidate_, sighting) != sighting) {
     restless_since_ = restless_since_.value_or(now);
     const int64_t settling = is_asked_ ? kSettlingWhenAsked : kLongestSettling;
     due_ = now + std::min(interval_.value_or(settling), settling);

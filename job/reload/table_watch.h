@@ -14,6 +14,8 @@ struct Sighting {
   /// The version, or else why there is none.
   std::string text;
   bool is_readable = false;
+  /// A database gives one version whole, however often it changes meanwhile.
+  bool has_snapshots = false;
 
   bool operator==(const Sighting& other) const = default;
 };

@@ -28,9 +28,9 @@ class Supervisor {
   /// The tables have loaded, and from here on a stop has something to flush or to remove. Returns a
   /// descriptor that is readable once `wants_stop`; with -1 an idle job looks once a second.
   virtual int on_start(bool /*is_bounded*/) { return -1; }
-  /// The job does not end by itself. Returns an eventfd, which does not block, that counts the
-  /// wishes to reload its tables; or -1.
-  virtual int on_live() { return -1; }
+  /// Says whether the job has tables that it can reload. If so, it may return an eventfd, which
+  /// does not block, that counts the wishes for that.
+  virtual int on_planned(bool /*can_reload*/) { return -1; }
   /// The output is about to be written to.
   virtual void before_output() {}
   /// Asked from any thread. Once true, it stays so.

@@ -86,3 +86,10 @@ def test_a_file_of_cases_may_be_named_as_a_script_is(tenon):
     tenon.write("cases.sql", "SELECT 1 AS a\n----\nscan      two rows\n")
     tenon.ok("check", "cases.sql", "--update")
     assert "one row" in tenon.read("cases.sql") and "cases.sql.plan" not in tenon.names()
+
+
+def test_cases_are_not_overwritten_by_the_plan_of_a_script(tenon):
+    tenon.write("q.sql", "SELECT 1")
+    tenon.write("q.sql.plan", "SELECT 42\n----\n")
+    assert "holds cases" in tenon.fails("usage", "check", "q.sql", "--update")
+    assert tenon.read("q.sql.plan") == "SELECT 42\n----\n"

@@ -207,6 +207,47 @@ def test_a_subquery_over_the_table_is_computed_again(tenon):
     job.wait_for("2")
 
 
+def test_a_subquery_keeps_the_version_of_the_table_that_did_not_change(tenon):
+    tenon.write("b.csv", "k,w\n1,x\n")
+    sql = """SELECT m FROM e JOIN (SELECT k, max(v || w) AS m FROM d JOIN 'b.csv' USING (k)
+        GROUP BY k) USING (k)"""
+    job = Lookups(tenon, *OFTEN, sql=sql)
+    replace(tenon, "broken\n", "b.csv")
+    replace(tenon, "k,v\n1,b\n")
+    job.wait_for("bx")
+    replace(tenon, "k,w\n1,y\n", "b.csv")
+    job.wait_for("by")
+
+
+@pytest.mark.parametrize("later", ["k,v\n2,b\n1,a\n", "broken\n"])
+def test_a_right_join_has_one_version_to_its_end(tenon, later):
+    tenon.write("d.csv", "k,v\n1,a\n2,b\n")
+    sql = """CREATE STREAM e (k BIGINT) WITH (format = 'ndjson');
+        SELECT e.k, v FROM e RIGHT JOIN d USING (k)"""
+    inputs = ["--stream", "e=-", "--table", "d=d.csv", "--metrics", "metrics.json"]
+    job = tenon.start("run", "-c", sql, *inputs, *OFTEN)
+    job.stdin.write(b'{"k":1}\n')
+    wait_until(lambda: tenon.metrics().get("rows_in") == 1)
+    replace(tenon, later)
+    rows, said = job.communicate(timeout=PATIENCE)
+    assert rows == b"k,v\n1,a\n,b\n" and b"no effect" in said
+
+
+def test_json_without_any_declared_column_is_no_version(tenon):
+    tenon.write("d.ndjson", '{"k":1,"v":"a"}\n')
+    sql = f"CREATE TABLE d (k BIGINT, v VARCHAR); {LOOKUP}"
+    job = Lookups(tenon, *OFTEN, sql=sql, table="d=d.ndjson")
+    replace(tenon, '{"error":"rate limit"}\n', "d.ndjson")
+    job.wait_to_hear("none of its columns")
+    assert job.ask() == "a"
+
+
+def test_sighup_ends_a_job_without_a_table(tenon):
+    job = Lookups(tenon, sql="SELECT k FROM e", table=None)
+    job.process.send_signal(signal.SIGHUP)
+    assert job.process.wait(PATIENCE) == -signal.SIGHUP
+
+
 def test_only_the_rejects_of_a_version_that_is_taken_are_written(tenon):
     sql = f"CREATE TABLE d (k BIGINT PRIMARY KEY, v VARCHAR) WITH (rejects = true); {LOOKUP}"
     job = Lookups(tenon, *OFTEN, "--rejects", "bad", sql=sql)

@@ -2,9 +2,10 @@
 
 import json
 import os
+import subprocess
 
 import pytest
-from databases import ENRICH, SHOP, Job
+from databases import ENRICH, SHOP, Job, lookup
 from harness import wait_until
 from kafka_broker import free_addresses
 from postgres_server import Server
@@ -339,3 +340,18 @@ def test_the_password_is_shown_nowhere(tenon, db):
     db.url = "${PG}"
     assert "PG, which is not set" in tenon.fails("usage", "run", "-c", db.shop())
     assert tenon.rows("-c", db.shop() + " LIMIT 1", env={**os.environ, "PG": good}) == ["1,ann"]
+
+
+def test_a_table_is_reloaded_even_while_it_never_stops_changing(tenon, db):
+    db.sql("CREATE TABLE users (id int PRIMARY KEY, name text); INSERT INTO users VALUES (1, 'a')")
+    job = Job(tenon, lookup(db.table("users", options="reload = 10ms")))
+    assert job.ask(1) == ["a"]
+    db.sql("UPDATE users SET name = 'b'")
+    wait_until(lambda: job.ask(1) == ["b"])
+
+    churn = """DO $$ BEGIN FOR n IN 2..1000000 LOOP
+        INSERT INTO users VALUES (n, 'new'); COMMIT; PERFORM pg_sleep(0.001); END LOOP; END $$"""
+    db.sessions.append(subprocess.Popen([*db.server.psql(db.name), "-c", churn]))
+    wait_until(lambda: job.ask(200) == ["new"])
+    db.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query ~ '^DO '")
+    assert job.stderr() == ""

@@ -153,6 +153,11 @@ class Checker {
     const fs::path kept = check::plan_file_of(script);
     const std::string actual = check::outcome_of_job(script, spec_, supervisor_);
     const std::string expected = fs::exists(kept) ? read_file(kept) : "";
+    if (std::ranges::contains(check::split_lines(expected), "----")) {
+      throw Error(ErrorKind::Usage,
+                  fmt::format("{} holds cases, and no plan of {}", kept.string(), script.string()),
+                  {}, "rename one of them");
+    }
     if (compare(script.string(), check::split_lines(expected), check::split_lines(actual))) {
       replace_file(kept, actual.ends_with('\n') ? actual : actual + '\n');
     }

@@ -20,7 +20,7 @@ bool is_job(const std::filesystem::path& path, std::string_view text) {
                                next.starts_with("error[")));
   };
   const Lines lines = split_lines(text);
-  return path.extension() == ".sql" &&
+  return path.extension() == ".sql" && (lines.empty() || lines.back() != "----") &&
          std::ranges::adjacent_find(lines, begin_a_plan) == lines.end();
 }
 

@@ -63,6 +63,7 @@ int dispatch(int count, const char* const* words, job::Script& script) {
       job::replay(spec, terminal, print);
       return 0;
     default:
+      hold_reload_signal(true);
       return job::run(spec, terminal) == job::Outcome::Complete ? 0 : stopped_exit_code();
   }
 }

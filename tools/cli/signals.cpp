@@ -61,6 +61,13 @@ int catch_stop_signals() {
   return wake_descriptor;
 }
 
+void hold_reload_signal(bool is_held) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
+  pthread_sigmask(is_held ? SIG_BLOCK : SIG_UNBLOCK, &signals, nullptr);
+}
+
 int catch_reload_signal() {
   reload_descriptor = new_eventfd();
   catch_signal(SIGHUP, on_reload);

@@ -9,6 +9,9 @@ void ignore_write_signals();
 /// Returns a descriptor that is readable once a stop has been asked for.
 int catch_stop_signals();
 
+/// Keeps SIGHUP waiting, or lets it come, until it is known whether it is to end the process.
+void hold_reload_signal(bool is_held);
+
 /// From now on SIGHUP adds to the eventfd that this returns.
 int catch_reload_signal();
 

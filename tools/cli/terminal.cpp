@@ -48,8 +48,10 @@ int Terminal::on_start(bool is_bounded) {
   return catch_stop_signals();
 }
 
-int Terminal::on_live() {
-  return catch_reload_signal();
+int Terminal::on_planned(bool can_reload) {
+  const int descriptor = can_reload ? catch_reload_signal() : -1;
+  hold_reload_signal(false);
+  return descriptor;
 }
 
 void Terminal::before_output() {

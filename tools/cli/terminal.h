@@ -21,7 +21,7 @@ class Terminal final : public job::Supervisor {
   bool wants_progress() const override { return wants_progress_; }
   void on_progress(std::string_view label, std::optional<double> share) override;
   int on_start(bool is_bounded) override;
-  int on_live() override;
+  int on_planned(bool can_reload) override;
   void before_output() override;
   bool wants_stop() const override;
 

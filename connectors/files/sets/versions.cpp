@@ -9,29 +9,24 @@
 
 namespace tenon::io {
 
-void FileVersions::check_finished(const ListedFile& file) {
-  const bool may_have_writer = unfinished_.erase(file.path) > 0 || file.status.is_fresh();
-  if (may_have_writer && is_open_for_writing(file.path)) {
-    unfinished_.insert(file.path);
-    throw Error(ErrorKind::Io, fmt::format("{} is still being written ({} bytes so far)",
-                                           printable(file.path), file.status.size));
-  }
-}
-
 std::string FileVersions::look() {
   const std::vector<ListedFile> files = set_.find({});
-  std::string version;
-  for (const ListedFile& file : files) {
-    check_finished(file);
-    const FileStatus& status = file.status;
-    version += fmt::format("{} {} {} {} {}\n", file.path, status.identity, status.size,
-                           status.modified, status.touched);
+  std::set<std::string> finished;
+  for (const auto& [path, status] : files) {
+    std::string state = fmt::format("{} {} {} {} {}", path, status.identity, status.size,
+                                    status.modified, status.touched);
+    if (!finished_.contains(state) && !path.contains("://") && is_open_for_writing(path)) {
+      throw Error(ErrorKind::Io, fmt::format("{} is still being written ({} bytes so far)",
+                                             printable(path), status.size));
+    }
+    finished.insert(std::move(state));
   }
+  finished_ = std::move(finished);
   // A writer begins by cutting its file to nothing, which is no wish for an empty table.
   if (files.size() == 1 && files[0].status.size == 0) {
     throw Error(ErrorKind::Io, "its file is empty");
   }
-  return version;
+  return fmt::to_string(fmt::join(finished_, "\n"));
 }
 
 }  // namespace tenon::io

@@ -16,11 +16,9 @@ class FileVersions {
   std::string look();
 
  private:
-  void check_finished(const ListedFile& file);
-
   FileSet set_;
-  /// Those that had a writer at the last look.
-  std::set<std::string> unfinished_;
+  /// The files that had no writer at the last look, each with its status.
+  std::set<std::string> finished_;
 };
 
 }  // namespace tenon::io
