@@ -33,15 +33,21 @@ void Mailbox::post(std::vector<Letter> letters, std::span<const Cursor> after, b
   if (letters.empty() && is_whole && is_posting_part_) {
     letters.push_back({.before = after[0]});
   }
+  // The budget may refuse one, and then none may be taken, since the cursors would not cover it.
+  std::vector<Entry> entries;
+  entries.reserve(letters.size());
   for (Letter& letter : letters) {
     const Batch& batch = letter.event.batch;
     const size_t overhead = kLetterBytes + (batch.columns.size() * kColumnBytes);
     const size_t bytes = overhead + value_bytes(batch, 0, batch.rows);
     const bool ends_whole = is_whole && &letter == &letters.back();
-    std::deque<Entry>& entries = boxes_[letter.stream].entries;
     entries.push_back(
         {std::move(letter), ++posted_, ends_whole, bytes, Reservation(portion_.account, overhead)});
-    bytes_ += bytes;
+  }
+  for (Entry& entry : entries) {
+    Box& box = boxes_[entry.letter.stream];
+    bytes_ += entry.bytes;
+    box.entries.push_back(std::move(entry));
   }
   for (size_t stream = 0; stream < boxes_.size(); ++stream) {
     boxes_[stream].after = after[stream];

@@ -22,7 +22,7 @@ constexpr auto kOwnOptions = std::to_array<std::string_view>(
     {"url", "table", "query", "publication", "changes", "unavailable"});
 /// These are read by the job.
 constexpr auto kJobOptions =
-    std::to_array<std::string_view>({"connector", "seek_to", "rejects", "catch_up", "reload"});
+    std::to_array<std::string_view>({"connector", "seek_to", "rejects", "catch_up"});
 
 [[noreturn]] void refuse(std::string message, std::string hint = {}) {
   throw Error(ErrorKind::Usage, std::move(message), {}, std::move(hint));

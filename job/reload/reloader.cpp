@@ -111,6 +111,9 @@ std::optional<int64_t> Reloader::next_due() const {
 
 void Reloader::work() {
   setpriority(PRIO_PROCESS, gettid(), std::max(getpriority(PRIO_PROCESS, gettid()), kNiceness));
+  for (Table& table : tables_) {
+    confirm_snapshot(table);
+  }
   while (!is_stopping_) {
     clock_.sleep(std::array{wake_.descriptor(), requests_}, next_due());
     eventfd_t count = 0;
@@ -168,6 +171,7 @@ void Reloader::reload(Table& table, const Sighting& sighting) {
     kept_ = std::move(kept);
     note_loaded(table.relation, sighting);
     reports_->end_reload(true);
+    confirm_snapshot(table);
     return;
   } catch (const runtime::Cancelled&) {  // NOLINT(bugprone-empty-catch)
   } catch (const SourceChanged&) {
@@ -194,6 +198,15 @@ void Reloader::note_loaded(size_t relation, const Sighting& sighting) {
   ++table.status.version;
   table.status.loaded_at = std::chrono::steady_clock::now();
   swapped_.push_back(table.status.name);
+}
+
+/// The snapshot is younger than the look before it, and the source may change back to what that
+/// saw.
+void Reloader::confirm_snapshot(Table& table) {
+  if (table.follows_changes && table.watch.known().has_snapshots &&
+      look_at(inputs_, job_.query.bound().relations[table.relation]) != table.watch.known()) {
+    table.watch.know({});
+  }
 }
 
 void Reloader::complain(Table& table, const std::string& problem) {

@@ -68,6 +68,7 @@ class Reloader final : Supervisor {
   void tend(Table& table);
   void reload(Table& table, const Sighting& sighting);
   void note_loaded(size_t relation, const Sighting& sighting);
+  void confirm_snapshot(Table& table);
   void complain(Table& table, const std::string& problem);
   std::optional<int64_t> next_due() const;
 

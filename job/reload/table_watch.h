@@ -41,6 +41,7 @@ class TableWatch {
 
   /// It is not new from here on, whether or not it could be loaded.
   void know(Sighting sighting) { known_ = std::move(sighting); }
+  const Sighting& known() const { return known_; }
 
   /// Since when no two looks have agreed, if that is so.
   std::optional<int64_t> restless_since() const { return restless_since_; }

@@ -72,6 +72,7 @@ class Database:
             session.kill()
             session.communicate()
         self.drop_slots()
+        self.server.sql(f"DROP DATABASE {self.name} WITH (FORCE)")
 
 
 class Job:

@@ -150,6 +150,21 @@ def test_a_job_that_is_killed_within_its_snapshot_begins_anew(tenon, db):
     assert db.slots() == slots
 
 
+def test_a_folder_shows_each_order_once(tenon, db):
+    db.sql(SHOP + ANN)
+
+    def shown():
+        files = (tenon / "out").glob("name=ann/*.csv")
+        return sorted(int(row) for file in files for row in file.read_text().splitlines()[1:])
+
+    for count in 1, 2, 3:
+        job = Job(tenon, db.shop(), *CHECKPOINT, "-o", "out", "--partition-by", "name")
+        wait_until(lambda count=count: len(shown()) >= count)
+        assert shown() == list(range(1, count + 1))
+        job.kill()
+        db.sql("INSERT INTO orders (user_id) VALUES (1)")
+
+
 def test_a_job_that_fails_before_its_first_checkpoint_leaves_no_slot(tenon, db):
     db.sql(SHOP + ANN)
     tenon.fails("trap", "run", "-c", db.shop(ENRICH + " WHERE u.name::INTEGER = o.id"), *TO_FILE)
