@@ -56,7 +56,8 @@ def _list_sum_of_39_digits(dispute: Dispute) -> bool:
 
 def _outer_item_in_a_lambda(dispute: Dispute) -> bool:
     """In FROM, DuckDB's lambdas do not see the items of an earlier UNNEST."""
-    return "->" in dispute.sql and dispute.oracle_alone_fails("binder", "Referenced table")
+    has_lambda = "->" in dispute.sql or "lambda" in dispute.sql
+    return has_lambda and dispute.oracle_alone_fails("binder", "Referenced table")
 
 
 def _any_in_a_lambda(dispute: Dispute) -> bool:
