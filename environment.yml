@@ -36,6 +36,7 @@ dependencies:
   - libcurl=8.23.0
   - libpq=18.6
   - librdkafka=2.14.1
+  - rocksdb=11.8.1=*default
   # The Python package
   - python=3.12
   - pip=26.2.1
