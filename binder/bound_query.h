@@ -43,6 +43,8 @@ struct Relation {
   std::optional<int64_t> wait_on_miss;
   std::optional<int64_t> max_staleness;
   std::optional<int64_t> max_time_jump;
+  /// Its `state`, if it does not follow the setting.
+  std::optional<bool> is_on_disk;
   Options options;
   TypeOptions types;
   /// From INSERT or VALUES.
@@ -205,6 +207,7 @@ struct Settings {
   std::optional<int64_t> state_ttl;
   std::optional<uint64_t> keep_versions;
   bool seek_to_latest = false;
+  bool state_on_disk = false;
   /// The processor to compile for, by LLVM's name; empty for this one.
   std::string cpu;
   /// Null for UTC.

@@ -35,8 +35,8 @@ Error limit_error(const Budget& budget, Use use, const std::string& purpose, uin
           fmt::format("{} takes the query to {} bytes, past the memory_limit of {}", purpose,
                       std::max(needed, budget.limit() + 1), budget.limit()),
           {},
-          use == Use::State ? "SET memory_limit higher, or store less: filter the side, read fewer "
-                              "of its columns, or bound a stream's state"
+          use == Use::State ? "SET state = 'disk', SET memory_limit higher, or store less: filter "
+                              "the side, read fewer of its columns, or bound a stream's state"
                             : "SET memory_limit higher, or use fewer threads or narrower rows"};
 }
 

@@ -34,6 +34,18 @@ struct Thresholds {
   /// The rows of a two-way join's key are also ordered by time once they are more.
   size_t timeline_rows = 16;
 
+  /// What a side on disk keeps in memory, however much room there is.
+  size_t cache_bytes = SIZE_MAX;
+  /// The changes that go to a store at once: of a history or a checkpoint, and of a live stream.
+  size_t store_bytes = size_t{128} << 20;
+  size_t live_store_bytes = size_t{1} << 20;
+  /// Fewer changes are not worth a sorted file.
+  size_t sorted_file_bytes = size_t{4} << 20;
+  /// The rows that a checkpoint copies in the background while no change can be applied.
+  size_t slice_rows = 8192;
+  /// A side in memory that is no larger is copied whole into each checkpoint.
+  size_t inline_bytes = size_t{1} << 20;
+
   /// Joins of tables that all have fewer rows run as they are written.
   size_t planned_rows = 16384;
   /// Rows that pass from one stage to the next at once, so that they stay in the cache.

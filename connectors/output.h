@@ -39,6 +39,8 @@ class Sink {
   virtual void flush() = 0;
   /// Makes everything so far durable, and returns the length of the output.
   virtual uint64_t sync() = 0;
+  /// The same for a file that can be resumed, but the caller syncs it.
+  virtual uint64_t write_out() { return sync(); }
   /// Whether a later run can cut the output back to a length that `sync` gave.
   virtual bool can_resume() const = 0;
   virtual void finish() = 0;

@@ -46,7 +46,7 @@ codegen::Tiering CodeCache::tiering_for(const TableSet& tables) const {
   constexpr size_t kLoadsWorthACompile = 4;
   uint64_t rows = 0;
   for (size_t side = 0; side < plan_.sides.size(); ++side) {
-    if (plan_.sides[side].stream) {
+    if (plan_.sides[side].is_changing()) {
       return {};
     }
     rows += tables.tables[side] != nullptr ? tables.tables[side]->counters.rows_read : 0;
@@ -58,8 +58,8 @@ codegen::Facts CodeCache::facts_of(const TableSet& tables) const {
   codegen::Facts facts(plan_.sides.size());
   for (size_t side = 0; side < facts.size(); ++side) {
     if (const auto& table = tables.tables[side]) {
-      // Another thread may be changing the size of a side that a stream feeds.
-      const bool is_frozen = !plan_.sides[side].stream;
+      // Another thread may be changing the size of any other side.
+      const bool is_frozen = !plan_.sides[side].is_changing();
       facts[side] = {table->access(), !is_frozen || table->bytes() > runtime::kCachedBytes,
                      is_frozen && table->view().key_bits != nullptr};
     }
@@ -105,7 +105,7 @@ plan::Pipeline CodeCache::ordered_driving_route(const TableSet& tables) const {
   const codegen::Facts facts = facts_of(tables);
   std::vector<plan::ProbeEstimate> estimates(plan_.sides.size());
   for (size_t side = 0; side < estimates.size(); ++side) {
-    if (!plan_.sides[side].stream) {
+    if (!plan_.sides[side].is_changing()) {
       estimates[side] = estimate_of(*tables.tables[side], facts[side]);
     }
   }

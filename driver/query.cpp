@@ -72,6 +72,14 @@ std::vector<size_t> Query::tables() const {
   return tables;
 }
 
+size_t Query::sides_on_disk() const {
+  size_t sides = 0;
+  for (const plan::Stage& stage : stages().all) {
+    sides += std::ranges::count_if(stage.plan.sides, &plan::Side::is_on_disk);
+  }
+  return sides;
+}
+
 std::shared_ptr<Budget> Query::new_budget() const {
   auto budget = std::make_shared<Budget>(bound().settings.memory_limit);
   Account(budget, Budget::Use::Work, "keeping the SQL").reserve(bound().bytes);

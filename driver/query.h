@@ -50,6 +50,7 @@ class Query {
   const std::vector<runtime::Port>& ports() const;
   /// The relations that a Session reads as tables, each once. None is that of a stage.
   std::vector<size_t> tables() const;
+  size_t sides_on_disk() const;
 
   /// A budget of its `memory_limit`, for one Session and the readers and writers around it.
   /// The script itself is already counted.

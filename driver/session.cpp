@@ -11,6 +11,12 @@ namespace tenon::driver {
 namespace {
 
 runtime::Options completed(const Query& query, runtime::Options options) {
+  const size_t sides_on_disk = query.sides_on_disk();
+  if (sides_on_disk > 0 && (options.stream_store == nullptr || options.table_store == nullptr)) {
+    throw Error(ErrorKind::Unsupported, "state = 'disk' in the library, which opens no file", {},
+                "run the script with `tenon run`, or with tenon.run in Python");
+  }
+  options.sides_on_disk = std::max<size_t>(sides_on_disk, 1);
   if (options.budget == nullptr) {
     options.budget = query.new_budget();
   }

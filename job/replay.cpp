@@ -36,6 +36,7 @@ class Replay final : runtime::Listener {
              }),
         streams_(job_.query, job_.inputs, declarations_),
         reports_(job_),
+        stores_(job_.open_snapshot_stores()),
         rows_(job_.query.output()),
         print_(std::move(print)),
         prints_each_line_(spec.events == "-"),
@@ -82,6 +83,8 @@ class Replay final : runtime::Listener {
         }
       };
     }
+    options.stream_store = stores_.streams;
+    options.table_store = stores_.tables;
     options.wall_clock = job_.query.new_wall_clock();
     auto session = std::make_unique<driver::Session>(job_.query,
                                                      job_.inputs.table_opener(job_.query), options);
@@ -129,6 +132,7 @@ class Replay final : runtime::Listener {
   void restart() {
     std::string saved;
     session_->engine().save([&](std::string_view bytes) { saved += bytes; }, {});
+    stores_.forget_earlier_snapshots();
 
     // The old engine lives until the new one has its state, and must not count against it.
     job_.start_budget();
@@ -188,6 +192,7 @@ class Replay final : runtime::Listener {
   BoundJob job_;
   ScriptedStreams streams_;
   RowReports reports_;
+  io::Stores stores_;
   io::JsonRows rows_;
   Printer print_;
   bool prints_each_line_;

@@ -44,7 +44,12 @@ class Runner final : runtime::Listener {
 
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner() override { stop_reloading(); }
+  ~Runner() override {
+    stop_reloading();
+    if (checkpointer_) {
+      checkpointer_->abandon_save();
+    }
+  }
 
   Outcome run() {
     check();
@@ -157,6 +162,10 @@ class Runner final : runtime::Listener {
                        : is_all_or_nothing() && supervisor_.wants_stop();
     };
     options.wall_clock = wall_clock_;
+    if (checkpointer_) {
+      options.stream_store = checkpointer_->stores().streams;
+      options.table_store = checkpointer_->stores().tables;
+    }
     options.text_form = io::text_form_for({.path = spec_.output, .format = spec_.format});
     session_.emplace(query_, reloader_ ? reloader_->first_opener() : inputs_.table_opener(query_),
                      std::move(options));
@@ -225,7 +234,9 @@ class Runner final : runtime::Listener {
     }
     supervisor_.before_output();
     if (checkpointer_) {
-      checkpoint();
+      end_checkpoint();
+      begin_checkpoint();
+      end_checkpoint();
     }
     if (!finished && query_.has_sequel()) {
       warn_of_lost_summary();
@@ -238,8 +249,7 @@ class Runner final : runtime::Listener {
     monitor_->write_metrics();
     if (folder_ != nullptr && finished && checkpointer_ && !can_save()) {
       // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
-      folder_->secure_pending();
-      folder_->release_pending();
+      folder_->release_pending(folder_->secure_pending().size());
     }
     sink_->finish();
     reports_.finish();
@@ -273,6 +283,9 @@ class Runner final : runtime::Listener {
       }
     };
     supervisor_.before_output();
+    if (checkpointer_) {
+      attempt([&] { end_checkpoint(); });
+    }
     if (has_output_) {
       attempt([&] { is_all_or_nothing() ? sink_->flush() : sink_->finish(); });
     }
@@ -296,11 +309,38 @@ class Runner final : runtime::Listener {
     reports_.sync();
   }
 
-  void checkpoint() {
+  Checkpointer::Parts checkpoint_parts() {
+    return {engine(), *scheduler_, sources_.by_port, *sink_, reports_, folder_};
+  }
+
+  void begin_checkpoint() {
     if (has_news_ && can_save()) {
-      checkpointer_->save({engine(), *scheduler_, sources_.by_port, *sink_, reports_, folder_});
+      checkpointer_->begin_save(checkpoint_parts());
       has_news_ = false;
     }
+  }
+
+  void end_checkpoint() {
+    if (checkpointer_->is_saving()) {
+      checkpointer_->end_save(checkpoint_parts());
+      next_checkpoint_ = clock_->now() + checkpointer_->interval();
+    }
+  }
+
+  /// Returns when to call again.
+  int64_t tend_checkpoints(int64_t now) {
+    constexpr int64_t kLookAgain = 2 * runtime::kMillisecond;
+    if (checkpointer_->is_saving() && checkpointer_->has_written()) {
+      end_checkpoint();
+    }
+    // One that falls due during the backfill is taken as soon as that ends.
+    if (!checkpointer_->is_saving() && now >= next_checkpoint_) {
+      begin_checkpoint();
+    }
+    if (checkpointer_->is_saving()) {
+      return now + kLookAgain;
+    }
+    return has_news_ && next_checkpoint_ > now ? next_checkpoint_ : INT64_MAX;
   }
 
   void on_output(const Batch& batch) override {
@@ -353,16 +393,8 @@ class Runner final : runtime::Listener {
       }
     }
     const int64_t next_roll = folder_ != nullptr ? folder_->roll_by_age(now) : INT64_MAX;
-    const int64_t next = std::min({next_second_, monitor_->tick(now), next_roll});
-    if (!checkpointer_ || !has_news_) {
-      return next;
-    }
-    // One that falls due during the backfill is taken as soon as that ends.
-    if (now >= next_checkpoint_ && can_save()) {
-      checkpoint();
-      next_checkpoint_ = clock_->now() + checkpointer_->interval();
-    }
-    return next_checkpoint_ > now ? std::min(next, next_checkpoint_) : next;
+    return std::min({next_second_, monitor_->tick(now), next_roll,
+                     checkpointer_ ? tend_checkpoints(now) : INT64_MAX});
   }
 
   bool wants_stop() override { return supervisor_.wants_stop(); }

@@ -261,6 +261,11 @@ struct Side {
   Index index;
   /// Nothing for a table, which is loaded before the first driving row.
   std::optional<StreamPolicy> stream;
+  /// Memory holds only some of its keys.
+  bool is_on_disk = false;
+
+  /// Whether rows come and go while it is probed.
+  bool is_changing() const { return stream || is_on_disk; }
 };
 
 struct Plan {

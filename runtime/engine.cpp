@@ -22,6 +22,7 @@ JoinMetrics metrics_of(const Table& table, const ProbeCounters& probes) {
           .unmatched_probes = probes.unmatched,
           .matches = probes.matches,
           .max_fan_out = probes.max_fan_out,
+          .fetched_keys = table.pager() != nullptr ? table.pager()->fetched_keys() : 0,
           .probe_nanos = probes.nanos,
           .build_nanos = table.counters.build_nanos};
 }
@@ -122,6 +123,9 @@ Metrics Engine::metrics() const {
   const std::scoped_lock guard(state_->lock);
   // So that the count of rows does not depend on when versions were last dropped.
   const bool may_prune = !state_->has_crew_mid_row();
+  if (may_prune) {
+    state_->streams.prune_on_disk();
+  }
   for (const StreamSide& side : state_->streams.sides) {
     if (side.spec().pruned && may_prune) {
       side.versioned()->prune();
@@ -145,7 +149,7 @@ Metrics Engine::metrics() const {
 
 void Engine::visit_keys(std::string_view join,
                         const std::function<void(std::span<const Value>)>& visit) const {
-  const std::shared_lock guard(state_->lock);
+  const std::scoped_lock guard(state_->lock);
   const std::shared_ptr<const Wiring> wiring = state_->current_wiring();
   for (const size_t side : state_->spec.joins) {
     const Table& table = *wiring->program.tables.tables[side];
@@ -155,7 +159,9 @@ void Engine::visit_keys(std::string_view join,
     const auto visit_row = [&](uint32_t row, int64_t /*touched*/) {
       visit(table.key_of(table.rows().at(row)));
     };
-    if (const auto* changing = dynamic_cast<const ChangingTable*>(&table)) {
+    if (table.pager() != nullptr) {
+      table.pager()->visit_rows([&](const char* row) { visit(table.key_of(row)); });
+    } else if (const auto* changing = dynamic_cast<const ChangingTable*>(&table)) {
       changing->visit_rows(visit_row);
     } else {
       for (uint32_t row = 1; row < table.rows().end(); ++row) {

@@ -103,6 +103,11 @@ class Engine {
   /// a Run has not taken are no part of it. No Run may hold output that has not been pulled, which
   /// holds after `next` gave nothing.
   void save(const CheckpointSink& sink, std::string_view note) const;
+  /// The same in two steps. The first writes to `sink`, and only marks the rows that go to the
+  /// store. The second copies them there and takes the snapshot; events may go on meanwhile, on
+  /// other threads.
+  void begin_save(const CheckpointSink& sink, std::string_view note) const;
+  void finish_save() const;
   /// Reads a checkpoint into an engine that has had no event, and returns its note. Time goes on
   /// from the checkpoint's at the present `set_clock`. After a failure the engine refuses all work.
   /// Later history signals mean nothing, and a port that had ended may go on.

@@ -12,7 +12,7 @@ Engine::State::State(EngineSpec engine_spec, Options run_options, Program progra
     : spec(std::move(engine_spec)),
       options(std::move(run_options)),
       work(options.budget, Budget::Use::Work, "joining rows"),
-      streams(spec, program.tables),
+      streams(spec, program.tables, options),
       limits(limits_of(*program.code)) {
   for (const PortSpec& port : spec.ports) {
     ports.push_back(port.port);
@@ -21,7 +21,8 @@ Engine::State::State(EngineSpec engine_spec, Options run_options, Program progra
   is_ordered = spec.drops_late_rows || ports[0].history_only ||
                std::ranges::any_of(spec.streams, [&](const StreamSpec& stream) {
                  return stream.awaited || stream.ttl || stream.wait_on_miss ||
-                        ports[stream.port].gives_output();
+                        ports[stream.port].gives_output() ||
+                        program.tables.tables[stream.side]->pager() != nullptr;
                });
   has_expiry = std::ranges::any_of(
       spec.streams, [](const StreamSpec& stream) { return stream.expiry.has_value(); });
@@ -82,7 +83,11 @@ void Engine::State::make_way(const Crew* own) {
       streams.publish();
     }
   }
-  if (!has_crew_mid_row() && postponed_clock) {
+  if (has_crew_mid_row()) {
+    return;
+  }
+  streams.prune_on_disk();
+  if (postponed_clock) {
     if (options.wall_clock) {
       options.wall_clock->set(*postponed_clock);
     }

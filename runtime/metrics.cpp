@@ -27,7 +27,7 @@ constexpr std::array<Count<Metrics>, 5> kTotals{{
     {"early_rows", &Metrics::early_rows, true},
 }};
 
-constexpr std::array<Count<JoinMetrics>, 11> kJoinCounts{{
+constexpr std::array<Count<JoinMetrics>, 12> kJoinCounts{{
     {"rows", &JoinMetrics::rows, false},
     {"keys", &JoinMetrics::keys, false},
     {"bytes", &JoinMetrics::bytes, false},
@@ -38,6 +38,7 @@ constexpr std::array<Count<JoinMetrics>, 11> kJoinCounts{{
     {"unmatched_probes", &JoinMetrics::unmatched_probes, true},
     {"ttl_evictions", &JoinMetrics::ttl_evictions, true},
     {"unavailable_values", &JoinMetrics::unavailable_values, true},
+    {"fetched_keys", &JoinMetrics::fetched_keys, true},
     {"max_fan_out", &JoinMetrics::max_fan_out, false},
 }};
 

@@ -26,6 +26,8 @@ struct JoinMetrics {
   uint64_t unmatched_probes = 0;
   uint64_t matches = 0;
   uint64_t max_fan_out = 0;
+  /// Of a side on disk, since the process began.
+  uint64_t fetched_keys = 0;
   /// Measured only with Options::profile.
   uint64_t probe_nanos = 0;
   uint64_t build_nanos = 0;

@@ -1,6 +1,7 @@
 // Engine::save and Engine::restore. docs/checkpoints.md has the format.
 
 #include <algorithm>
+#include <random>
 #include <set>
 
 #include <fmt/format.h>
@@ -85,6 +86,7 @@ size_t read_place(CheckpointReader& reader, const Range& range, const NameOf& na
 
 void restore_sides(CheckpointReader& reader, Engine::State& state) {
   std::set<std::string> restored;
+  SnapshotReader snapshot(state.options.stream_store.get());
   for (auto count = reader.number<uint32_t>(); count > 0; --count) {
     const std::string name = reader.text();
     const Port& port = state.ports[read_place(reader, state.ports, key_of)];
@@ -94,11 +96,7 @@ void restore_sides(CheckpointReader& reader, Engine::State& state) {
     if (is_known && &port != &state.ports[side->spec().port]) {
       throw damaged_checkpoint("a side has the wrong stream");
     }
-    if (is_known) {
-      side->restore(reader);
-    } else {
-      restore_side(reader, nullptr, port.columns);
-    }
+    restore_side(reader, is_known ? &*side : nullptr, port.columns, snapshot);
     restored.insert(name);
   }
   for (const StreamSpec& stream : state.spec.streams) {
@@ -126,9 +124,56 @@ void check_loaded(const Engine::State& state) {
   }
 }
 
+/// Copying a small side costs less than a snapshot does.
+bool belongs_in_store(const StreamSide& side, const Thresholds& thresholds) {
+  const Journal* const journal = side.journal();
+  return journal != nullptr && (journal->spec().is_on_disk || journal->space() != 0 ||
+                                side.table().bytes() > thresholds.inline_bytes);
+}
+
+void save_sides(CheckpointWriter& writer, Engine::State& state) {
+  std::vector<Journal*> journals;
+  for (const StreamSide& side : state.streams.sides) {
+    if (belongs_in_store(side, state.options.thresholds)) {
+      journals.push_back(side.journal());
+    }
+  }
+  // No checkpoint can then be taken for that of another snapshot.
+  std::random_device random;
+  const uint64_t snapshot = (uint64_t{random()} << 32) | random();
+  if (!journals.empty()) {
+    state.streams.keeper->begin_snapshot(journals, snapshot);
+  }
+  writer.number<uint32_t>(state.streams.sides.size());
+  for (const StreamSide& side : state.streams.sides) {
+    writer.text(side.spec().name);
+    writer.text(key_of(state.ports[side.spec().port]));
+    const bool is_in_store = std::ranges::contains(journals, side.journal());
+    save_side(writer, side, is_in_store ? std::optional(snapshot) : std::nullopt);
+  }
+}
+
 }  // namespace
 
 void Engine::save(const CheckpointSink& sink, std::string_view note) const {
+  begin_save(sink, note);
+  finish_save();
+}
+
+void Engine::finish_save() const {
+  Keeper* const keeper = state_->streams.keeper.get();
+  while (keeper != nullptr) {
+    std::shared_lock guard(state_->lock);
+    std::optional<Keeper::Slice> slice = keeper->copy_slice();
+    if (!slice) {
+      return;
+    }
+    guard.unlock();
+    keeper->write_slice(std::move(*slice));
+  }
+}
+
+void Engine::begin_save(const CheckpointSink& sink, std::string_view note) const {
   State& state = *state_;
   state.check_usable();
   const std::scoped_lock guard(state.lock);
@@ -161,13 +206,7 @@ void Engine::save(const CheckpointSink& sink, std::string_view note) const {
     writer.text(key_of(state.ports[port]));
     visit_port(state.streams.ports[port], write);
   }
-  writer.number<uint32_t>(state.streams.sides.size());
-  for (const StreamSide& side : state.streams.sides) {
-    const Port& port = state.ports[side.spec().port];
-    writer.text(side.spec().name);
-    writer.text(key_of(port));
-    side.save(writer);
-  }
+  save_sides(writer, state);
   if (state.sequel) {
     state.sequel->save(writer);
   }

@@ -131,6 +131,8 @@ void apply_option(const ast::Name& name, const ast::Expr& value, bound::Relation
     }
     is_new =
         relation.options.emplace(key, std::to_string(positive_duration(value, key, budget))).second;
+  } else if (key == "state") {
+    is_new = !std::exchange(relation.is_on_disk, option_choice(key, value, "memory", "disk"));
   } else if (key == "catch_up") {
     const bool is_off = option_choice(key, value, "true", "false");
     is_new = relation.options.emplace(key, is_off ? "false" : "true").second;

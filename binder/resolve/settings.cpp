@@ -50,8 +50,8 @@ const Zone* zone_named(const ast::Option& option) {
 
 [[noreturn]] void fail_unknown_setting(const ast::Name& name) {
   static const std::vector<std::string> kSettings = {
-      "cpu",     "keep_versions",     "max_fan_out", "memory_limit",
-      "seek_to", "single_side_traps", "state_ttl",   "timezone"};
+      "cpu",   "keep_versions", "max_fan_out", "memory_limit", "seek_to", "single_side_traps",
+      "state", "state_ttl",     "timezone"};
   static constexpr std::array<std::string_view, 12> kDuckDbPrefixes = {
       "threads", "worker_threads", "debug_", "default_", "enable_",          "disabled_",
       "prefer_", "preserve_",      "asof_",  "temp_",    "integer_division", "search_path"};
@@ -72,6 +72,8 @@ void apply_setting(const ast::Option& setting, bound::Settings& settings, Budget
     settings.eager_single_side_traps = option_choice(name, *setting.value, "refuse", "eager");
   } else if (name == "seek_to") {
     settings.seek_to_latest = option_choice(name, *setting.value, "earliest", "latest");
+  } else if (name == "state") {
+    settings.state_on_disk = option_choice(name, *setting.value, "memory", "disk");
   } else if (name == "max_fan_out") {
     settings.max_fan_out = positive_number(setting);
   } else if (name == "keep_versions") {

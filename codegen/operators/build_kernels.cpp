@@ -208,15 +208,15 @@ void write_build_kernels(Unit& unit, const TupleScope& scope, size_t side,
     KernelWriter kernel(unit.module(), unit.declare("pack", code.alias, code.pack), scope);
     PackWriter(kernel, side, guards).write();
   }
-  const bool is_table = !scope.plan.sides[side].stream;
-  if (!is_table || (!code.key_fields.empty() && !code.has_integer_key)) {
+  const bool is_frozen = !scope.plan.sides[side].is_changing();
+  if (!is_frozen || (!code.key_fields.empty() && !code.has_integer_key)) {
     write_key_kernels(unit, "key_" + code.alias, code.layout, code.key_fields, code.key);
   }
-  if (const auto& identity = scope.layouts[side].identity_fields) {
+  if (const auto& identity = code.identity_fields) {
     write_key_kernels(unit, "row_" + code.alias, code.layout, *identity, code.identity);
   }
   if (code.order &&
-      !(is_table && runtime::is_signed_word(code.layout.fields[code.order->time_field].type))) {
+      !(is_frozen && runtime::is_signed_word(code.layout.fields[code.order->time_field].type))) {
     write_earlier(unit.module(), unit.declare("earlier", code.alias, code.order->earlier),
                   code.layout, code.order->time_field);
   }

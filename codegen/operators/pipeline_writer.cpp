@@ -258,7 +258,7 @@ void PipelineWriter::write_probe(plan::Join join, runtime::ProbeCode& code) cons
   const bool is_written = join.pick == bound::Pick::All && !join.is_implied;
   code.max_fan_out = code.is_scalar_subquery ? 1 : is_written ? max_fan_out : std::nullopt;
   const ProbeShape shape{join, facts[join.side].access, code.max_fan_out,
-                         facts[join.side].outgrows_cache};
+                         facts[join.side].outgrows_cache, scope.plan.sides[join.side].is_on_disk};
   code.side = join.side;
   code.alias = scope.plan.sides[join.side].alias;
   code.kind = runtime_kind(join.kind);

@@ -13,9 +13,10 @@ struct ProbeShape {
   runtime::Access access;
   std::optional<uint64_t> max_fan_out;
   bool outgrows_cache = false;
+  bool is_on_disk = false;
 
-  /// Messages read the keys from Call::values.
-  bool shows_keys() const { return join.diagnosed || max_fan_out; }
+  /// Messages read the keys from Call::values, and so does the cache of a side on disk.
+  bool shows_keys() const { return join.diagnosed || max_fan_out || is_on_disk; }
 };
 
 bool stops_at_first_match(const plan::Join& join);

@@ -92,12 +92,13 @@ void add_stream_fields(const bound::Relation& stream, const plan::Pipeline& pipe
   }
   code.deciding_columns = deciding_columns(pipeline, side);
   if (changes && !code.keys_are_unique) {
-    layout.identity_fields = std::move(identity);
+    code.identity_fields = std::move(identity);
   }
 }
 
 runtime::RowExtras extras_of(const plan::Side& side, const SideCode& code) {
-  const bool is_linked = side.stream && code.keeps == SideCode::Keeps::All && !code.keys_are_unique;
+  const bool is_linked =
+      side.is_changing() && code.keeps == SideCode::Keeps::All && !code.keys_are_unique;
   return {.link = is_linked || code.order || code.bounds || code.network_field,
           .previous = is_linked,
           .twin = is_linked && !code.has_primary_key && plan::takes_changes(side),
@@ -129,6 +130,7 @@ SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t num
   SideCode& code = layout.code;
   code.alias = side.alias;
   code.keeps = keeps_of(side);
+  code.is_on_disk = side.is_on_disk;
   code.pipeline.columns = plan::wanted_columns(pipeline.source);
   code.max_rows_for_key = side.index.max_rows_for_key;
 
@@ -146,6 +148,9 @@ SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t num
   }
   if (side.index.bounds) {
     code.bounds = {fields.add_bound(), fields.add_bound(), side.index.bounds->one_point};
+  }
+  for (const ExprPtr& value : layout.values) {
+    code.field_names.push_back(value == nullptr ? "a bound" : to_sql(*value));
   }
   code.layout = runtime::RowLayout(fields.types(), extras_of(side, code));
   return layout;

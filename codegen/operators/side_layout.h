@@ -14,8 +14,6 @@ struct SideLayout {
   /// Over the side's pipeline. Null for the two fields of SideCode::bounds.
   std::vector<ExprPtr> values;
   std::map<ColumnId, size_t> field_of_stored;
-  /// The fields that tell one row of a stream from another, if the key does not.
-  std::optional<std::vector<size_t>> identity_fields;
   /// Everything but the kernels and the steps.
   runtime::SideCode code;
 };

@@ -22,8 +22,8 @@ class VersionSearch {
         join_(shape.join),
         code_(kernel.scope().layouts[shape.join.side].code),
         type_(join_.asof->probe->type),
-        is_stream_(kernel.scope().plan.sides[join_.side].stream.has_value()),
-        remembers_matches_(!is_stream_ && join_.residuals.empty() && has_exact_order(type_)) {}
+        is_changing_(kernel.scope().plan.sides[join_.side].is_changing()),
+        remembers_matches_(!is_changing_ && join_.residuals.empty() && has_exact_order(type_)) {}
 
   void write() {
     const bool may_merge = remembers_matches_ && runtime::is_signed_word(type_) &&
@@ -165,7 +165,7 @@ class VersionSearch {
 
   void try_row(Val tuple, Val number, Label done) {
     const Val row = kernel_.row_address(join_.side, number);
-    if (is_stream_) {
+    if (is_changing_) {
       const Val was_dropped =
           (builder_.load(Kind::I8, row + code_.layout.flags) & runtime::kMarked) != 0;
       builder_.when(was_dropped, [&] { kernel_.stop(runtime::Status::Late); }, Odds::Unlikely);
@@ -183,7 +183,7 @@ class VersionSearch {
   const plan::Join& join_;
   const runtime::SideCode& code_;
   Type type_;
-  bool is_stream_;
+  bool is_changing_;
   bool remembers_matches_;
 
   // Of the current tuple.

@@ -21,6 +21,7 @@ constexpr const char* kTemporaryName = "checkpoint.tmp";
 constexpr const char* kStartName = "started";
 constexpr const char* kJobName = "name";
 constexpr const char* kLockName = "lock";
+constexpr const char* kStoresName = "rocksdb";
 /// A checkpoint holds the reference data.
 constexpr unsigned kPrivate = 0600;
 
@@ -50,19 +51,20 @@ std::optional<std::string> contents_of(const std::string& path) {
 
 }  // namespace
 
-CheckpointStore::CheckpointStore(const std::string& folder)
-    : folder_(folder),
-      path_(fs::path(folder) / kCheckpointName),
-      temporary_path_(fs::path(folder) / kTemporaryName),
-      start_path_(fs::path(folder) / kStartName),
-      lock_(made_folder(folder) / kLockName, O_RDWR | O_CREAT, kPrivate) {
+CheckpointStore::CheckpointStore(const BoundJob& job)
+    : folder_(job.spec.checkpoint),
+      path_(fs::path(folder_) / kCheckpointName),
+      temporary_path_(fs::path(folder_) / kTemporaryName),
+      start_path_(fs::path(folder_) / kStartName),
+      lock_(made_folder(folder_) / kLockName, O_RDWR | O_CREAT, kPrivate),
+      stores_(job.open_snapshot_stores(fs::path(folder_) / kStoresName)) {
   // The kernel drops this lock however the process ends, so none is ever stale.
   if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) {
       throw_io_error("lock", lock_.path());
     }
     throw Error(ErrorKind::Checkpoint,
-                fmt::format("'{}' is locked: it is in use by another tenon process", folder), {},
+                fmt::format("'{}' is locked: it is in use by another tenon process", folder_), {},
                 "stop that process, or give this job a folder of its own");
   }
   ::unlink(temporary_path_.c_str());
@@ -70,8 +72,8 @@ CheckpointStore::CheckpointStore(const std::string& folder)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kJobName,
-          base / kLockName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName,
+          base / kJobName,        base / kLockName,      base / kStoresName};
 }
 
 bool CheckpointStore::has_checkpoint() const {
@@ -93,10 +95,16 @@ std::string CheckpointStore::restore(const runtime::Engine& engine) const {
   }
 }
 
-void CheckpointStore::save(const runtime::Engine& engine, std::string_view note) const {
-  replace(path_, [&](File& file) {
-    engine.save([&](std::string_view bytes) { file.write(bytes); }, note);
+void CheckpointStore::begin_save(const runtime::Engine& engine, std::string_view note) const {
+  write_temporary([&](File& file) {
+    engine.begin_save([&](std::string_view bytes) { file.write(bytes); }, note);
   });
+}
+
+void CheckpointStore::finish_save(const runtime::Engine& engine) const {
+  engine.finish_save();
+  rename_temporary(path_);
+  stores_.forget_earlier_snapshots();
   // So that removing the checkpoint starts the job afresh.
   ::unlink(start_path_.c_str());
 }
@@ -123,16 +131,24 @@ std::string CheckpointStore::job_name() const {
 
 void CheckpointStore::replace(const std::string& path,
                               const std::function<void(File&)>& fill) const {
+  write_temporary(fill);
+  rename_temporary(path);
+}
+
+void CheckpointStore::write_temporary(const std::function<void(File&)>& fill) const {
   try {
     File file(temporary_path_, O_WRONLY | O_CREAT | O_TRUNC, kPrivate);
     fill(file);
-    file.sync();
-    if (::rename(temporary_path_.c_str(), path.c_str()) != 0) {
-      throw_io_error("replace", path);
-    }
   } catch (...) {
     ::unlink(temporary_path_.c_str());
     throw;
+  }
+}
+
+void CheckpointStore::rename_temporary(const std::string& path) const {
+  File(temporary_path_, O_RDONLY).sync();
+  if (::rename(temporary_path_.c_str(), path.c_str()) != 0) {
+    throw_io_error("replace", path);
   }
   sync_folder_of(path);
 }

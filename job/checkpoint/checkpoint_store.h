@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "job/files/files.h"
+#include "job/inputs/bound_job.h"
 #include "runtime/engine.h"
 
 namespace tenon::job {
@@ -15,16 +16,22 @@ namespace tenon::job {
 class CheckpointStore {
  public:
   /// Makes the folder if need be, and keeps other processes out of it.
-  explicit CheckpointStore(const std::string& folder);
+  explicit CheckpointStore(const BoundJob& job);
 
   /// Every file that a store in `folder` may write.
   static std::vector<std::string> files_in(const std::string& folder);
 
+  /// For the engine, whose checkpoints refer to their snapshots.
+  const io::Stores& stores() const { return stores_; }
+
   bool has_checkpoint() const;
   /// Returns the note.
   std::string restore(const runtime::Engine& engine) const;
-  /// The new checkpoint is durable on return. A failure leaves the previous one as it was.
-  void save(const runtime::Engine& engine, std::string_view note) const;
+  /// Marks the point of a new checkpoint. No event may be on its way.
+  void begin_save(const runtime::Engine& engine, std::string_view note) const;
+  /// Makes it the durable one, on any thread, while events go on. A failure of either leaves the
+  /// previous one as it was.
+  void finish_save(const runtime::Engine& engine) const;
 
   /// What `mark_start` wrote, until the first checkpoint takes its place.
   std::optional<std::string> start_mark() const;
@@ -37,12 +44,17 @@ class CheckpointStore {
  private:
   /// Puts what `fill` writes in the place of `path`, whole and durably.
   void replace(const std::string& path, const std::function<void(File&)>& fill) const;
+  /// Its two halves.
+  void write_temporary(const std::function<void(File&)>& fill) const;
+  void rename_temporary(const std::string& path) const;
 
   std::string folder_;
   std::string path_;
   std::string temporary_path_;
   std::string start_path_;
   File lock_;
+  /// They end before the lock does.
+  io::Stores stores_;
 };
 
 }  // namespace tenon::job

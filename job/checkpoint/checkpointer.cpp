@@ -1,9 +1,12 @@
 #include "job/checkpoint/checkpointer.h"
 
 #include <algorithm>
+#include <deque>
+#include <filesystem>
 #include <tuple>
 #include <utility>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "common/invariant.h"
@@ -53,8 +56,8 @@ std::string describe_output(const std::string& format) {
 /// A file that this run does not write keeps the mark of the run that did.
 void mark_log(LogFile* log, const std::string& path, FileMark& mark) {
   if (log != nullptr) {
-    const uint64_t length = log->sync();
-    mark = is_special_file(path) ? FileMark{} : FileMark::of(path, length);
+    log->flush();
+    mark = is_special_file(path) ? FileMark{} : FileMark::of(path, log->length());
   }
 }
 
@@ -64,7 +67,7 @@ Checkpointer::Checkpointer(BoundJob& job)
     : job_(job),
       spec_(job.spec),
       output_format_(resumable_format(spec_, job.query.output())),
-      store_(spec_.checkpoint) {}
+      store_(job) {}
 
 KeptLengths Checkpointer::restore(const runtime::Engine& engine) {
   note_ = CheckpointNote::decode(store_.restore(engine));
@@ -170,8 +173,7 @@ void Checkpointer::check_sources(const Sources& sources) const {
   }
 }
 
-void Checkpointer::save(const Parts& parts) {
-  invariant(parts.engine.can_save(), "no checkpoint is taken while a side loads");
+CheckpointNote Checkpointer::note_of(const Parts& parts) const {
   CheckpointNote note = note_;
   note.positions.clear();
   for (size_t port = 0; port < parts.sources.size(); ++port) {
@@ -180,29 +182,52 @@ void Checkpointer::save(const Parts& parts) {
   note.output_format = output_format_;
   if (parts.folder != nullptr) {
     note.covered_files = parts.folder->secure_pending();
+  } else if (output_format_.empty()) {
+    parts.sink.sync();
   } else {
-    const uint64_t length = parts.sink.sync();
-    note.output = output_format_.empty() ? FileMark{} : FileMark::of(spec_.output, length);
+    note.output = FileMark::of(spec_.output, parts.sink.write_out());
   }
   mark_log(parts.reports.rejects(), spec_.rejects, note.rejects);
   mark_log(parts.reports.misses(), spec_.misses, note.misses);
-  if (note_.positions.empty()) {
-    // The first checkpoint must not outlast the names of the files that it counts on.
-    for (const auto& [mark, path] : {std::pair{note.output, spec_.output},
-                                     {note.rejects, spec_.rejects},
-                                     {note.misses, spec_.misses}}) {
-      if (mark.length > 0) {
-        sync_folder_of(path);
-      }
+  return note;
+}
+
+void Checkpointer::begin_save(const Parts& parts) {
+  invariant(parts.engine.can_save() && !is_saving(), "a checkpoint waits for loads and the last");
+  note_ = note_of(parts);
+  store_.begin_save(parts.engine, note_.encode());
+  // They are opened now, as a rotation could give a name to another file.
+  auto files = std::make_unique<std::deque<File>>();
+  for (const auto& [mark, path] : {std::pair{note_.output, spec_.output},
+                                   {note_.rejects, spec_.rejects},
+                                   {note_.misses, spec_.misses}}) {
+    if (mark.length > 0 && !path.empty()) {
+      files->emplace_back(path, O_RDONLY);
     }
   }
+  saving_ =
+      std::async(std::launch::async, [this, &engine = parts.engine, files = std::move(files)] {
+        // A checkpoint must not outlast the rows, or the names, of the files that it counts on.
+        for (File& file : *files) {
+          file.sync();
+          sync_folder_of(std::filesystem::weakly_canonical(file.path()));
+        }
+        store_.finish_save(engine);
+      });
+}
 
-  store_.save(parts.engine, note.encode());
-  note_ = std::move(note);
+bool Checkpointer::has_written() const {
+  return saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+void Checkpointer::end_save(const Parts& parts) {
+  saving_.get();
   if (parts.folder != nullptr) {
-    parts.folder->release_pending();
+    parts.folder->release_pending(note_.covered_files.size());
   }
-  for (size_t port = 0; port < parts.sources.size(); ++port) {
+  // A group keeps its own place, which may be past this one by now.
+  const size_t first = job_.inputs.driving_is_shared(job_.query) ? 1 : 0;
+  for (size_t port = first; port < parts.sources.size(); ++port) {
     if (note_.positions[port]) {
       parts.sources[port]->commit(*note_.positions[port]);
     }

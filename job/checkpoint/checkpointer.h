@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,6 +24,7 @@ class Checkpointer {
   /// Refuses options with which the promise cannot be kept, then takes the folder.
   explicit Checkpointer(BoundJob& job);
 
+  const io::Stores& stores() const { return store_.stores(); }
   bool has_checkpoint() const { return store_.has_checkpoint(); }
   /// Reads the checkpoint into the engine, and checks that the outputs are as it left them.
   KeptLengths restore(const runtime::Engine& engine);
@@ -56,18 +58,31 @@ class Checkpointer {
     /// The sink, if it is a folder.
     io::FolderSink* folder = nullptr;
   };
-  /// Every side must have loaded.
-  void save(const Parts& parts);
+  /// Marks the point of a checkpoint, which another thread then writes. Every side must have
+  /// loaded.
+  void begin_save(const Parts& parts);
+  bool is_saving() const { return saving_.valid(); }
+  /// Whether `end_save` would not have to wait.
+  bool has_written() const;
+  /// Waits until the checkpoint is durable, and tells the output and the sources. Throws what kept
+  /// it from that.
+  void end_save(const Parts& parts);
+  /// Waits for that thread, if there is one, which uses the engine.
+  void abandon_save() { saving_ = {}; }
 
  private:
   /// The output's format and the names of its columns.
   std::string output_shape() const;
 
+  CheckpointNote note_of(const Parts& parts) const;
+
   BoundJob& job_;
   const JobSpec& spec_;
   std::string output_format_;
   CheckpointStore store_;
+  /// Of the last checkpoint, or of the one that is being written.
   CheckpointNote note_;
+  std::future<void> saving_;
 };
 
 /// When a side of a time-bounded two-way join ends, the rows that waited for it are released. So

@@ -41,10 +41,9 @@ void LogFile::flush() {
   write(std::exchange(buffer_, {}));
 }
 
-uint64_t LogFile::sync() {
+void LogFile::sync() {
   flush();
   file_.sync();
-  return length_;
 }
 
 void LogFile::write(std::string_view bytes) {

@@ -16,8 +16,9 @@ class LogFile {
 
   void append(std::string_view line);
   void flush();
-  /// Makes all lines durable, and returns the length of the file.
-  uint64_t sync();
+  /// Makes all lines durable.
+  void sync();
+  uint64_t length() const { return length_; }
 
  private:
   void write(std::string_view bytes);

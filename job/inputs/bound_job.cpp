@@ -1,5 +1,7 @@
 #include "job/inputs/bound_job.h"
 
+#include <algorithm>
+
 #include "connectors/filesystems/local/spill_file.h"
 
 namespace tenon::job {
@@ -12,15 +14,34 @@ BoundJob::BoundJob(const JobSpec& job_spec, Supervisor& job_supervisor,
       query(spec.script.sql, environment(inputs)),
       patience([this] { return supervisor.wants_stop(); }) {
   start_budget();
+  stores_ = io::open_stores({.folder = spec.state_folder, .memory_bytes = store_memory()});
   inputs.check_use(query);
 }
 
 runtime::Options BoundJob::engine_options() const {
-  return {.threads = spec.threads, .budget = budget_, .open_spill_file = io::open_spill_file};
+  return {.threads = spec.threads,
+          .budget = budget_,
+          .open_spill_file = io::open_spill_file,
+          .stream_store = stores_.streams,
+          .table_store = stores_.tables};
+}
+
+io::Stores BoundJob::open_snapshot_stores(const std::string& folder) const {
+  return io::open_stores({.folder = folder.empty() ? spec.state_folder : folder,
+                          .is_lasting = !folder.empty(),
+                          .takes_snapshots = true,
+                          .memory_bytes = store_memory()});
+}
+
+/// A store that only takes checkpoints is never probed, and needs no cache to speak of.
+size_t BoundJob::store_memory() const {
+  constexpr uint64_t kMostBytes = uint64_t{1} << 30;
+  return query.sides_on_disk() == 0 ? 0 : std::min(budget_->limit() / 4, kMostBytes);
 }
 
 void BoundJob::start_budget() {
   budget_ = query.new_budget();
+  store_memory_ = Reservation({budget_, Budget::Use::State, "the store's cache"}, store_memory());
   inputs.set_budget(budget_);
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "connectors/filesystems/local/outlet.h"
+#include "connectors/rocksdb/stores.h"
 #include "driver/query.h"
 #include "job/inputs/inputs.h"
 
@@ -18,8 +19,10 @@ class BoundJob {
   BoundJob(const BoundJob&) = delete;
   BoundJob& operator=(const BoundJob&) = delete;
 
-  /// The threads, and the budget that the readers and writers have too.
+  /// The threads, the stores, and the budget that the readers and writers have too.
   runtime::Options engine_options() const;
+  /// Stores that take snapshots: in a lasting `folder`, or without one in a temporary one.
+  io::Stores open_snapshot_stores(const std::string& folder = {}) const;
   /// Gives all that is opened from now on a new budget, as a new process would have.
   void start_budget();
 
@@ -31,7 +34,11 @@ class BoundJob {
   io::Patience patience;
 
  private:
+  size_t store_memory() const;
+
   std::shared_ptr<Budget> budget_;
+  Reservation store_memory_;
+  io::Stores stores_;
 };
 
 }  // namespace tenon::job

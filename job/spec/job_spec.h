@@ -51,6 +51,8 @@ struct JobSpec {
   /// A folder.
   std::string checkpoint;
   int64_t checkpoint_interval = 10 * runtime::kSecond;
+  /// Where state on disk lies without a checkpoint.
+  std::string state_folder;
 
   bool output_is_stdout() const { return output.empty() || output == "-"; }
   bool output_is_folder() const { return folder.is_wanted(); }

@@ -186,13 +186,17 @@ std::string watermark_text(const bound::Relation& relation) {
 
 std::vector<Fact> stream_facts(const bound::Query& query, const Plan& plan, size_t side) {
   const std::optional<StreamPolicy>& stream = plan.sides[side].stream;
+  std::vector<Fact> facts;
+  if (plan.sides[side].is_on_disk) {
+    facts.push_back({"disk", "holds its rows; memory keeps the keys that are in use"});
+  }
   if (!stream) {
-    return {};
+    return facts;
   }
   const Source& source = source_of(plan, side);
   const bound::Relation& relation = query.relations[source.relation];
   const bound::Snapshot& snapshot = stream->snapshot;
-  std::vector<Fact> facts = {{"state", state_text(relation, source, plan.sides[side])}};
+  facts.insert(facts.begin(), {"state", state_text(relation, source, plan.sides[side])});
   if (stream->gated) {
     facts.push_back({"load", load_text(query, relation, snapshot) +
                                  (source.history_only ? "; live rows are ignored" : "")});

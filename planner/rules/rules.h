@@ -38,6 +38,8 @@ void add_key_checks(const bound::Query& query, Plan& plan);
 /// Where misses are diagnosed, gives each filtered side a shadow, which tells a key that was
 /// filtered from one that never was.
 void add_shadows(const bound::Query& query, Plan& plan);
+/// Puts on disk each side that asks for it and has keys, by which its rows could be fetched.
+void place_state(const bound::Query& query, Plan& plan);
 
 struct Rule {
   std::string_view name;
@@ -59,6 +61,7 @@ inline constexpr std::array kRules{
     Rule{"derive_shapes", derive_shapes},
     Rule{"add_key_checks", add_key_checks},
     Rule{"add_shadows", add_shadows},
+    Rule{"place_state", place_state},
 };
 
 /// Applies the rule and verifies the plan. The error of a broken plan names the rule.

@@ -169,7 +169,10 @@ struct SideCode {
   std::string alias;
   PipelineCode pipeline;
   RowLayout layout;
+  /// What each field holds. Stored rows are used as they are only while these stay the same.
+  std::vector<std::string> field_names;
   Keeps keeps = Keeps::All;
+  bool is_on_disk = false;
   /// From a table, it writes the rows to keep. From a stream, it writes one row for each change,
   /// with kPassed and kNullKey.
   Kernel pack = nullptr;
@@ -210,7 +213,9 @@ struct SideCode {
   std::vector<size_t> column_fields;
   /// The columns that its filters and keys read.
   std::vector<size_t> deciding_columns;
-  /// What a retraction must equal: the primary key, or else the columns. Null if the key will do.
+  /// What a retraction must equal: the primary key, or else the columns. Nothing if the key will
+  /// do.
+  std::optional<std::vector<size_t>> identity_fields;
   KeyKernels identity;
   bool has_primary_key = false;
 

@@ -65,6 +65,9 @@ struct RowLayout {
   bool is_valid(const char* row, const RowField& field) const {
     return ((row[flags + (field.valid_bit / 8)] >> (field.valid_bit % 8)) & 1) != 0;
   }
+  void set_valid(char* row, const RowField& field) const {
+    reinterpret_cast<uint8_t*>(row)[flags + (field.valid_bit / 8)] |= 1 << (field.valid_bit % 8);
+  }
   /// Nothing for NULL. A string is borrowed.
   std::optional<Datum> datum_of(const char* row, size_t field) const;
   Value value_of(const char* row, size_t field) const;

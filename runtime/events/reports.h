@@ -10,6 +10,7 @@
 #include "common/parallel.h"
 #include "common/thresholds.h"
 #include "runtime/events/source.h"
+#include "runtime/events/store.h"
 #include "runtime/events/wall_clock.h"
 
 namespace tenon::runtime {
@@ -74,6 +75,12 @@ struct Options {
   std::function<void(const Miss&)> on_miss;
   /// If set, a sort or a grouping that outgrows the budget goes on in such files.
   std::function<std::unique_ptr<SpillFile>()> open_spill_file;
+  /// For the sides that streams feed, and for tables, which no checkpoint holds. Without them, no
+  /// side can be on disk.
+  std::shared_ptr<Store> stream_store;
+  std::shared_ptr<Store> table_store;
+  /// How many sides share the memory for caches. A Session sets it.
+  size_t sides_on_disk = 1;
   /// Times each join.
   bool profile = false;
   /// Asked between frames, from any thread. When it says true, the call throws Cancelled.

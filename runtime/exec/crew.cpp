@@ -82,7 +82,7 @@ void Crew::finish_rows() {
 
 size_t Crew::lanes_for_rest() const {
   const auto has_limit = [](const Pipeline& pipeline) { return pipeline.code.limits > 0; };
-  if (threads_ == 1 || !rest_.skipped.empty() ||
+  if (threads_ == 1 || !rest_.skipped.empty() || route_.probes_disk() ||
       std::ranges::any_of(route_.pipelines(), has_limit)) {
     return 1;
   }

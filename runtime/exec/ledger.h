@@ -16,8 +16,9 @@ struct Ledger {
   MissList misses;
   /// See ProbeCode::marks_source_row. By row of the window.
   std::bitset<kFrame> marked_source_rows;
-  /// The flags of the stored rows that this window was the first to mark, for an undo.
-  Counted<uint8_t*> marked_flags{Account::current()};
+  /// The stored rows that this window was the first to mark, for an undo. They are of one side.
+  Counted<uint32_t> marked_rows{Account::current()};
+  size_t marked_side = 0;
 };
 
 }  // namespace tenon::runtime

@@ -1,12 +1,12 @@
 #include "runtime/exec/loader.h"
 
 #include <algorithm>
-#include <deque>
 
 #include <poll.h>
 
 #include "runtime/exec/cancellation.h"
 #include "runtime/exec/crew.h"
+#include "runtime/exec/disk_table_sink.h"
 #include "runtime/exec/stopwatch.h"
 #include "runtime/exec/table_sink.h"
 
@@ -36,7 +36,9 @@ class Loader {
     std::vector<Pipeline> pipelines;
     pipelines.reserve(sides.size());
     for (const auto& code : sides) {
-      pipelines.push_back(sinks_.emplace_back(code, state, options).pipeline());
+      sinks_.push_back(code->is_on_disk ? make_disk_table_sink(code, state, options)
+                                        : std::make_unique<TableSink>(code, state, options));
+      pipelines.push_back(sinks_.back()->pipeline());
     }
     route_.emplace(std::move(pipelines), probed, options);
   }
@@ -50,19 +52,19 @@ class Loader {
       take(event, rows_read_ == 0 ? source.progress() : std::nullopt);
     }
     route_.reset();
-    for (TableSink& sink : sinks_) {
-      TableCounters& counters = sink.table()->counters;
+    for (const auto& sink : sinks_) {
+      TableCounters& counters = sink->table()->counters;
       counters.rows_read = rows_read_;
       counters.build_nanos = nanos_ / sinks_.size();
       const Stopwatch stopwatch(options_.profile, counters.build_nanos);
-      sink.finish();
-      loaded_.tables.push_back(sink.table());
+      sink->finish();
+      loaded_.tables.push_back(sink->table());
     }
     return std::move(loaded_);
   }
 
  private:
-  bool wants_rows() const { return std::ranges::any_of(sinks_, &TableSink::wants_rows); }
+  bool wants_rows() const { return std::ranges::any_of(sinks_, &LoadingSink::wants_rows); }
 
   /// `share` is that of the whole table, if this is its first batch.
   void take(const Event& event, std::optional<double> share) {
@@ -78,8 +80,8 @@ class Loader {
       constexpr double kLeastShare = 1e-6;
       const double expected =
           static_cast<double>(event.batch.rows) / std::clamp(share.value_or(1), kLeastShare, 1.0);
-      for (TableSink& sink : sinks_) {
-        sink.expect(static_cast<size_t>(expected));
+      for (const auto& sink : sinks_) {
+        sink->expect(static_cast<size_t>(expected));
       }
       take_rows(faults);
       rows_read_ += event.batch.rows;
@@ -117,7 +119,7 @@ class Loader {
   const RowRules& rules_;
   const Options& options_;
   Account work_;
-  std::deque<TableSink> sinks_;
+  std::vector<std::unique_ptr<LoadingSink>> sinks_;
   std::optional<Route> route_;
   LoadedTables loaded_;
   uint64_t rows_read_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -25,6 +26,16 @@ class Route {
 
   const std::vector<Pipeline>& pipelines() const { return pipelines_; }
   const Options& options() const { return options_; }
+  /// Probes change such a side, so only one may run at a time.
+  bool probes_disk() const {
+    const auto is_on_disk = [&](const StepCode& step) {
+      return step.kind == StepCode::Kind::Probe &&
+             tables_.tables[step.probe.side]->pager() != nullptr;
+    };
+    return std::ranges::any_of(pipelines_, [&](const Pipeline& pipeline) {
+      return std::ranges::any_of(pipeline.code.steps, is_on_disk);
+    });
+  }
 
   std::unique_ptr<Pump> take_pump() const {
     for (std::atomic<Pump*>& spare : spares_) {

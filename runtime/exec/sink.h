@@ -58,10 +58,6 @@ class Sink {
   virtual bool prepare_lanes(size_t /*rows*/) { return false; }
   /// The source has ended.
   virtual void finish() {}
-
-  /// For a sink whose state could not be built again from its source.
-  virtual void save(CheckpointWriter& /*writer*/) const {}
-  virtual void restore(CheckpointReader& /*reader*/) {}
 };
 
 struct Pipeline {

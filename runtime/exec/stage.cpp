@@ -10,6 +10,7 @@
 #include "runtime/exec/selection.h"
 #include "runtime/exec/sieve.h"
 #include "runtime/exec/stopwatch.h"
+#include "runtime/table/changing_table.h"
 
 namespace tenon::runtime {
 namespace {
@@ -34,6 +35,7 @@ Stage::Stage(const StepCode& code, StageContext& context) : code_(code), context
   } else if (code.kind == StepCode::Kind::Probe) {
     scratch_ = std::make_unique<ProbeScratch>();
     const Table& table = *context.tables.tables[code.probe.side];
+    pager_ = table.pager();
     const bool is_asof = table.access().spread == Spread::Versions;
     keys_ = Buffer((code.probe.keys.size() + (is_asof ? 1 : 0)) * sizeof(ValueArray));
     if (is_asof) {
@@ -164,8 +166,46 @@ void Stage::run_probe() {
   }
 }
 
+Pager* Stage::shadow_pager() const {
+  const auto& diagnosis = code_.probe.diagnosis;
+  return diagnosis && diagnosis->find_filtered != nullptr
+             ? context_.tables.tables[diagnosis->shadow]->pager()
+             : nullptr;
+}
+
+bool Stage::fetch_missed_keys() {
+  const uint32_t done = call_->position;
+  pager_->note_used({scratch_->heads, done});
+  if (count_hits(scratch_->heads, done) == done) {
+    return false;
+  }
+  const std::span missed(
+      call_->parents, list_by_head(scratch_->heads, done, false, call_->parents, call_->matches));
+  Pager::Fetched fetched = pager_->fetch(call_->values, missed);
+  if (Pager* const shadow = shadow_pager()) {
+    fetched.ready = shadow->fetch(call_->values, missed.first(fetched.ready)).ready;
+  }
+  if (fetched.ready == missed.size() && !fetched.has_new_rows) {
+    return false;
+  }
+  // The tuples whose keys had no room wait for the next turn, as after a pause.
+  const uint32_t count = fetched.ready < missed.size() ? missed[fetched.ready] : call_->count;
+  call_.forget_strings();
+  call_.begin(context_.inputs, *input_).count = count;
+  return true;
+}
+
 void Stage::find() {
-  stop_ = call_.stop_for(code_.probe.find(&*call_), *input_);
+  // Later steps are done with every row that this one gave, but an undo needs those it marked.
+  if (pager_ != nullptr && context_.ledger.marked_rows.empty()) {
+    pager_->trim();
+    if (Pager* const shadow = shadow_pager()) {
+      shadow->trim();
+    }
+  }
+  do {
+    stop_ = call_.stop_for(code_.probe.find(&*call_), *input_);
+  } while (pager_ != nullptr && fetch_missed_keys());
   if (code_.probe.emit != nullptr) {
     call_->count = std::exchange(call_->position, 0);
     // Messages read the keys.
@@ -226,15 +266,16 @@ bool Stage::stop_at_miss(uint32_t first) {
 void Stage::mark_matches() {
   const ProbeCode& probe = code_.probe;
   Ledger& ledger = context_.ledger;
-  const RowStore& rows = context_.tables.tables[probe.side]->rows();
+  auto& table = static_cast<ChangingTable&>(*context_.tables.tables[probe.side]);
+  ledger.marked_side = probe.side;
   for (uint32_t tuple = 0; tuple < output_.count; ++tuple) {
     if (probe.marks_source_row) {
       ledger.marked_source_rows.set(output_.ids[0][tuple]);
     }
-    uint8_t& flags = rows.flags(output_.ids[probe.side + 1][tuple]);
-    if (probe.marks_stored_row && (flags & kMarked) == 0) {
-      ledger.marked_flags.push_back(&flags);
-      flags |= kMarked;
+    const uint32_t row = output_.ids[probe.side + 1][tuple];
+    if (probe.marks_stored_row && (table.rows().flags(row) & kMarked) == 0) {
+      ledger.marked_rows.push_back(row);
+      table.mark(row);
     }
   }
 }

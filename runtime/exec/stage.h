@@ -54,6 +54,9 @@ class Stage {
   void run_unnest();
   void run_probe();
   void find();
+  /// For a side on disk. Says whether `find` must run again, and if so sets the call up for that.
+  bool fetch_missed_keys();
+  Pager* shadow_pager() const;
   void keep_single_matches();
   /// Returns whether it has more to give.
   bool emit();
@@ -80,6 +83,8 @@ class Stage {
   /// Parents, matches, and then one list for each of StepCode::carried.
   std::vector<Buffer> lists_;
   std::unique_ptr<ProbeScratch> scratch_;
+  /// Null unless it probes a side on disk.
+  Pager* pager_ = nullptr;
   std::vector<VersionCursor> cursors_;
   std::optional<VersionMerge> merge_;
   Buffer keys_;

@@ -81,9 +81,7 @@ class TableLane final : public SinkLane {
 
 TableSink::TableSink(const std::shared_ptr<const SideCode>& code, const Account& account,
                      const Options& options)
-    : table_(std::make_shared<FrozenTable>(code, account)),
-      options_(options),
-      limits_(limits_for(code->pipeline)) {}
+    : LoadingSink(*code), table_(std::make_shared<FrozenTable>(code, account)), options_(options) {}
 
 void TableSink::expect(size_t rows) {
   RowStore& store = table_->rows_to_fill();

@@ -141,7 +141,7 @@ void Window::commit(Piece& piece) {
   for (size_t side = 0; side < ledger_.counters.size(); ++side) {
     piece.counters[side].add(ledger_.counters[side]);
   }
-  ledger_.marked_flags.clear();
+  ledger_.marked_rows.clear();
   state_ = State::Closed;
 }
 
@@ -155,10 +155,10 @@ void Window::undo() {
       *branch.limits = branch.limits_at_open;
     }
   }
-  for (size_t index = 0; index < ledger_.marked_flags.size() && !has_released; ++index) {
-    *ledger_.marked_flags[index] &= ~kMarked;
+  for (size_t index = 0; index < ledger_.marked_rows.size() && !has_released; ++index) {
+    tables_.tables[ledger_.marked_side]->rows().flags(ledger_.marked_rows[index]) &= ~kMarked;
   }
-  ledger_.marked_flags.clear();
+  ledger_.marked_rows.clear();
   ledger_.misses.clear();
   state_ = State::Closed;
 }

@@ -32,6 +32,9 @@ Expiry::Expiry(KeyedTable& table, const ExpirySpec& spec, const PortSpec& own_po
 }
 
 void Expiry::make_room(size_t rows) {
+  if (cache() != nullptr && deadlines_.size() > (2 * table_.rows().size()) + kFrame) {
+    forget_evicted_rows();
+  }
   reserve_more(deadlines_, rows);
   if (keeps_unmarked_) {
     unreachable_.room_to_add(rows);
@@ -51,12 +54,38 @@ void Expiry::store(const PackedRow& change, bool marked) {
     }
     return;
   }
-  const auto time = load<int64_t>(change.bytes + time_.offset);
-  deadlines_.emplace_back(saturated(Int128{time} + reach_), row);
-  std::ranges::push_heap(deadlines_, std::greater());
+  watch(row);
   if (marked) {
     table_.mark(row);
   }
+}
+
+int64_t Expiry::deadline_of(uint32_t row) const {
+  return saturated(Int128{load<int64_t>(table_.rows().at(row) + time_.offset)} + reach_);
+}
+
+void Expiry::watch(uint32_t row) {
+  deadlines_.emplace_back(deadline_of(row), row);
+  std::ranges::push_heap(deadlines_, std::greater());
+}
+
+bool Expiry::is_current(const Deadline& deadline) const {
+  const auto [time, row] = deadline;
+  return (table_.rows().flags(row) & kChained) != 0 && deadline_of(row) == time;
+}
+
+void Expiry::forget_evicted_rows() {
+  std::erase_if(deadlines_, [&](const Deadline& deadline) { return !is_current(deadline); });
+  // In ascending order they are a heap.
+  std::ranges::sort(deadlines_);
+  deadlines_.erase(std::ranges::unique(deadlines_).begin(), deadlines_.end());
+}
+
+bool Expiry::is_due_on_disk(const PortState& prober) const {
+  const std::optional<int64_t> time = cache() != nullptr ? cache()->earliest_due() : std::nullopt;
+  const int64_t deadline = saturated(Int128{time.value_or(0)} + reach_);
+  return time && (prober.ended || deadline < prober.watermark) &&
+         (deadlines_.empty() || deadline < deadlines_.front().first);
 }
 
 bool Expiry::has_expired_row(const PortState& prober) const {
@@ -64,20 +93,29 @@ bool Expiry::has_expired_row(const PortState& prober) const {
 }
 
 bool Expiry::is_due(const PortState& prober) const {
-  return !unreachable_rows_.empty() || has_expired_row(prober);
+  return !unreachable_rows_.empty() || has_expired_row(prober) || is_due_on_disk(prober);
 }
 
 Batch Expiry::take(const PortState& prober, size_t most_rows, size_t most_bytes) {
   if (!unreachable_rows_.empty()) {
     return take_unreachable(most_rows, most_bytes);
   }
+  if (is_due_on_disk(prober)) {
+    const int64_t last_due = saturated(Int128{prober.watermark} - reach_ - 1);
+    cache()->fetch_due(prober.ended ? INT64_MAX : std::max(last_due, *cache()->earliest_due()));
+  }
   const RowStore& rows = table_.rows();
   std::vector<uint32_t> unmarked;
-  for (size_t bytes = 0;
-       unmarked.size() < most_rows && bytes < most_bytes && has_expired_row(prober);) {
+  for (size_t bytes = 0; unmarked.size() < most_rows && bytes < most_bytes &&
+                         has_expired_row(prober) && !is_due_on_disk(prober);) {
     std::ranges::pop_heap(deadlines_, std::greater());
-    const uint32_t row = deadlines_.back().second;
+    const Deadline deadline = deadlines_.back();
+    const uint32_t row = deadline.second;
     deadlines_.pop_back();
+    // A row that was evicted and fetched again may be there twice.
+    if (!is_current(deadline) || (!unmarked.empty() && unmarked.back() == row)) {
+      continue;
+    }
     if (keeps_unmarked_ && (rows.flags(row) & kMarked) == 0) {
       unmarked.push_back(row);
       bytes += bytes_of(rows, row);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/counted.h"
+#include "runtime/state/key_cache.h"
 #include "runtime/stream/port_state.h"
 #include "runtime/table/keyed_table.h"
 
@@ -14,10 +15,13 @@ class Expiry {
  public:
   Expiry(KeyedTable& table, const ExpirySpec& spec, const PortSpec& own_port);
 
+  const RowField& time() const { return time_; }
   /// Reserves for this many calls of `store`, but for their strings.
   void make_room(size_t rows);
   size_t loose_bytes() const { return unreachable_.loose_bytes(); }
   void store(const PackedRow& change, bool marked);
+  /// For a row that came into the table from a store.
+  void watch(uint32_t row);
 
   /// Whether `take` has work, given how far the probing stream is.
   bool is_due(const PortState& prober) const;
@@ -28,6 +32,13 @@ class Expiry {
   /// The latest time that a row can meet, and the row.
   using Deadline = std::pair<int64_t, uint32_t>;
 
+  KeyCache* cache() const { return static_cast<KeyCache*>(table_.pager()); }
+  int64_t deadline_of(uint32_t row) const;
+  /// Whether its row is still in the table, which a row on disk may have left.
+  bool is_current(const Deadline& deadline) const;
+  void forget_evicted_rows();
+  /// Whether a row on disk may be due, and before all those in the table.
+  bool is_due_on_disk(const PortState& prober) const;
   bool has_expired_row(const PortState& prober) const;
   Batch take_unreachable(size_t most_rows, size_t most_bytes);
 

@@ -10,6 +10,9 @@ namespace {
 /// What a row of a block is. The first four are changes that wait for the watermark, as Ops.
 enum class RowKind : uint8_t { Stored = 4, Marked = 5, HalfUpdate = 6, Unstored = 7, Deleted = 8 };
 
+/// In place of the count of stored rows, it says that a StoredSide follows.
+constexpr uint64_t kInStore = UINT64_MAX;
+
 /// A block is cut at kFrame rows, or once its strings pass this.
 constexpr size_t kBlockBytes = size_t{4} << 20;
 
@@ -164,12 +167,47 @@ void restore_block(StreamSide& side, const Block& block, Packer& packer) {
       }
     }
     side.make_room(growth);
-    size_t row = begin;
-    for (const PackedRow& change : packer.changes_for(side.table())) {
-      restore_row(side, change, block.kinds[row], block.times[row]);
-      ++row;
+    const std::span<const PackedRow> changes = packer.changes_for(side.table());
+    for (size_t index = 0, ready = 0; index < changes.size(); ++index) {
+      if (index == ready) {
+        ready += side.prepare_for(changes.subspan(index));
+      }
+      restore_row(side, changes[index], block.kinds[begin + index], block.times[begin + index]);
     }
   }
+}
+
+/// Entries that do not suit the side are added to it as blocks are, and make way for its own.
+void restore_from_store(const StoredSide& stored, Store& store, StreamSide* side,
+                        const Schema& schema, const std::vector<size_t>& columns) {
+  if (side != nullptr && stored.suits(*side)) {
+    stored.resume(store, *side);
+    return;
+  }
+  if (side != nullptr) {
+    const auto packer = std::make_unique<Packer>(side->table().code());
+    int64_t touched = 0;
+    stored.read_rows(store, schema, columns, [&](Batch batch, std::span<const RowFacts> rows) {
+      Block block{.batch = std::move(batch)};
+      for (const RowFacts& row : rows) {
+        touched = row.touched.value_or(touched);
+        block.kinds.push_back(row.is_marked ? RowKind::Marked : RowKind::Stored);
+        block.times.push_back(touched);
+      }
+      restore_block(*side, block, *packer);
+    });
+  }
+  erase_space(store, stored.space);
+}
+
+void save_stored_rows(CheckpointWriter& writer, const ChangingTable& table, size_t columns) {
+  writer.number<uint64_t>(table.rows().size());
+  BlockWriter stored(writer, table.rows(), table.code(), columns);
+  table.visit_rows([&](uint32_t row, int64_t touched) {
+    stored.add(row, (table.rows().flags(row) & kMarked) != 0 ? RowKind::Marked : RowKind::Stored,
+               touched);
+  });
+  stored.flush();
 }
 
 std::vector<size_t> read_column_list(CheckpointReader& reader, const Schema& schema) {
@@ -186,7 +224,7 @@ std::vector<size_t> read_column_list(CheckpointReader& reader, const Schema& sch
 
 }  // namespace
 
-void save_side(CheckpointWriter& writer, const StreamSide& side) {
+void save_side(CheckpointWriter& writer, const StreamSide& side, std::optional<uint64_t> snapshot) {
   const Schema& columns = side.port().port.columns;
   const ChangingTable& table = side.table();
   const SideCode& code = table.code();
@@ -194,14 +232,12 @@ void save_side(CheckpointWriter& writer, const StreamSide& side) {
   for (const size_t column : code.pipeline.columns) {
     writer.number<uint32_t>(column);
   }
-  writer.number<uint64_t>(table.rows().size());
-
-  BlockWriter stored(writer, table.rows(), code, columns.size());
-  table.visit_rows([&](uint32_t row, int64_t touched) {
-    stored.add(row, (table.rows().flags(row) & kMarked) != 0 ? RowKind::Marked : RowKind::Stored,
-               touched);
-  });
-  stored.flush();
+  if (snapshot) {
+    writer.number(kInStore);
+    StoredSide::of(side, *snapshot).write(writer);
+  } else {
+    save_stored_rows(writer, table, columns.size());
+  }
 
   BlockWriter held(writer, side.held_rows(), code, columns.size());
   for (const StreamSide::Held& change : side.waiting()) {
@@ -228,17 +264,20 @@ void save_side(CheckpointWriter& writer, const StreamSide& side) {
   writer.number(table.counters.unavailable_values);
 }
 
-void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& columns) {
+void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& columns,
+                  SnapshotReader& snapshot) {
   const std::vector<size_t> saved = read_column_list(reader, columns);
   const auto stored_rows = reader.number<uint64_t>();
   if (side != nullptr && !std::ranges::includes(saved, side->table().code().pipeline.columns)) {
     throw damaged_checkpoint("a side lacks a column that the query reads");
   }
-  std::unique_ptr<Packer> packer;
-  if (side != nullptr) {
+  if (stored_rows == kInStore) {
+    const StoredSide stored = StoredSide::read(reader, saved.size());
+    restore_from_store(stored, snapshot.open(stored.snapshot), side, columns, saved);
+  } else if (side != nullptr && side->cache() == nullptr) {
     side->table().expect(std::min<uint64_t>(stored_rows, kSlotTaken));
-    packer = std::make_unique<Packer>(side->table().code());
   }
+  const auto packer = side != nullptr ? std::make_unique<Packer>(side->table().code()) : nullptr;
   while (const std::optional<Block> block = read_block(reader, columns, saved)) {
     if (side != nullptr) {
       restore_block(*side, *block, *packer);

@@ -6,7 +6,6 @@
 #include "runtime/events/ops.h"
 #include "runtime/stream/change_lane.h"
 #include "runtime/stream/port_state.h"
-#include "runtime/stream/side_state.h"
 
 namespace tenon::runtime {
 
@@ -35,6 +34,23 @@ StreamSide::StreamSide(const StreamSpec& spec, const PortSpec& port,
   }
 }
 
+void StreamSide::use_store(const std::shared_ptr<Keeper>& keeper, const Options& options) {
+  const SideCode& code = table_->code();
+  JournalSpec spec{.is_on_disk = code.is_on_disk,
+                   .has_ttl = spec_.ttl.has_value(),
+                   .make_room = [this](size_t rows, size_t string_bytes) {
+                     make_room_for_stored(rows, string_bytes);
+                   }};
+  if (expiry_) {
+    spec.on_install = [this](uint32_t row) { expiry_->watch(row); };
+  }
+  if (code.is_on_disk && (expiry_ || spec_.pruned)) {
+    spec.due_time = expiry_ ? &expiry_->time() : &code.layout.fields[code.order->time_field];
+  }
+  keeper_ = keeper.get();
+  journal_ = &attach_store(*table_, keeper, std::move(spec), options);
+}
+
 std::unique_ptr<SinkLane> StreamSide::new_lane() {
   return std::make_unique<ChangeLane>(*this);
 }
@@ -46,14 +62,6 @@ void StreamSide::finish() {
   catch_up(INT64_MAX);
 }
 
-void StreamSide::save(CheckpointWriter& writer) const {
-  save_side(writer, *this);
-}
-
-void StreamSide::restore(CheckpointReader& reader) {
-  restore_side(reader, this, port_.port.columns);
-}
-
 void StreamSide::expect_rows(bool is_listening, int64_t watermark) {
   is_listening_ = is_listening;
   watermark_ = watermark;
@@ -61,7 +69,9 @@ void StreamSide::expect_rows(bool is_listening, int64_t watermark) {
 
 size_t StreamSide::loose_bytes() const {
   return table_->loose_bytes() + held_rows_.loose_bytes() + (expiry_ ? expiry_->loose_bytes() : 0) +
-         (spares_ ? spares_->loose_bytes() : 0);
+         (spares_ ? spares_->loose_bytes() : 0) +
+         (journal_ != nullptr ? journal_->loose_bytes() : 0) +
+         (cache() != nullptr ? cache()->loose_bytes() : 0);
 }
 
 size_t StreamSide::held_bytes() const {
@@ -69,7 +79,11 @@ size_t StreamSide::held_bytes() const {
 }
 
 StoredRow StreamSide::find_row(const char* packed, bool may_be_deleted) const {
-  StoredRow found{&table_->rows(), keyed_->find_same(table_->prepare(packed))};
+  const PackedRow change = table_->prepare(packed);
+  if (cache() != nullptr) {
+    cache()->fetch_for({&change, 1});
+  }
+  StoredRow found{&table_->rows(), keyed_->find_same(change)};
   if (!found && spares_) {
     found = spares_->find(packed, SpareRows::Kind::Unstored);
   }
@@ -111,9 +125,16 @@ void StreamSide::make_room(Growth growth) {
   }
 }
 
+void StreamSide::make_room_for_stored(size_t rows, size_t string_bytes) {
+  table_->make_room(rows);
+  if (expiry_) {
+    expiry_->make_room(rows);
+  }
+  const size_t needed = loose_bytes() + string_bytes + table_->loose_bytes_to_add(rows);
+  loose_.resize(std::max(loose_.bytes(), needed));
+}
+
 void StreamSide::reserve(Growth growth) {
-  // A row may begin a key, with its list of versions, or enter a tree of times or ranges.
-  constexpr size_t kMostLooseBytesOfRow = 128;
   const size_t rows = growth.rows + waiting_.size();
   table_->make_room(rows);
   // Without deferring, only half an update waits.
@@ -130,27 +151,42 @@ void StreamSide::reserve(Growth growth) {
     growth.string_bytes +=
         growth.spare_bytes + spares_->loose_bytes(growth.changes + 1) - spares_->loose_bytes();
   }
-  const bool has_trees =
-      versioned_ != nullptr || expiry_ || table_->access().spread == Spread::LiveRanges;
-  loose_.resize(loose_bytes() + growth.string_bytes + table_->rows().loose_bytes_to_add(rows) +
-                held_rows_.loose_bytes_to_add(held) +
-                (has_trees ? growth.rows * kMostLooseBytesOfRow : 0));
+  loose_.resize(loose_bytes() + growth.string_bytes + table_->loose_bytes_to_add(growth.rows) +
+                table_->rows().loose_bytes_to_add(waiting_.size()) +
+                held_rows_.loose_bytes_to_add(held));
+}
+
+size_t StreamSide::prepare_for(std::span<const PackedRow> changes) {
+  if (cache() != nullptr) {
+    cache()->trim();
+    return cache()->fetch_for(changes, spec_.defers_changes);
+  }
+  if (journal_ != nullptr) {
+    keeper_->relieve(*journal_);
+  }
+  return changes.size();
 }
 
 void StreamSide::apply(const Event& event, size_t begin, std::span<const PackedRow> changes,
                        const std::bitset<kFrame>& marked) {
-  for (size_t index = 0; index < changes.size(); ++index) {
-    const size_t row = begin + index;
-    if (expiry_) {
-      expiry_->store(changes[index], marked[index]);
-    } else if (spec_.defers_changes) {
-      take(changes[index], op_at(event, row),
-           event.batch.columns[*port_.time_column].at<int64_t>(row));
-      watermark_ = watermark_after(port_, event, row, watermark_);
-      catch_up(watermark_);
-    } else {
-      take(changes[index], op_at(event, row), 0);
+  for (size_t index = 0, ready = 0; index < changes.size(); ++index) {
+    if (index == ready) {
+      ready += prepare_for(changes.subspan(index));
     }
+    apply_row(event, begin + index, changes[index], marked[index]);
+  }
+}
+
+void StreamSide::apply_row(const Event& event, size_t row, const PackedRow& change,
+                           bool is_marked) {
+  if (expiry_) {
+    expiry_->store(change, is_marked);
+  } else if (spec_.defers_changes) {
+    take(change, op_at(event, row), event.batch.columns[*port_.time_column].at<int64_t>(row));
+    watermark_ = watermark_after(port_, event, row, watermark_);
+    catch_up(watermark_);
+  } else {
+    take(change, op_at(event, row), 0);
   }
 }
 
@@ -192,6 +228,9 @@ void StreamSide::catch_up(int64_t time) {
                           [](const Held& left, const Held& right) { return left > right; });
     const Held held = waiting_.back();
     waiting_.pop_back();
+    if (cache() != nullptr) {
+      cache()->trim();
+    }
     apply_now(held);
   }
 }
@@ -203,8 +242,28 @@ void StreamSide::truncate() {
   for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
     keyed_->remove(*row);
   }
+  if (cache() != nullptr) {
+    cache()->erase_all();
+  }
   if (spares_) {
     spares_ = std::make_unique<SpareRows>(*table_);
+  }
+}
+
+void StreamSide::evict_untouched_since(int64_t time) {
+  keyed_->evict_untouched_since(time);
+  while (cache() != nullptr && cache()->earliest_due().value_or(INT64_MAX) <= time) {
+    for (const uint32_t head : cache()->fetch_due(time)) {
+      keyed_->evict_if_untouched(head, time);
+    }
+  }
+}
+
+void StreamSide::prune_on_disk() {
+  // A key is pruned as it is fetched.
+  const int64_t ahead = versioned_->first_time_ahead();
+  while (cache()->earliest_due().value_or(INT64_MAX) < ahead) {
+    cache()->fetch_due(ahead - 1);
   }
 }
 
@@ -237,7 +296,11 @@ void StreamSide::apply_now(const PackedRow& change, Op op) {
 }
 
 void StreamSide::apply_now(const Held& held) {
-  apply_now(table_->prepare(held_rows_.at(held.row)), held.op);
+  const PackedRow change = table_->prepare(held_rows_.at(held.row));
+  if (cache() != nullptr) {
+    cache()->fetch_for({&change, 1});
+  }
+  apply_now(change, held.op);
   held_rows_.remove(held.row);
 }
 

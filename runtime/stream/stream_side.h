@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/exec/sink.h"
+#include "runtime/state/key_cache.h"
 #include "runtime/stream/expiry.h"
 #include "runtime/stream/spare_rows.h"
 #include "runtime/stream/spec.h"
@@ -44,6 +45,9 @@ class StreamSide final : public Sink {
 
   StreamSide(const StreamSpec& spec, const PortSpec& port, std::shared_ptr<ChangingTable> table);
 
+  /// Comes before the first row. A side in memory then keeps a journal for checkpoints.
+  void use_store(const std::shared_ptr<Keeper>& keeper, const Options& options);
+
   const StreamSpec& spec() const { return spec_; }
   const PortSpec& port() const { return port_; }
   Pipeline pipeline() { return {table_->code().pipeline, *this}; }
@@ -51,6 +55,9 @@ class StreamSide final : public Sink {
   /// One of the two is null.
   KeyedTable* keyed() const { return keyed_; }
   VersionedTable* versioned() const { return versioned_; }
+  /// Null without a store, and the second unless the side is on disk.
+  Journal* journal() const { return journal_; }
+  KeyCache* cache() const { return static_cast<KeyCache*>(table_->pager()); }
   /// Null unless its rows expire.
   Expiry* expiry() { return expiry_ ? &*expiry_ : nullptr; }
   /// Null unless it keeps them. They are given up when the budget is short.
@@ -65,8 +72,6 @@ class StreamSide final : public Sink {
   bool wants_rows() const override { return is_listening_; }
   /// Applies everything, half an update too.
   void finish() override;
-  void save(CheckpointWriter& writer) const override;
-  void restore(CheckpointReader& reader) override;
 
   /// Comes before the rows of each turn, with the watermark of their stream.
   void expect_rows(bool is_listening, int64_t watermark);
@@ -79,6 +84,12 @@ class StreamSide final : public Sink {
   /// Applies the waiting changes up to `time`.
   void catch_up(int64_t time);
   void truncate();
+  /// Removes each key that was last touched at `time` or before.
+  void evict_untouched_since(int64_t time);
+  /// Drops the versions on disk that are past the horizon.
+  void prune_on_disk();
+  /// Readies the table for some changes, from the first on, and says for how many.
+  size_t prepare_for(std::span<const PackedRow> changes);
 
   const RowStore& held_rows() const { return held_rows_; }
   /// The changes that wait for the watermark, in the order in which they will be applied.
@@ -91,11 +102,14 @@ class StreamSide final : public Sink {
  private:
   size_t loose_bytes() const;
   void reserve(Growth growth);
+  /// For rows from the store, which may come while changes are on their way.
+  void make_room_for_stored(size_t rows, size_t string_bytes);
   void drop_spares();
   /// Drops those of every side, and says whether there were any.
   bool give_up_spares();
   /// Comes before the change is applied.
   void keep_spares(const PackedRow& change, Op op);
+  void apply_row(const Event& event, size_t row, const PackedRow& change, bool is_marked);
   /// Takes a change that happened at `time`.
   void take(const PackedRow& change, Op op, int64_t time);
   void apply_now(const PackedRow& change, Op op);
@@ -107,6 +121,8 @@ class StreamSide final : public Sink {
   std::shared_ptr<ChangingTable> table_;
   KeyedTable* keyed_;
   VersionedTable* versioned_;
+  Keeper* keeper_ = nullptr;
+  Journal* journal_ = nullptr;
   std::optional<Expiry> expiry_;
   std::unique_ptr<SpareRows> spares_;
   std::deque<StreamSide>* siblings_ = nullptr;

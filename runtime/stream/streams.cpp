@@ -27,13 +27,19 @@ int64_t later_by(int64_t time, int64_t duration) {
 
 }  // namespace
 
-Streams::Streams(const EngineSpec& spec, const TableSet& tables)
+Streams::Streams(const EngineSpec& spec, const TableSet& tables, const Options& options)
     : ports(spec.ports.size()), spec_(spec), swept_at_(spec.streams.size(), INT64_MIN) {
+  if (options.stream_store) {
+    keeper = std::make_shared<Keeper>(options.stream_store, options);
+  }
   std::vector<Gate::Side> gate_sides;
   for (const StreamSpec& stream : spec.streams) {
     sides.emplace_back(stream, spec.ports[stream.port],
                        std::static_pointer_cast<ChangingTable>(tables.tables[stream.side]));
     sides.back().share_budget_with(sides);
+    if (sides.back().table().code().is_on_disk || (keeper && keeper->store().takes_snapshots())) {
+      sides.back().use_store(keeper, options);
+    }
     gate_sides.push_back(gate_side_of(stream, spec.ports[stream.port].port));
     uses_clock_ |= stream.ttl || stream.load_idle_timeout || stream.wait_on_miss ||
                    (stream.awaited && spec.ports[stream.port].idle_timeout);
@@ -189,6 +195,14 @@ void Streams::publish() {
   }
 }
 
+void Streams::prune_on_disk() {
+  for (StreamSide& side : sides) {
+    if (side.spec().pruned && side.cache() != nullptr) {
+      side.prune_on_disk();
+    }
+  }
+}
+
 std::optional<size_t> Streams::side_with_expired_rows() {
   for (size_t index = 0; index < sides.size(); ++index) {
     const Expiry* const expiry = sides[index].expiry();
@@ -225,6 +239,9 @@ void Streams::settle(size_t port) {
     }
     if (stream.awaited) {
       side.table().set_wait(state.ended || state.idle ? std::nullopt : std::optional(as_compared));
+    }
+    if (side.cache() != nullptr) {
+      side.cache()->set_loading(gate_.phase(index) != Phase::Loaded);
     }
     side.table().publish();
     side.give_back_room();
@@ -267,7 +284,7 @@ void Streams::run_timers(size_t index) {
   if (stream.ttl && loaded_at_) {
     const int64_t due = now_ - (now_ % sweep_interval(*stream.ttl));
     if (due > std::exchange(swept_at_[index], due) && due >= later_by(*loaded_at_, *stream.ttl)) {
-      side.keyed()->evict_untouched_since(due - *stream.ttl);
+      side.evict_untouched_since(due - *stream.ttl);
     }
   }
   settle(stream.port);

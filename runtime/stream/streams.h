@@ -15,7 +15,7 @@ namespace tenon::runtime {
 /// the timers. It takes no lock.
 class Streams {
  public:
-  Streams(const EngineSpec& spec, const TableSet& tables);
+  Streams(const EngineSpec& spec, const TableSet& tables, const Options& options);
 
   /// Takes any event but Rows and Malformed.
   void take_signal(size_t port, const Event& event);
@@ -27,6 +27,8 @@ class Streams {
   /// The same for rows that have been joined.
   void note_joined(size_t port, const Event& event, size_t begin, size_t end);
   void publish();
+  /// Drops the versions on disk that no row can meet any more. No row may be half joined.
+  void prune_on_disk();
   /// Whether every port whose rows give output has ended.
   bool have_all_rows_come() const;
   /// Once the expired rows are gone, no output is to come of a driving row before this time.
@@ -63,6 +65,8 @@ class Streams {
   Wait match_wait(size_t side) const;
 
   std::vector<PortState> ports;
+  /// Null without a store.
+  std::shared_ptr<Keeper> keeper;
   /// As EngineSpec::streams.
   std::deque<StreamSide> sides;
 

@@ -65,10 +65,20 @@ void ChangingTable::expect(size_t rows) {
 
 void ChangingTable::make_room(size_t rows) {
   rows_.room_to_add(rows);
+  if (observer_) {
+    observer_->make_room(rows_.end() + rows);
+  }
   index_.reserve(rows);
   if (identities_) {
     identities_->reserve(rows);
   }
+}
+
+size_t ChangingTable::loose_bytes_to_add(size_t rows) const {
+  // A row may begin a key, with its list of versions, or enter a tree of times or ranges.
+  constexpr size_t kMostLooseBytesOfRow = 128;
+  const bool has_trees = code_->order || view_.timelines != nullptr || view_.live_ranges != nullptr;
+  return rows_.loose_bytes_to_add(rows) + (has_trees ? rows * kMostLooseBytesOfRow : 0);
 }
 
 size_t ChangingTable::bytes() const {
@@ -78,6 +88,13 @@ size_t ChangingTable::bytes() const {
 void ChangingTable::set_wait(std::optional<int64_t> from) {
   view_.waits = from.has_value();
   view_.wait_from = from.value_or(0);
+}
+
+void ChangingTable::mark(uint32_t row) {
+  if (observer_ && (rows_.flags(row) & kMarked) == 0) {
+    observer_->changing(row);
+  }
+  rows_.flags(row) |= kMarked;
 }
 
 bool ChangingTable::admit(const PackedRow& change) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/table/key_index.h"
 #include "runtime/table/table.h"
@@ -18,7 +19,23 @@ struct PackedRow {
   uint64_t identity_hash = 0;
 };
 
-/// A side that a stream feeds. Probes may run only between `publish` and the next change.
+/// Hears of every change to the rows of a table. The *head* of a key is the row that the index
+/// holds.
+class RowObserver {
+ public:
+  virtual ~RowObserver() = default;
+
+  /// Row numbers below `end` may come.
+  virtual void make_room(size_t end) = 0;
+  virtual void added(uint32_t row, uint32_t head) = 0;
+  // These two come before the deed.
+  virtual void changing(uint32_t row) = 0;
+  /// `heir` becomes the head in its place. It is 0 if the row is no head, or its key's last.
+  virtual void removing(uint32_t row, uint32_t heir) = 0;
+};
+
+/// A side that a stream feeds, or the keys in memory of one on disk. Probes may run only between
+/// `publish` and the next change.
 class ChangingTable : public Table {
  public:
   ChangingTable(std::shared_ptr<const SideCode> code, const Account& account);
@@ -38,13 +55,35 @@ class ChangingTable : public Table {
   void make_room(size_t rows);
   /// What it holds in pieces too small to reserve one by one. The caller does so for them all.
   virtual size_t loose_bytes() const { return rows_.loose_bytes(); }
+  /// The most that `rows` calls of `add` can add to that, but for their strings.
+  size_t loose_bytes_to_add(size_t rows) const;
 
-  size_t key_count() const override { return index_.size(); }
+  /// The head of the key of a row that need not be stored, or 0.
+  uint32_t head_of(const char* row, uint64_t hash) const {
+    const uint32_t* slot = index_.find(hash, row);
+    return slot == nullptr ? 0 : index_.row_in(slot);
+  }
+  /// Makes this row the head of its key, where any row can be.
+  virtual void set_head(uint32_t /*row*/) {}
+  /// These two need a table that is published.
+  virtual void rows_of_key(uint32_t head, std::vector<uint32_t>& rows) const = 0;
+  virtual void remove_key(uint32_t head) = 0;
+
+  void observe(std::unique_ptr<RowObserver> observer) { observer_ = std::move(observer); }
+  void page_with(std::unique_ptr<Pager> pager) { pager_ = std::move(pager); }
+
+  size_t key_count() const override { return index_.size() + away.keys; }
   size_t bytes() const override;
 
   void set_now(int64_t now) { view_.now = now; }
   void set_wait(std::optional<int64_t> from);
-  void mark(uint32_t row) { rows_.flags(row) |= kMarked; }
+  void mark(uint32_t row);
+
+  /// What is on disk alone.
+  struct {
+    size_t rows = 0;
+    size_t keys = 0;
+  } away;
 
  protected:
   uint8_t flags_of(const PackedRow& change) const { return change.bytes[rows_.layout().flags]; }
@@ -57,6 +96,8 @@ class ChangingTable : public Table {
   KeyIndex index_;
   /// By SideCode::identity, where rows must be found by more than their key.
   std::optional<KeyIndex> identities_;
+  /// May be null.
+  std::unique_ptr<RowObserver> observer_;
 };
 
 std::shared_ptr<ChangingTable> make_changing_table(std::shared_ptr<const SideCode> code,

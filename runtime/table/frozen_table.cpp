@@ -6,8 +6,6 @@
 #include <numeric>
 #include <span>
 
-#include <fmt/format.h>
-
 #include "common/error.h"
 #include "common/parallel.h"
 
@@ -199,25 +197,14 @@ void FrozenTable::check_repeats(const Groups& groups) const {
   if (!code_->keys_are_unique && !code_->max_rows_for_key) {
     return;
   }
-  const uint64_t most = code_->keys_are_unique ? 1 : *code_->max_rows_for_key;
+  const uint64_t most = most_rows_for_key();
   // By row, so that the key that is named does not depend on the threads.
   for (uint32_t row = 1; row < rows_.end(); ++row) {
     const uint32_t group = groups.of_row.data<uint32_t>()[row];
     const uint32_t count = groups.starts[group + 1] - groups.starts[group];
-    if (count <= most) {
-      continue;
+    if (count > most) {
+      throw too_many_rows(rows_.at(row), std::to_string(count));
     }
-    const std::string where =
-        code_->key_fields.empty()
-            ? "and no key"
-            : "for the key " + describe_key(code_->key_names, key_of(rows_.at(row)));
-    const std::string rule = code_->keys_are_unique ? "which breaks its PRIMARY KEY"
-                                                    : fmt::format("but max_fan_out is {}", most);
-    throw Error(
-        ErrorKind::Cardinality,
-        fmt::format("{}{} has {} rows {}, {}", code_->keys_are_unique ? "" : "the join with ",
-                    code_->alias, count, where, rule),
-        {}, kCureForFanOut);
   }
 }
 

@@ -5,7 +5,8 @@ namespace tenon::runtime {
 KeyedTable::KeyedTable(std::shared_ptr<const SideCode> code, const Account& account)
     : ChangingTable(std::move(code), account) {
   const bool latest = code_->keeps == SideCode::Keeps::Latest;
-  access_.spread = latest || code_->keys_are_unique ? Spread::Unique : Spread::Linked;
+  const bool keeps_all = code_->keeps == SideCode::Keeps::All;
+  access_.spread = keeps_all && !code_->keys_are_unique ? Spread::Linked : Spread::Unique;
   if (!is_unique() && (code_->bounds || code_->network_field)) {
     access_.spread = Spread::LiveRanges;
     view_.live_ranges = &ranges_.emplace(*code_, rows_, index_);
@@ -45,6 +46,9 @@ uint32_t KeyedTable::add(const PackedRow& change) {
   }
   if (const uint32_t old = find_only(change); old != 0) {
     if (!identities_) {
+      if (observer_) {
+        observer_->changing(old);
+      }
       rows_.overwrite(old, change.bytes);
       touch(old);
       return old;
@@ -104,11 +108,17 @@ void KeyedTable::link_to_key(uint32_t row, uint64_t hash) {
     timelines_->add(first, row);
   }
   touch(first);
+  if (observer_) {
+    observer_->added(row, first);
+  }
 }
 
 void KeyedTable::unlink_from_key(uint32_t row) {
   uint32_t* slot = index_.find(rows_.at(row));
   uint32_t first = index_.row_in(slot);
+  if (observer_) {
+    observer_->removing(row, first == row && !is_unique() ? next(row) : 0);
+  }
   if (timelines_) {
     timelines_->remove(first, row, first == row ? next(row) : first);
   }
@@ -169,14 +179,29 @@ void KeyedTable::touch(uint32_t first) {
 
 void KeyedTable::evict_untouched_since(int64_t time) {
   for (uint32_t first = 1; first < rows_.end(); ++first) {
-    if (is_first_of_key(first) && touched(first) <= time) {
-      // From the newest back, as that is the twin that the index holds.
-      while (!is_unique() && previous(first) != first) {
-        remove(previous(first));
-      }
-      remove(first);
-      ++counters.ttl_evictions;
-    }
+    evict_if_untouched(first, time);
+  }
+}
+
+void KeyedTable::evict_if_untouched(uint32_t first, int64_t time) {
+  if (is_first_of_key(first) && touched(first) <= time) {
+    remove_key(first);
+    ++counters.ttl_evictions;
+  }
+}
+
+void KeyedTable::remove_key(uint32_t head) {
+  // From the newest back, as that is the twin that the index holds.
+  while (!is_unique() && previous(head) != head) {
+    remove(previous(head));
+  }
+  remove(head);
+}
+
+void KeyedTable::rows_of_key(uint32_t head, std::vector<uint32_t>& rows) const {
+  rows.clear();
+  for (uint32_t row = head; row != 0; row = is_unique() ? 0 : next(row)) {
+    rows.push_back(row);
   }
 }
 

@@ -16,6 +16,8 @@ class KeyedTable : public ChangingTable {
   void remove(uint32_t row);
   /// The row that a retraction would remove, or 0.
   uint32_t find_same(const PackedRow& change) const;
+  /// Whether `find_same` may give a row of another key.
+  bool has_other_primary_key() const { return identities_ && code_->has_primary_key; }
   /// Where a key has only one row: the row that has the key of the change, or 0.
   uint32_t find_only(const PackedRow& change) const {
     const uint32_t* slot = is_unique() ? index_.find(change.key_hash, change.bytes) : nullptr;
@@ -31,9 +33,12 @@ class KeyedTable : public ChangingTable {
   void track_touches() { tracks_touches_ = true; }
   /// Removes each key that was last touched at `time` or before.
   void evict_untouched_since(int64_t time);
+  void evict_if_untouched(uint32_t first, int64_t time);
 
+  void rows_of_key(uint32_t head, std::vector<uint32_t>& rows) const override;
+  void remove_key(uint32_t head) override;
   void visit_rows(const std::function<void(uint32_t, int64_t)>& visit) const override;
-  size_t row_count() const override { return rows_.size(); }
+  size_t row_count() const override { return rows_.size() + away.rows; }
 
  private:
   bool is_unique() const { return access_.spread == Spread::Unique; }

@@ -67,6 +67,20 @@ std::vector<Value> Table::key_of(const char* row) const {
   return values;
 }
 
+Error Table::too_many_rows(const char* row, std::string_view count) const {
+  const std::string where = code_->key_fields.empty()
+                                ? "and no key"
+                                : "for the key " + describe_key(code_->key_names, key_of(row));
+  const std::string rule = code_->keys_are_unique
+                               ? "which breaks its PRIMARY KEY"
+                               : fmt::format("but max_fan_out is {}", most_rows_for_key());
+  return {ErrorKind::Cardinality,
+          fmt::format("{}{} has {} rows {}, {}", code_->keys_are_unique ? "" : "the join with ",
+                      code_->alias, count, where, rule),
+          {},
+          kCureForFanOut};
+}
+
 std::string Table::describe() const {
   const std::string size =
       fmt::format("{} of {}", counted(row_count(), "row"), counted(code_->layout.stride, "byte"));
@@ -76,10 +90,11 @@ std::string Table::describe() const {
   }
   const std::string_view index = access_.finder == Finder::Direct ? "direct index" : "hash index";
   const bool is_in_key_order = access_.finder == Finder::Direct && view_.slots == nullptr;
-  return fmt::format("{}, {}; {}, {}{}{}{}", index, text_of(access_.spread),
+  return fmt::format("{}, {}; {}, {}{}{}{}{}", index, text_of(access_.spread),
                      counted(key_count(), "key"), size, is_in_key_order ? "; in key order" : "",
                      view_.key_bits != nullptr ? "; a bitmap of its keys" : "",
-                     version_order() != nullptr ? "; merged with input in time order" : "");
+                     version_order() != nullptr ? "; merged with input in time order" : "",
+                     pager_ != nullptr ? "; on disk" : "");
 }
 
 }  // namespace tenon::runtime

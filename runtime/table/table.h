@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "common/error.h"
 #include "runtime/abi/code.h"
+#include "runtime/table/pager.h"
 #include "runtime/table/row_store.h"
 
 namespace tenon::runtime {
@@ -42,6 +44,9 @@ class Table {
   Access access() const { return access_; }
   const TableView& view() const { return view_; }
 
+  /// Null unless the side is on disk.
+  Pager* pager() const { return pager_.get(); }
+
   /// The rows that a probe can meet, and their distinct keys.
   virtual size_t row_count() const = 0;
   virtual size_t key_count() const = 0;
@@ -59,6 +64,12 @@ class Table {
   }
 
   std::vector<Value> key_of(const char* row) const;
+  /// Of a table that has a primary key or `max_fan_out`, and the error for `count` rows with the
+  /// key of `row`.
+  uint64_t most_rows_for_key() const {
+    return code_->keys_are_unique ? 1 : *code_->max_rows_for_key;
+  }
+  Error too_many_rows(const char* row, std::string_view count) const;
 
   TableCounters counters;
 
@@ -67,6 +78,7 @@ class Table {
   RowStore rows_;
   Access access_;
   TableView view_;
+  std::unique_ptr<Pager> pager_;
 
  private:
   uint64_t common_flags_ = ~uint64_t{0};

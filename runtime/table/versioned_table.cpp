@@ -35,12 +35,31 @@ uint32_t VersionedTable::add(const PackedRow& change) {
     changed_.push_back(number);
   }
   group.rows.push_back(row);
+  if (observer_) {
+    observer_->added(row, group.head);
+  }
   return row;
+}
+
+void VersionedTable::set_head(uint32_t row) {
+  groups_[group_of(row)].head = row;
+  index_.replace(index_.find(rows_.at(row)), row);
+}
+
+void VersionedTable::remove_key(uint32_t head) {
+  const uint32_t number = group_of(head);
+  drop(number, 0, groups_[number].rows.size());
+  trim(number);
+}
+
+int64_t VersionedTable::first_time_ahead() const {
+  const bool includes_horizon = code_->order->forward == code_->order->strict;
+  return !horizon_ ? INT64_MIN : *horizon_ + (includes_horizon && *horizon_ < INT64_MAX ? 1 : 0);
 }
 
 uint32_t VersionedTable::group_for(uint32_t row, uint64_t hash) {
   if (const uint32_t* slot = index_.find(hash, rows_.at(row))) {
-    return rows_.number(index_.row_in(slot), rows_.layout().link);
+    return group_of(index_.row_in(slot));
   }
   if (free_groups_.empty()) {
     free_groups_.push_back(groups_.size());
@@ -114,8 +133,15 @@ void VersionedTable::drop(uint32_t number, size_t begin, size_t end) {
   }
   Group& group = groups_[number];
   uint32_t* slot = index_.find(rows_.at(group.head));
-  for (size_t index = begin; index < end; ++index) {
-    rows_.remove(group.rows[index]);
+  // Only the oldest are ever dropped, so the last is kept if any is.
+  const uint32_t heir = end < group.rows.size() ? group.rows.back() : 0;
+  const uint32_t head = group.head;
+  for (const uint32_t row : std::span(group.rows).subspan(begin, end - begin)) {
+    if (observer_) {
+      observer_->removing(row, row == head ? heir : 0);
+    }
+    group.head = row == head ? heir : group.head;
+    rows_.remove(row);
   }
   group.rows.erase(group.rows.begin() + static_cast<ptrdiff_t>(begin),
                    group.rows.begin() + static_cast<ptrdiff_t>(end));
@@ -127,7 +153,6 @@ void VersionedTable::drop(uint32_t number, size_t begin, size_t end) {
     index_.erase(slot);
     free_groups_.push_back(number);
   } else {
-    group.head = group.rows.back();
     index_.replace(slot, group.head);
   }
 }
@@ -136,6 +161,7 @@ void VersionedTable::prune() {
   for (uint32_t number = 0; horizon_ && number < groups_.size(); ++number) {
     trim(number);
   }
+  pruned_until_ = first_time_ahead();
   rows_at_next_prune_ = (2 * rows_.size()) + groups_.size() + kFrame;
   ChangingTable::publish();
 }

@@ -20,11 +20,21 @@ class VersionedTable : public ChangingTable {
   /// Drops every version that is past the horizon. `publish` does so only for keys that changed,
   /// and for all of them now and then.
   void prune();
+  /// The same for one key.
+  void prune_key(uint32_t head) { trim(group_of(head)); }
+  /// Versions before this time are past the horizon; the second is that of the last `prune`.
+  int64_t first_time_ahead() const;
+  int64_t pruned_until() const { return pruned_until_; }
 
   uint32_t add(const PackedRow& change) override;
   void publish() override;
   void visit_rows(const std::function<void(uint32_t, int64_t)>& visit) const override;
-  size_t row_count() const override { return rows_.size() - stand_ins_; }
+  void set_head(uint32_t row) override;
+  void rows_of_key(uint32_t head, std::vector<uint32_t>& rows) const override {
+    rows = groups_[group_of(head)].rows;
+  }
+  void remove_key(uint32_t head) override;
+  size_t row_count() const override { return rows_.size() - stand_ins_ + away.rows; }
   size_t bytes() const override;
   size_t loose_bytes() const override;
 
@@ -38,6 +48,7 @@ class VersionedTable : public ChangingTable {
     bool has_stand_in = false;
   };
 
+  uint32_t group_of(uint32_t row) const { return rows_.number(row, rows_.layout().link); }
   uint32_t group_for(uint32_t row, uint64_t hash);
   void sort_new_rows(Group& group) const;
   size_t count_unreachable(const Group& group) const;
@@ -51,6 +62,7 @@ class VersionedTable : public ChangingTable {
   std::vector<uint32_t> changed_;
   std::optional<uint64_t> most_versions_;
   std::optional<int64_t> horizon_;
+  int64_t pruned_until_ = INT64_MIN;
   size_t stand_ins_ = 0;
   size_t rows_at_next_prune_ = 0;
 };

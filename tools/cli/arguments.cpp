@@ -154,6 +154,8 @@ class Parser {
     app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
+    add_path(app, "--state-dir", spec_.state_folder, "Keep state on disk here (default: $TMPDIR)")
+        ->type_name("DIR");
   }
 
   void add_row_reports(CLI::App& app) {

@@ -44,6 +44,7 @@ LIBRARIES = {
     "the AWS SDK": (r"aws/", "connectors"),
     "libmaxminddb": (r"maxminddb", "connectors"),
     "libpq": (r"libpq-", "connectors"),
+    "RocksDB": (r"rocksdb/", "connectors"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }
 MAY_USE_ANY_LIBRARY = ("tests", "tools/bench")

@@ -176,12 +176,14 @@ class AtCheckpoints final : public Delivery {
 
   std::vector<std::string> pending() const override { return names_; }
 
-  void release_pending() override {
-    for (const std::string& name : names_) {
+  void release_pending(size_t count) override {
+    const std::span released = std::span(names_).first(count);
+    for (const std::string& name : released) {
       move_into(folder_, pending_, name);
     }
     // The next checkpoint forgets these files, so no power cut may take them back.
-    folder_.sync(std::exchange(names_, {}));
+    folder_.sync(released);
+    names_.erase(names_.begin(), names_.begin() + std::ssize(released));
   }
 
  private:

@@ -47,7 +47,7 @@ class Delivery {
   virtual void sync() {}
   /// The files that wait for a checkpoint, until they are released.
   virtual std::vector<std::string> pending() const { return {}; }
-  virtual void release_pending() {}
+  virtual void release_pending(size_t /*count*/) {}
   /// After the last file.
   virtual void finish() {}
 };

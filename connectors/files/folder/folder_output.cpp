@@ -115,7 +115,7 @@ class PartitionedSink final : public FolderSink {
     return files_.delivery().pending();
   }
 
-  void release_pending() override { files_.delivery().release_pending(); }
+  void release_pending(size_t count) override { files_.delivery().release_pending(count); }
 
  private:
   struct Part {

@@ -39,8 +39,8 @@ class FolderSink : public Sink {
   virtual int64_t roll_by_age(int64_t now) = 0;
   /// For a checkpoint: as `sync`, and returns the files that wait for it.
   virtual std::vector<std::string> secure_pending() = 0;
-  /// Once that checkpoint is durable: lets readers see them.
-  virtual void release_pending() = 0;
+  /// Once that checkpoint is durable: lets readers see them, which are the first `count`.
+  virtual void release_pending(size_t count) = 0;
 };
 
 /// Throws what `open_folder_output` would refuse, and changes nothing.

@@ -61,6 +61,11 @@ class LineSink final : public Sink {
     return bytes_->sync();
   }
 
+  uint64_t write_out() override {
+    flush();
+    return bytes_->file().length();
+  }
+
   bool can_resume() const override { return bytes_->file().can_resume(); }
 
   void finish() override {
