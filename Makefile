@@ -64,7 +64,7 @@ test-native: build
 	$(PYTHON) -m pytest -q tests/cli
 
 # No answer may depend on a threshold, and at these sizes a few rows reach each.
-# Nor may one depend on the processor.
+# Nor may one depend on the processor, or on where the state is.
 test-thresholds: build
 	set -e; for run in 1: 2:x86-64 3:$(AVX2) 7:; do \
 	  export TENON_THRESHOLDS=$${run%:*} TENON_CPU=$${run#*:}; \
@@ -72,6 +72,11 @@ test-thresholds: build
 	  $(PYTHON) tests/conformance/run-sql; \
 	  $(PYTHON) tests/conformance/run-streams; \
 	done
+	set -e; for TENON_THRESHOLDS in '' cache_bytes=1 3; do \
+	  export TENON_THRESHOLDS; echo "STATE=disk TENON_THRESHOLDS=$$TENON_THRESHOLDS"; \
+	  STATE=disk $(PYTHON) tests/conformance/run-streams; \
+	done
+	STATE=disk TENON_THRESHOLDS=2 $(PYTHON) tests/conformance/run-sql
 
 # The runtime's tests under ASan and UBSan. They need no connector, which keeps the build short.
 test-sanitized:

@@ -120,7 +120,13 @@ class PackWriter {
     }
     builder_.store(row_ + layout_.fields[field].offset,
                    builder_.select(value.valid, order, is_low ? INT64_MIN : INT64_MAX));
-    written_[field] = value.valid;
+    set_valid(field, builder_.boolean(true));
+  }
+
+  void set_valid(size_t field, Val valid) {
+    const uint32_t bit = layout_.fields[field].valid_bit;
+    flags_[bit / 8].set(flags_[bit / 8].get() | (valid.resize(Kind::I8) << (bit % 8)));
+    written_[field] = valid;
   }
 
   /// Writes a field unless it is written already, and gives its validity.
@@ -128,9 +134,7 @@ class PackWriter {
     if (written_[field].raw == nullptr) {
       const SqlValue value = kernel_.evaluate(*fields_.values[field]);
       store_field(layout_, field, row_, value);
-      const uint32_t bit = layout_.fields[field].valid_bit;
-      flags_[bit / 8].set(flags_[bit / 8].get() | (value.valid.resize(Kind::I8) << (bit % 8)));
-      written_[field] = value.valid;
+      set_valid(field, value.valid);
     }
     return written_[field];
   }

@@ -14,6 +14,7 @@
 #include <rocksdb/utilities/checkpoint.h>
 
 #include "common/error.h"
+#include "connectors/rocksdb/sorted_changes.h"
 #include "connectors/rocksdb/state_folder.h"
 #include "connectors/rocksdb/tuning.h"
 
@@ -21,7 +22,6 @@ namespace tenon::io {
 namespace {
 
 using runtime::Changes;
-using Change = Changes::Change;
 
 /// The one entry of space 0. It is written last before a snapshot, and so shows that one is whole.
 constexpr std::string_view kSealKey("\0\0\0\0seal", 8);
@@ -30,22 +30,6 @@ struct Seal {
   uint64_t snapshot = 0;
   uint64_t next_space = 0;
 };
-
-/// The last change of each key, in the order of the keys.
-std::vector<Change> sorted_changes(const Changes& changes) {
-  std::vector<Change> sorted;
-  changes.visit([&](const Change& change) { sorted.push_back(change); });
-  // They lie in the order in which they were made.
-  const auto before = [](const Change& left, const Change& right) {
-    const int order = left.key.compare(right.key);
-    return order != 0 ? order < 0 : left.key.data() > right.key.data();
-  };
-  if (!std::ranges::is_sorted(sorted, before)) {
-    std::ranges::sort(sorted, before);
-  }
-  sorted.erase(std::ranges::unique(sorted, {}, &Change::key).begin(), sorted.end());
-  return sorted;
-}
 
 class RocksStore final : public runtime::Store {
  public:
@@ -114,9 +98,7 @@ class RocksStore final : public runtime::Store {
       return;
     }
     rocksdb::WriteBatch batch(changes.bytes());
-    for (const auto& [key, value] : sorted_changes(changes)) {
-      check(value ? batch.Put(key, *value) : batch.Delete(key), "write");
-    }
+    visit_sorted(changes, [&](const Changes::Change& change) { add(change, batch); });
     check(db().Write(without_log_, &batch), "write");
   }
 
@@ -188,6 +170,11 @@ class RocksStore final : public runtime::Store {
     }
   }
 
+  void add(const Changes::Change& change, auto& target) const {
+    check(change.value ? target.Put(change.key, *change.value) : target.Delete(change.key),
+          "write");
+  }
+
   rocksdb::DB& db() {
     if (!is_open_) {
       const std::scoped_lock guard(opening_);
@@ -208,9 +195,7 @@ class RocksStore final : public runtime::Store {
     // What is loaded is about to be read, so its pages stay with the kernel.
     rocksdb::SstFileWriter file(rocksdb::EnvOptions(options_()), options_(), nullptr, false);
     check(file.Open(path), "write");
-    for (const auto& [key, value] : sorted_changes(changes)) {
-      check(value ? file.Put(key, *value) : file.Delete(key), "write");
-    }
+    visit_sorted(changes, [&](const Changes::Change& change) { add(change, file); });
     check(file.Finish(), "write");
     rocksdb::IngestExternalFileOptions options;
     options.move_files = true;

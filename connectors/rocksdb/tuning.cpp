@@ -38,6 +38,9 @@ rocksdb::BlockBasedTableOptions table_options(size_t cache_bytes) {
 
 rocksdb::Options rocksdb_options(size_t memory_bytes) {
   rocksdb::Options options;
+  // Merging files must not take a core from the rows.
+  options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow)
+      .PermitUncheckedError();
   options.info_log = std::make_shared<NoLog>();
   options.write_buffer_size = std::clamp(memory_bytes / 16, 4 * kMebibyte, 64 * kMebibyte);
   options.table_factory.reset(

@@ -72,8 +72,8 @@ CheckpointStore::CheckpointStore(const BoundJob& job)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName,
-          base / kJobName,        base / kLockName,      base / kStoresName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kJobName,
+          base / kLockName};
 }
 
 bool CheckpointStore::has_checkpoint() const {

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "common/error.h"
+
 namespace tenon::runtime {
 namespace {
 
@@ -17,6 +19,9 @@ void Changes::append_sizes(uint32_t key, uint32_t value) {
 }
 
 void Changes::put(std::string_view key, std::string_view value) {
+  if (key.size() + value.size() > INT32_MAX) {
+    throw Error(ErrorKind::Limit, "a stored row may take at most 2 GiB");
+  }
   append_sizes(key.size(), value.size());
   log_.append(key).append(value);
 }

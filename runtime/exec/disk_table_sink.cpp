@@ -34,9 +34,10 @@ class DiskTableSink final : public LoadingSink {
   void add(const char* packed, uint32_t count) {
     std::array<PackedRow, kFrame> rows;
     table_->prepare(packed, count, rows);
+    using enum KeyCache::Purpose;
     for (auto rest = std::span(rows).first(count); !rest.empty();) {
       cache().trim();
-      const auto ready = rest.first(cache().fetch_for(rest));
+      const auto ready = rest.first(cache().fetch_for(rest, counts_rows() ? Change : Append));
       size_t string_bytes = 0;
       for (const PackedRow& row : ready) {
         string_bytes += table_->rows().loose_bytes_of(row.bytes);
@@ -52,16 +53,22 @@ class DiskTableSink final : public LoadingSink {
  private:
   KeyCache& cache() const { return static_cast<KeyCache&>(*table_->pager()); }
 
+  bool counts_rows() const {
+    return table_->code().keys_are_unique || table_->code().max_rows_for_key;
+  }
+
   void add(const PackedRow& row) {
-    const SideCode& code = table_->code();
+    if (cache().try_to_append(row)) {
+      return;
+    }
     const uint32_t head = table_->head_of(row.bytes, row.key_hash);
-    if (head != 0 && (code.keys_are_unique || code.max_rows_for_key)) {
+    if (head != 0 && counts_rows()) {
       table_->rows_of_key(head, key_rows_);
       if (key_rows_.size() >= table_->most_rows_for_key()) {
         throw table_->too_many_rows(row.bytes, fmt::format("at least {}", key_rows_.size() + 1));
       }
     }
-    if (head == 0 || code.keeps != SideCode::Keeps::Any) {
+    if (head == 0 || table_->code().keeps != SideCode::Keeps::Any) {
       table_->add(row);
     }
   }

@@ -44,7 +44,7 @@ Journal::Journal(ChangingTable& table, Store& store, JournalSpec spec)
 }
 
 size_t Journal::loose_bytes() const {
-  return gone_.bytes() + ((erased_.size() + sent_erased_.size()) * kBytesForAnErasedKey);
+  return log_.bytes() + ((erased_.size() + sent_erased_.size()) * kBytesForAnErasedKey);
 }
 
 void Journal::make_room(size_t end) {
@@ -90,7 +90,7 @@ void Journal::changing(uint32_t row) {
   notes()[row] |= kDirty | kUsed;
 }
 
-void Journal::removing(uint32_t row, uint32_t heir) {
+void Journal::removing(uint32_t row, uint32_t head) {
   if (is_muted_) {
     notes()[row] = 0;
     return;
@@ -100,26 +100,35 @@ void Journal::removing(uint32_t row, uint32_t heir) {
   if ((note & kKnown) != 0) {
     erase_entries(row);
   }
-  if (heir != 0) {
-    changing(heir);
-    if ((notes()[heir] & kKnown) != 0) {
-      gone_.erase(row_key(heir));
-    }
-    notes()[heir] |= kHead | kMore | (note & kKnown);
-  } else if (spec_.is_on_disk && (note & (kHead | kKnown)) == (kHead | kKnown)) {
+  // A key must stay in the cache, or be known as erased, until the store has heard of this.
+  const bool must_remember = spec_.is_on_disk && (note & kKnown) != 0;
+  if (head != 0 && is_head(row)) {
+    promote(head, note & kKnown);
+  } else if (head != 0 && must_remember) {
+    changing(head);
+  } else if (is_head(row) && must_remember) {
     erased_.insert(row_key(row));
   }
   dirty_rows_ -= (note & kDirty) != 0 ? 1 : 0;
   notes()[row] = 0;
 }
 
+/// Its entry moves to the key of the head that it follows.
+void Journal::promote(uint32_t row, uint8_t inherited) {
+  changing(row);
+  if ((notes()[row] & kKnown) != 0) {
+    log_.erase(row_key(row));
+  }
+  notes()[row] |= kHead | kMore | inherited;
+}
+
 void Journal::erase_entries(uint32_t row) {
-  gone_.erase(row_key(row));
+  log_.erase(row_key(row));
   if (keeps_owners_) {
-    gone_.erase(owner_key(row));
+    log_.erase(owner_key(row));
   }
   if (due_time_of(row)) {
-    gone_.erase(time_key(row));
+    log_.erase(time_key(row));
   }
 }
 
@@ -143,18 +152,36 @@ const std::string& Journal::owner_key(uint32_t row) {
 }
 
 const std::string& Journal::time_key(uint32_t row) {
+  return time_key(stored_time(row), rows_.at(row), number_of(row));
+}
+
+const std::string& Journal::time_key(int64_t time, const char* row, uint64_t number) {
   key_ = shelf_key(space_, Shelf::Times);
-  append_time(stored_time(row), key_);
-  append_join_key(row, key_);
-  append_number(number_of(row), key_);
+  append_time(time, key_);
+  append_key(rows_.layout(), table_.code().key_fields, row, key_);
+  append_number(number, key_);
   return key_;
+}
+
+void Journal::append(const char* packed) {
+  const uint64_t number = next_number_++;
+  key_ = shelf_key(space_, Shelf::Rows);
+  append_key(rows_.layout(), table_.code().key_fields, packed, key_);
+  append_number(number, key_);
+  value_.clear();
+  append_entry(rows_.layout(), packed, {.number = number}, value_);
+  log_.put(key_, value_);
+  if (spec_.due_time != nullptr) {
+    log_.put(time_key(spec_.due_time_in(packed), packed, number), {});
+  }
+  has_appended_ = true;
 }
 
 int64_t Journal::time_of(uint32_t row) const {
   if (spec_.has_ttl) {
     return is_head(row) ? load<int64_t>(rows_.at(row) + rows_.layout().touched) : kNoTime;
   }
-  return std::max(load<int64_t>(rows_.at(row) + spec_.due_time->offset), kNoTime + 1);
+  return spec_.due_time_in(rows_.at(row));
 }
 
 bool Journal::was_touched(uint32_t row) const {
@@ -213,7 +240,7 @@ void Journal::copy_owed(uint32_t row) {
 }
 
 size_t Journal::dirty_bytes() const {
-  return (dirty_rows_ * (rows_.bytes() / std::max<size_t>(rows_.size(), 1))) + gone_.bytes() +
+  return (dirty_rows_ * (rows_.bytes() / std::max<size_t>(rows_.size(), 1))) + log_.bytes() +
          (erased_.size() * kBytesForAnErasedKey);
 }
 
@@ -229,9 +256,10 @@ void Journal::mark(bool finds_touches) {
     all[row] = (note & ~(kDirty | kSent)) | ((note & kDirty) != 0 ? kOwed | kSent | kKnown : 0) |
                ((note & looked_at) != 0 ? kOwed : 0);
   }
-  owed_.take(gone_);
+  owed_.take(log_);
   sent_erased_ = std::exchange(erased_, {});
   dirty_rows_ = 0;
+  has_appended_ = false;
   next_owed_ = 1;
   marked_end_ = end;
   marked_at_ = finds_touches ? table_.view().now : INT64_MAX;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <optional>
@@ -23,6 +24,11 @@ struct JournalSpec {
   std::function<void(size_t rows, size_t string_bytes)> make_room;
   /// Hears of each of those. May be null.
   std::function<void(uint32_t row)> on_install;
+
+  /// The least time of all stands for none.
+  int64_t due_time_in(const char* row) const {
+    return std::max(load<int64_t>(row + due_time->offset), INT64_MIN + 1);
+  }
 };
 
 /// Knows which rows of a table differ from the store's, and writes them out in *generations*.
@@ -47,7 +53,7 @@ class Journal final : public RowObserver {
   void make_room(size_t end) override;
   void added(uint32_t row, uint32_t head) override;
   void changing(uint32_t row) override;
-  void removing(uint32_t row, uint32_t heir) override;
+  void removing(uint32_t row, uint32_t head) override;
 
   /// Adds rows from the store to the table, those of a key in the order of their arrival. Returns
   /// how many of them probes can meet.
@@ -80,6 +86,10 @@ class Journal final : public RowObserver {
   bool is_erased(const std::string& key) const;
   /// The time at which the store has a row as due.
   std::optional<int64_t> due_time_of(uint32_t row) const;
+  /// Gives a row straight to the store, which has several of its key, while the table has none.
+  void append(const char* packed);
+  /// Whether some of those have not been written.
+  bool has_appended() const { return has_appended_; }
   /// Takes a key out of the table, and leaves it in the store.
   void evict(uint32_t head);
 
@@ -113,10 +123,12 @@ class Journal final : public RowObserver {
   const std::string& row_key(uint32_t row);
   const std::string& owner_key(uint32_t row);
   const std::string& time_key(uint32_t row);
+  const std::string& time_key(int64_t time, const char* row, uint64_t number);
   void append_join_key(uint32_t row, std::string& key) const;
 
   void copy_owed(uint32_t row);
   void copy_time(uint32_t row);
+  void promote(uint32_t row, uint8_t inherited);
   void erase_entries(uint32_t row);
   void install_row(const PackedRow& packed, const RowFacts& facts);
 
@@ -139,8 +151,9 @@ class Journal final : public RowObserver {
   int64_t installed_touch_ = 0;
 
   size_t dirty_rows_ = 0;
-  /// The erasures of this generation. They go before its rows.
-  Changes gone_;
+  /// What this generation has erased or appended, which goes before its rows.
+  Changes log_;
+  bool has_appended_ = false;
   std::unordered_set<std::string> erased_;
 
   /// Of the last generation. The rows from `next_owed_` to below `marked_end_` may be owed.

@@ -14,6 +14,7 @@ KeyCache::KeyCache(Journal& journal, std::shared_ptr<Keeper> keeper, const Optio
       store_(keeper_->store()),
       most_bytes_(std::min(options.budget->limit() / 2 / options.sides_on_disk,
                            options.thresholds.cache_bytes)),
+      most_key_bytes_(options.budget->limit() / 2 / options.sides_on_disk),
       live_bytes_(options.thresholds.live_store_bytes),
       due_rows_(options.thresholds.frame_rows),
       row_(table_.code().layout.stride) {}
@@ -124,6 +125,7 @@ void KeyCache::erase_all() {
   keeper_->write(journal_);
   erase_space(store_, journal_.space());
   table_.away = {};
+  left_in_store_.clear();
 }
 
 void KeyCache::visit_rows(const std::function<void(const char* row)>& visit) {

@@ -33,9 +33,19 @@ class KeyCache final : public Pager {
   size_t loose_bytes() const { return absent_bytes_; }
   /// A history goes to the store in larger batches than live changes do.
   void set_loading(bool is_loading) { is_loading_ = is_loading; }
-  /// Fetches the keys that changes will meet, and says of how many from the first on. It remembers
-  /// those that are absent only for changes that must wait.
-  uint32_t fetch_for(std::span<const PackedRow> changes, bool must_wait = false);
+  bool is_loading() const { return is_loading_; }
+
+  enum class Purpose : uint8_t {
+    Change,
+    /// The keys will be asked for again, so those that are absent are remembered.
+    Repeat,
+    /// The changes only add rows, whatever their keys have. So keys of several rows need not come.
+    Append,
+  };
+  /// Fetches the keys that changes will meet, and says of how many from the first on.
+  uint32_t fetch_for(std::span<const PackedRow> changes, Purpose purpose = Purpose::Change);
+  /// Takes a row whose key the last fetch has left in the store, and refuses any other.
+  bool try_to_append(const PackedRow& change);
   /// Makes the store forget every row. The table must be empty.
   void erase_all();
 
@@ -62,10 +72,11 @@ class KeyCache final : public Pager {
   void wish_for_row(const char* row, uint64_t hash, uint32_t asker, Wishes& wishes);
   void wish_for_owners(std::span<const PackedRow> changes, Wishes& wishes);
   /// `heads` gets that of each key that is in the table afterwards.
-  Fetched grant(Wishes& wishes, uint32_t askers, bool remembers_absence,
+  Fetched grant(Wishes& wishes, uint32_t askers, Purpose purpose,
                 std::vector<uint32_t>* heads = nullptr);
   uint32_t head_in_table(std::string_view entry);
   void install(const EntryList& entries, size_t keys);
+  void check_fits(size_t key_bytes) const;
   size_t install_whole_key(std::string_view key, std::string_view head);
 
   Journal& journal_;
@@ -75,6 +86,7 @@ class KeyCache final : public Pager {
   std::shared_ptr<Keeper> keeper_;
   Store& store_;
   size_t most_bytes_;
+  size_t most_key_bytes_;
   size_t live_bytes_;
   size_t due_rows_;
   bool is_loading_ = true;
@@ -84,6 +96,7 @@ class KeyCache final : public Pager {
   /// Keys that the store lacks. Only an eviction can make that untrue, and each forgets them all.
   std::unordered_set<std::string> absent_;
   size_t absent_bytes_ = 0;
+  std::unordered_set<std::string> left_in_store_;
   /// Where the search for keys to evict goes on.
   uint32_t hand_ = 0;
   size_t evicted_since_prune_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include <fmt/format.h>
+
 #include "common/error.h"
 #include "runtime/abi/frame.h"
 #include "runtime/state/key_cache.h"
@@ -99,7 +101,7 @@ Pager::Fetched KeyCache::fetch(const ValueArray* keys, std::span<const uint32_t>
   for (uint32_t index = 0; index < count; ++index) {
     wish_for_row(rows.data() + (index * stride), hashes[index], index, wishes);
   }
-  return grant(wishes, count, true);
+  return grant(wishes, count, Purpose::Repeat);
 }
 
 /// The row that a change replaces may have any key. An entry that is out of date only leads to a
@@ -123,7 +125,10 @@ void KeyCache::wish_for_owners(std::span<const PackedRow> changes, Wishes& wishe
   owners.look_up(store_, wish_for_key, nullptr);
 }
 
-uint32_t KeyCache::fetch_for(std::span<const PackedRow> changes, bool must_wait) {
+uint32_t KeyCache::fetch_for(std::span<const PackedRow> changes, Purpose purpose) {
+  if (!left_in_store_.empty()) {
+    left_in_store_.clear();
+  }
   if (table_.away.keys == 0) {
     return changes.size();
   }
@@ -134,7 +139,25 @@ uint32_t KeyCache::fetch_for(std::span<const PackedRow> changes, bool must_wait)
   if (journal_.keeps_owners()) {
     wish_for_owners(changes, wishes);
   }
-  return grant(wishes, changes.size(), must_wait).ready;
+  return grant(wishes, changes.size(), purpose).ready;
+}
+
+bool KeyCache::try_to_append(const PackedRow& change) {
+  const RowLayout& layout = table_.code().layout;
+  if (left_in_store_.empty() || (change.bytes[layout.flags] & (kPassed | kNullKey)) != kPassed) {
+    return false;
+  }
+  key_ = shelf_key(journal_.space(), Shelf::Rows);
+  append_key(layout, table_.code().key_fields, change.bytes, key_);
+  if (!left_in_store_.contains(key_)) {
+    return false;
+  }
+  journal_.append(change.bytes);
+  ++table_.away.rows;
+  if (journal_.spec().due_time != nullptr) {
+    look_from(journal_.spec().due_time_in(change.bytes));
+  }
+  return true;
 }
 
 std::vector<uint32_t> KeyCache::fetch_due(int64_t time) {
@@ -158,7 +181,8 @@ std::vector<uint32_t> KeyCache::fetch_due(int64_t time) {
   const bool has_next =
       !places.empty() && (places.size() > due_rows_ || time_at(places.back().data()) > time);
   std::vector<uint32_t> heads;
-  const uint32_t ready = grant(wishes, places.size() - (has_next ? 1 : 0), false, &heads).ready;
+  const uint32_t ready =
+      grant(wishes, places.size() - (has_next ? 1 : 0), Purpose::Change, &heads).ready;
   due_from_ = ready < places.size() ? std::optional(std::move(places[ready])) : std::nullopt;
   return heads;
 }
@@ -175,31 +199,42 @@ void KeyCache::install(const EntryList& entries, size_t keys) {
   fetched_keys_ += keys;
 }
 
-size_t KeyCache::install_whole_key(std::string_view key, std::string_view head) {
-  // Before the head of a list lie only rows that were erased, which a search must step over.
-  std::string first(key);
-  append_number(versioned_ != nullptr ? 0 : EntryReader(head).facts().number, first);
-  try {
-    EntryList entries;
-    ArrivalOrder order([&](std::string_view entry) { entries.add(entry); });
-    order.add(head);
-    store_.scan(first, end_of_keys(std::string(key)), [&](auto /*key*/, std::string_view entry) {
-      order.add(entry);
-      return true;
-    });
-    order.finish();
-    install(entries, 1);
-    return entries.bytes();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Limit) {
-      throw;
-    }
-    throw Error(ErrorKind::Limit, error.message(), {},
-                "on disk too, all the rows of one key must fit in memory: SET memory_limit higher");
+/// A larger key would push out so many others that the job would do little but fetch.
+void KeyCache::check_fits(size_t key_bytes) const {
+  if (key_bytes > most_key_bytes_) {
+    throw Error(
+        ErrorKind::Limit,
+        fmt::format("the rows of {} for the key {} take more than {} bytes", table_.code().alias,
+                    describe_key(table_.code().key_names, table_.key_of(row_.data())),
+                    most_key_bytes_),
+        {}, "on disk too, all the rows of one key must fit in memory: SET memory_limit higher");
   }
 }
 
-Pager::Fetched KeyCache::grant(Wishes& wishes, uint32_t askers, bool remembers_absence,
+size_t KeyCache::install_whole_key(std::string_view key, std::string_view head) {
+  if (journal_.has_appended()) {
+    keeper_->write(journal_);
+  }
+  // Before the head of a list lie only rows that were erased, which a search must step over.
+  std::string first(key);
+  append_number(versioned_ != nullptr ? 0 : EntryReader(head).facts().number, first);
+  EntryList entries;
+  EntryReader(head).unpack(table_.code().layout, row_.data());
+  ArrivalOrder order([&](std::string_view entry) {
+    entries.add(entry);
+    check_fits(entries.bytes() + (entries.size() * table_.code().layout.stride));
+  });
+  order.add(head);
+  store_.scan(first, end_of_keys(std::string(key)), [&](auto /*key*/, std::string_view entry) {
+    order.add(entry);
+    return true;
+  });
+  order.finish();
+  install(entries, 1);
+  return entries.bytes();
+}
+
+Pager::Fetched KeyCache::grant(Wishes& wishes, uint32_t askers, Purpose purpose,
                                std::vector<uint32_t>* heads) {
   Fetched fetched{.ready = askers};
   if (wishes.empty()) {
@@ -213,7 +248,9 @@ Pager::Fetched KeyCache::grant(Wishes& wishes, uint32_t askers, bool remembers_a
   const auto take = [&](const Wish& wish, std::string_view entry) {
     const bool is_wanted = !may_be_here || head_in_table(entry) == 0;
     const bool has_more = EntryReader(entry).facts().has_more;
-    if (is_wanted && has_more) {
+    if (has_more && purpose == Purpose::Append) {
+      left_in_store_.emplace(wish.key);
+    } else if (is_wanted && has_more) {
       longer.emplace_back(wish, found_heads.size());
     } else if (is_wanted) {
       only_rows.add(entry);
@@ -223,7 +260,7 @@ Pager::Fetched KeyCache::grant(Wishes& wishes, uint32_t askers, bool remembers_a
     }
   };
   const auto remember = [&](const Wish& wish) {
-    if (remembers_absence && absent_.emplace(wish.key).second) {
+    if (purpose == Purpose::Repeat && absent_.emplace(wish.key).second) {
       absent_bytes_ += wish.key.size() + kBytesForAnAbsentKey;
     }
   };

@@ -156,10 +156,14 @@ void StreamSide::reserve(Growth growth) {
                 held_rows_.loose_bytes_to_add(held));
 }
 
-size_t StreamSide::prepare_for(std::span<const PackedRow> changes) {
+size_t StreamSide::prepare_for(std::span<const PackedRow> changes, bool only_adds) {
   if (cache() != nullptr) {
     cache()->trim();
-    return cache()->fetch_for(changes, spec_.defers_changes);
+    // Otherwise a new row changes something else of its key, or a probe is about to fetch that.
+    const bool appends = only_adds && cache()->is_loading() && !half_update_ && !spec_.ttl &&
+                         !spec_.keep_versions && !table_->code().has_primary_key;
+    using enum KeyCache::Purpose;
+    return cache()->fetch_for(changes, spec_.defers_changes ? Repeat : appends ? Append : Change);
   }
   if (journal_ != nullptr) {
     keeper_->relieve(*journal_);
@@ -169,9 +173,12 @@ size_t StreamSide::prepare_for(std::span<const PackedRow> changes) {
 
 void StreamSide::apply(const Event& event, size_t begin, std::span<const PackedRow> changes,
                        const std::bitset<kFrame>& marked) {
+  const bool only_adds =
+      event.ops.empty() ||
+      std::ranges::all_of(std::span(event.ops).subspan(begin, changes.size()), adds_row);
   for (size_t index = 0, ready = 0; index < changes.size(); ++index) {
     if (index == ready) {
-      ready += prepare_for(changes.subspan(index));
+      ready += prepare_for(changes.subspan(index), only_adds);
     }
     apply_row(event, begin + index, changes[index], marked[index]);
   }
@@ -288,10 +295,10 @@ void StreamSide::apply_now(const PackedRow& change, Op op) {
   if (spares_) {
     keep_spares(change, op);
   }
-  if (adds_row(op)) {
-    table_->add(change);
-  } else {
+  if (!adds_row(op)) {
     keyed_->retract(change);
+  } else if (cache() == nullptr || !cache()->try_to_append(change)) {
+    table_->add(change);
   }
 }
 

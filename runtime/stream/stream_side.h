@@ -89,7 +89,7 @@ class StreamSide final : public Sink {
   /// Drops the versions on disk that are past the horizon.
   void prune_on_disk();
   /// Readies the table for some changes, from the first on, and says for how many.
-  size_t prepare_for(std::span<const PackedRow> changes);
+  size_t prepare_for(std::span<const PackedRow> changes, bool only_adds = false);
 
   const RowStore& held_rows() const { return held_rows_; }
   /// The changes that wait for the watermark, in the order in which they will be applied.

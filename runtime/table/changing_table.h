@@ -30,8 +30,8 @@ class RowObserver {
   virtual void added(uint32_t row, uint32_t head) = 0;
   // These two come before the deed.
   virtual void changing(uint32_t row) = 0;
-  /// `heir` becomes the head in its place. It is 0 if the row is no head, or its key's last.
-  virtual void removing(uint32_t row, uint32_t heir) = 0;
+  /// `head` is that of its key afterwards, or 0 if the key goes.
+  virtual void removing(uint32_t row, uint32_t head) = 0;
 };
 
 /// A side that a stream feeds, or the keys in memory of one on disk. Probes may run only between

@@ -117,7 +117,7 @@ void KeyedTable::unlink_from_key(uint32_t row) {
   uint32_t* slot = index_.find(rows_.at(row));
   uint32_t first = index_.row_in(slot);
   if (observer_) {
-    observer_->removing(row, first == row && !is_unique() ? next(row) : 0);
+    observer_->removing(row, first != row ? first : is_unique() ? 0 : next(row));
   }
   if (timelines_) {
     timelines_->remove(first, row, first == row ? next(row) : first);

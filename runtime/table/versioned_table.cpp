@@ -133,14 +133,15 @@ void VersionedTable::drop(uint32_t number, size_t begin, size_t end) {
   }
   Group& group = groups_[number];
   uint32_t* slot = index_.find(rows_.at(group.head));
+  const std::span dropped = std::span(group.rows).subspan(begin, end - begin);
   // Only the oldest are ever dropped, so the last is kept if any is.
-  const uint32_t heir = end < group.rows.size() ? group.rows.back() : 0;
-  const uint32_t head = group.head;
-  for (const uint32_t row : std::span(group.rows).subspan(begin, end - begin)) {
+  if (std::ranges::contains(dropped, group.head)) {
+    group.head = end < group.rows.size() ? group.rows.back() : 0;
+  }
+  for (const uint32_t row : dropped) {
     if (observer_) {
-      observer_->removing(row, row == head ? heir : 0);
+      observer_->removing(row, group.head);
     }
-    group.head = row == head ? heir : group.head;
     rows_.remove(row);
   }
   group.rows.erase(group.rows.begin() + static_cast<ptrdiff_t>(begin),

@@ -1,15 +1,25 @@
 """SIGKILL at random moments, and checkpoints damaged at many places."""
 
+import os
 import random
 import shutil
 import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 KILLS_FOR_EACH_JOB = 50
+# With sorted files this small, RocksDB is merging them for much of the time.
+SMALL_FILES = "store_bytes=200000,sorted_file_bytes=20000,slice_rows=500"
+STATES = {
+    "memory": ("", ""),
+    "memory, in small files": ("", SMALL_FILES),
+    "disk": ("SET state = 'disk';", f"cache_bytes=1500000,live_store_bytes=100000,{SMALL_FILES}"),
+}
 OUTPUTS = ["out", "rejects", "misses"]
 RUN = ["run", "job.sql", "-o", "out", "--rejects", "rejects", "--misses", "misses"]
 CHECKPOINTS = ["--checkpoint", "state", "--checkpoint-interval", "5ms"]
@@ -49,42 +59,58 @@ def outcome(tenon, job):
     return [sorted(text.splitlines()) for text in texts] if job == "two-way" else texts
 
 
+def is_merging(process):
+    """Whether a thread of RocksDB's that compacts is at work."""
+    states = []
+    for thread in Path(f"/proc/{process.pid}/task").glob("*/stat"):
+        with suppress(OSError):
+            states.append(thread.read_text())
+    return any("(rocksdb:low) R" in state or "(rocksdb:low) D" in state for state in states)
+
+
 def moment_of_death(tenon):
     if (tenon / "state/checkpoint.tmp").exists():
         return "writing a checkpoint"
     return "after a checkpoint" if (tenon / "state/checkpoint").exists() else "before the first"
 
 
+@pytest.mark.parametrize("state", STATES)
 @pytest.mark.parametrize("job", JOBS)
-def test_a_job_that_is_killed_again_and_again_gives_the_undisturbed_output(tenon, job):
-    rng = random.Random(job)
+def test_a_job_that_is_killed_again_and_again_gives_the_undisturbed_output(tenon, job, state):
+    rng = random.Random(job + state)
+    setting, thresholds = STATES[state]
+    environment = {**os.environ, "TENON_THRESHOLDS": thresholds}
     output_format, join = JOBS[job]
     tenon.write("job.sql", DECLARE + join)
     write_inputs(tenon, rng, 200_000, 40_000)
     run = [*RUN, "--format", output_format]
-    began = time.monotonic()
     tenon.ok(*run)
-    duration = time.monotonic() - began
     expected = outcome(tenon, job)
     assert all(expected[:2])
+    tenon.write("job.sql", setting + DECLARE + join)
+    began = time.monotonic()
+    tenon.ok(*run, *CHECKPOINTS, env=environment)
+    duration = min(time.monotonic() - began, 1.5)
 
-    kills = Counter()
+    kills, merges = Counter(), 0
     while kills.total() < KILLS_FOR_EACH_JOB:
         shutil.rmtree(tenon / "state", ignore_errors=True)
         for name in OUTPUTS:
             (tenon / name).unlink()
         while True:
-            process = tenon.start(*run, *CHECKPOINTS, "--threads", str(rng.randint(1, 3)))
+            threads = ["--threads", str(rng.randint(1, 3))]
+            process = tenon.start(*run, *CHECKPOINTS, *threads, env=environment)
             try:
                 process.wait(rng.uniform(0, duration) if kills.total() < KILLS_FOR_EACH_JOB else 60)
                 break
             except subprocess.TimeoutExpired:
+                merges += is_merging(process)
                 tenon.close()
                 kills[moment_of_death(tenon)] += 1
         assert process.returncode == 0, process.stderr.read()
         same = [one == other for one, other in zip(outcome(tenon, job), expected, strict=True)]
         assert all(same), (same, kills)
-    print(job, dict(kills))
+    print(job, state, dict(kills), merges, "while merging")
     assert kills["before the first"] < kills.total()
 
 

@@ -147,6 +147,11 @@ class Parser {
         ->allow_extra_args(false);
   }
 
+  void add_state_folder(CLI::App& app) {
+    add_path(app, "--state-dir", spec_.state_folder, "Keep state on disk here (default: $TMPDIR)")
+        ->type_name("DIR");
+  }
+
   void add_query(CLI::App& app) {
     add_path(app, "script", spec_.script.path, "The SQL script");
     app.add_option("-c", sql_, "The script as text")->type_name("SQL");
@@ -154,8 +159,7 @@ class Parser {
     app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
-    add_path(app, "--state-dir", spec_.state_folder, "Keep state on disk here (default: $TMPDIR)")
-        ->type_name("DIR");
+    add_state_folder(app);
   }
 
   void add_row_reports(CLI::App& app) {
@@ -216,6 +220,7 @@ class Parser {
     add_path(app, "events", spec_.events, "JSON lines, or - for standard input")->required();
     add_tables(app);
     add_row_reports(app);
+    add_state_folder(app);
   }
 
   void add_check() {

@@ -8,7 +8,7 @@ from random import Random
 from .feed_queries import FeedQueries
 from .feeds import random_feeds
 from .queries import Queries
-from .settings import random_settings
+from .settings import Settings, random_settings
 from .syntax import Case, Form
 from .tables import Table, random_tables
 
@@ -17,6 +17,7 @@ SEEDS_FOR_EACH_SCHEMA = 250
 # A process costs as much as several cases in the library.
 SHARE_ON_COMMAND_LINE = 0.08
 SHARE_ON_LIVE_STREAMS = 0.2
+SHARE_ON_DISK = 0.05
 
 
 @lru_cache(maxsize=1)
@@ -29,10 +30,21 @@ def _feeds_of(schema: int) -> tuple[Table, ...]:
     return random_feeds(Random(f"feeds {schema}"))
 
 
-def case_of(seed: int) -> Case:
+def _with_disk(settings: Settings, kind: float) -> Settings:
+    if kind < SHARE_ON_COMMAND_LINE:
+        return replace(settings, on_disk=True)
+    if kind < SHARE_ON_COMMAND_LINE + SHARE_ON_LIVE_STREAMS:
+        return replace(settings, is_replayed=True)
+    # Not every value passes through CSV unchanged.
+    return replace(settings, on_disk=True, input_rows=settings.input_rows or 40)
+
+
+def case_of(seed: int, share_on_disk: float = SHARE_ON_DISK) -> Case:
     rng, schema = Random(f"case {seed}"), seed // SEEDS_FOR_EACH_SCHEMA
     kind = rng.random()
     settings = random_settings(rng, tiny=seed % 2 == 1, reports=kind < SHARE_ON_COMMAND_LINE)
+    if Random(f"state {seed}").random() < share_on_disk:
+        settings = _with_disk(settings, kind)
     if kind < SHARE_ON_COMMAND_LINE + SHARE_ON_LIVE_STREAMS:
         return FeedQueries(rng, _feeds_of(schema), settings).case()
     return replace(Queries(rng, _tables_of(schema)).case(), settings=settings)
@@ -51,5 +63,7 @@ def features_of(case: Case) -> Iterator[str]:
         and not settings.on_command_line,
         "--rejects": settings.rejects,
         "--misses": settings.misses,
+        "on disk": settings.on_disk,
+        "replayed on both states": settings.is_replayed,
     }
     yield from (name for name, it_has in has.items() if it_has)

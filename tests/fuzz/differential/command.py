@@ -54,7 +54,8 @@ class Command:
         self.case = case
         self.folder = folder
         script = "".join(map(self._declare, case.used_tables)) + case.query
-        (folder / "query.sql").write_text(script)
+        setting = "SET state = 'disk';" if case.settings.on_disk else ""
+        (folder / "query.sql").write_text(setting + script)
 
     def _declare(self, table: Table) -> str:
         """Arrow can hold the case's batches. Without any, the driving rows are CSV."""

@@ -12,6 +12,7 @@ from .library import planned_scans, run_in_library
 from .oracle import Oracle
 from .ordering import in_order
 from .outcomes import Answer, Failure, Outcome, validate
+from .replays import difference_between_states
 from .syntax import Case
 
 
@@ -27,7 +28,9 @@ class Engines:
 
     def _run(self, case: Case) -> Outcome:
         if not case.settings.on_command_line:
-            return run_in_library(case, {t.name: self.oracle.load(t) for t in case.used_tables})
+            data = {table.name: self.oracle.load(table) for table in case.used_tables}
+            difference = difference_between_states(case) if case.settings.is_replayed else None
+            return difference or run_in_library(case, data)
         with tempfile.TemporaryDirectory() as folder:
             return Command(self.oracle, case, Path(folder)).run()
 

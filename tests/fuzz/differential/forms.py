@@ -1,7 +1,8 @@
 """The sorts of case, and which of them a seed gives."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from . import cases, judge, shrink
@@ -51,12 +52,15 @@ EVENTS = Forms(
     running.on_tenon,
     event_judge.expected,
 )
-BY_NAME: dict[str, Forms[Any]] = {"joins": JOINS, "summaries": SUMMARIES, "events": EVENTS}
+TURNS: tuple[Forms[Any], ...] = (JOINS, SUMMARIES, EVENTS)
+BY_NAME = {
+    **dict(zip(("joins", "summaries", "events"), TURNS, strict=True)),
+    "state": replace(JOINS, case_of=partial(cases.case_of, share_on_disk=1)),
+}
 
 
 def forms_of(seed: int, option: str) -> Forms[Any]:
     """Under `all` they take turns, two schemas at a time, so that two jobs get as much of each."""
     if option == "all":
-        turns = list(BY_NAME.values())
-        return turns[seed // (2 * cases.SEEDS_FOR_EACH_SCHEMA) % len(turns)]
+        return TURNS[seed // (2 * cases.SEEDS_FOR_EACH_SCHEMA) % len(TURNS)]
     return BY_NAME[option]

@@ -12,8 +12,9 @@ from .syntax import Runnable
 def heading(seed: int, case: Runnable, what: str) -> str:
     settings = case.settings
     batches = f"batches of {settings.input_rows} rows" if settings.input_rows else "whole inputs"
+    forms = "state" if settings.on_disk or settings.is_replayed else case.forms
     return (
-        f"# {what}\n# again with: --forms {case.forms} --seed {seed} --queries 1\n"
+        f"# {what}\n# again with: --forms {forms} --seed {seed} --queries 1\n"
         f"# TENON_THRESHOLDS={settings.variable}, {settings.threads} threads, {batches}"
     )
 

@@ -10,6 +10,7 @@ THRESHOLDS = (
     *("frame_rows", "frame_bytes", "batch_rows", "batch_bytes", "held_batches", "notes"),
     *("lane_rows", "chunk_bytes", "scan_rows"),
     *("uncached_rows", "quick_rows", "partition_rows", "dictionary_rows", "timeline_rows"),
+    *("cache_bytes", "store_bytes", "live_store_bytes", "slice_rows"),
 )
 Strings = Literal["offsets", "views", "dictionary"]
 STRINGS: tuple[Strings, ...] = ("offsets", "offsets", "views", "dictionary")
@@ -32,10 +33,13 @@ class Settings:
     misses: bool = False
     # Runs it on the command line, which alone spills.
     may_spill: bool = False
+    # That alone has state on disk, too. A live case is instead replayed on both kinds of state.
+    on_disk: bool = False
+    is_replayed: bool = False
 
     @property
     def on_command_line(self) -> bool:
-        return self.rejects or self.misses or self.may_spill
+        return self.rejects or self.misses or self.may_spill or self.on_disk
 
     @property
     def variable(self) -> str:
