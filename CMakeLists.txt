@@ -29,6 +29,7 @@ add_subdirectory(planner)
 add_subdirectory(runtime)
 add_subdirectory(codegen)
 add_subdirectory(driver)
+add_subdirectory(cache)
 add_subdirectory(api)
 
 if(TENON_BUILD_TOOLS)

@@ -21,7 +21,7 @@ JOBS ?= $(shell nproc)
 # The level of x86-64 that has AVX2 and no more, if this processor reaches it.
 AVX2 := $(if $(shell grep -sm1 avx2 /proc/cpuinfo),x86-64-v3)
 
-SOURCE_FOLDERS := api binder codegen common connectors driver examples frontend functions job \
+SOURCE_FOLDERS := api binder cache codegen common connectors driver examples frontend functions job \
                   planner runtime tests tools
 C_FILES = $(shell find $(wildcard $(SOURCE_FOLDERS)) -name '*.[ch]' -o -name '*.[ch]pp')
 

@@ -9,7 +9,9 @@ target_compile_options(tenon_options INTERFACE
   # For loops marked `omp simd`. It needs no OpenMP library.
   -fopenmp-simd
   -ffunction-sections -fdata-sections)
-target_link_options(tenon_options INTERFACE LINKER:--gc-sections)
+target_link_options(tenon_options INTERFACE LINKER:--gc-sections
+  # Cached tables are known by it.
+  LINKER:--build-id)
 
 # Most of a file's compile time goes to its headers, so the files of a folder are one translation
 # unit, and their private names must differ. A file that defines a macro for a header stays alone.

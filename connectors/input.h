@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <functional>
 #include <map>
 #include <memory>
@@ -120,6 +121,12 @@ class Input {
   /// it is nothing for a source that cannot be read again. One thread may call it again and again.
   virtual std::optional<std::string> look_for_version() { return std::nullopt; }
 
+  /// What tells the rows that it gives from any others that its source has had, in any process, if
+  /// the source is still as it was when it was opened. Otherwise the reason. See Opening::settles.
+  virtual std::expected<std::string, std::string> identify() {
+    return std::unexpected("its source has no version that could be told without reading it");
+  }
+
   /// What was detected, for `explain`: `csv, delimiter ';', header on line 3`.
   virtual std::string describe() = 0;
 };
@@ -133,6 +140,8 @@ struct Opening {
   /// It is followed and has declared columns, so it may begin without a file.
   bool waits_for_files = false;
   bool is_stream = false;
+  /// It is to be identified, so it waits a moment for a file that has only just been written.
+  bool settles = false;
   /// Ends a wait for a server with runtime::Cancelled. Any thread may ask, while the input lasts.
   std::function<bool()> wants_stop = [] { return false; };
 };

@@ -6,7 +6,6 @@
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
 #include "planner/stages.h"
-#include "runtime/table/frozen_table.h"
 #include "runtime/table/table_set.h"
 
 namespace tenon::driver {
@@ -68,14 +67,13 @@ void add_comparison(const plan::Source& source, const Expr& expr,
 
 void add_keys(const plan::Source& source, const plan::Join& join, const runtime::Table& table,
               std::vector<ColumnBounds>& found) {
-  const auto* frozen = dynamic_cast<const runtime::FrozenTable*>(&table);
-  if (frozen == nullptr || join.keys.size() != 1 ||
+  if (join.keys.size() != 1 ||
       (join.kind != plan::JoinKind::Inner && join.kind != plan::JoinKind::Semi)) {
     return;
   }
   const Expr& key = *join.keys[0].probe;
   const std::optional<size_t> column = bounded_column(source, key);
-  if (const auto range = column ? frozen->key_range() : std::nullopt) {
+  if (const auto range = column ? table.key_range() : std::nullopt) {
     found.push_back({*column, Value(key.type, Datum::of(range->first)),
                      Value(key.type, Datum::of(range->second))});
   }

@@ -129,7 +129,8 @@ plan::Layouts Session::layouts() const {
   const runtime::TableSet& tables = wiring->program.tables;
   plan::Layouts layouts{.probe_order = parts_->head->code().probe_order(tables)};
   for (const auto& table : tables.tables) {
-    layouts.sides.push_back(table->describe());
+    const std::string& note = table->cache_note;
+    layouts.sides.push_back(table->describe() + (note.empty() ? "" : "; " + note));
   }
   return layouts;
 }

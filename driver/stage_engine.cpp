@@ -1,7 +1,10 @@
 #include "driver/stage_engine.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "driver/cache/cacheable_rows.h"
+#include "driver/cache/recipe.h"
 #include "driver/engine_spec.h"
 #include "driver/fingerprint.h"
 #include "planner/lookup.h"
@@ -97,8 +100,16 @@ uint64_t StageEngine::load(size_t relation,
     codes.push_back(code);
   }
   const std::unique_ptr<runtime::Source> source = open(relation, {wanted, carried});
+  const auto build = [&] {
+    return runtime::load_table(*source, table_rules(table, wanted), codes, tables, options_);
+  };
+  const auto recipe = [&] {
+    return recipe_of(query_.bound(), plan_,
+                     std::views::keys(sides) | std::ranges::to<std::vector>(), {wanted, carried});
+  };
+  auto* const cacheable = dynamic_cast<CacheableRows*>(source.get());
   const runtime::LoadedTables loaded =
-      runtime::load_table(*source, table_rules(table, wanted), codes, tables, options_);
+      cacheable != nullptr ? cacheable->load({recipe(), codes, options_, build}) : build();
   auto built = loaded.tables.begin();
   for (const auto& [side, code] : sides) {
     tables.put(side, *built++);

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
+#include "driver/cache/cache_entry.h"
 #include "frontend/dump.h"
 #include "job/analyze/report.h"
 #include "job/inputs/bound_job.h"
@@ -59,15 +60,22 @@ driver::TableOpener tables_at_hand(const driver::Query& query, Inputs& inputs) {
 struct Detected {
   std::string relation;
   std::string description;
+  /// Only with a cache.
+  std::optional<driver::SourceVersion> version;
 };
 
-std::vector<Detected> detect_inputs(const driver::Query& query, Inputs& inputs) {
+std::vector<Detected> detect_inputs(BoundJob& job) {
+  const driver::Query& query = job.query;
+  Inputs& inputs = job.inputs;
   std::vector<Detected> detected;
   for (const size_t index : driver::relations_read(query)) {
     const bound::Relation& relation = query.bound().relations[index];
     io::Input* input = relation.inferred ? inputs.open(relation) : file_at_hand(inputs, relation);
     if (input != nullptr) {
       detected.push_back({relation.name, input->describe()});
+      if (!job.spec.cache.empty() && !relation.is_stream) {
+        detected.back().version = input->identify().transform(driver::digest_of);
+      }
     }
   }
   return detected;
@@ -79,13 +87,19 @@ void add_member(std::string& object, std::string_view name, std::string_view val
   object += fmt::format(",\n  \"{}\": {}\n}}\n", name, value);
 }
 
+std::string version_member(const driver::SourceVersion& version) {
+  return version ? fmt::format(R"(, "version": "{}")", *version)
+                 : fmt::format(R"(, "no_version": {})", json_quoted(version.error()));
+}
+
 std::string as_json(std::string plan, const std::vector<Detected>& detected,
                     const Analysis* analysis) {
   std::vector<std::string> inputs;
   inputs.reserve(detected.size());
   for (const Detected& input : detected) {
-    inputs.push_back(fmt::format(R"({{"relation": {}, "detected": {}}})",
-                                 json_quoted(input.relation), json_quoted(input.description)));
+    inputs.push_back(fmt::format(R"({{"relation": {}, "detected": {}{}}})",
+                                 json_quoted(input.relation), json_quoted(input.description),
+                                 input.version.transform(version_member).value_or("")));
   }
   if (!inputs.empty()) {
     add_member(plan, "inputs", fmt::format("[\n    {}\n  ]", fmt::join(inputs, ",\n    ")));
@@ -105,7 +119,7 @@ std::string as_text(std::string plan, const std::vector<Detected>& detected,
 }
 
 std::string explain_plan(BoundJob& job, const ExplainRequest& request) {
-  const std::vector<Detected> detected = detect_inputs(job.query, job.inputs);
+  const std::vector<Detected> detected = detect_inputs(job);
   std::optional<Analysis> analysis;
   std::string plan;
   if (request.analyze) {

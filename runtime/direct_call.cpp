@@ -48,7 +48,8 @@ struct DirectCall::Parts {
       return datum_in(computed.data<ValueArray>()[output.index], output.storage, tuple);
     }
     const RowStore& stored = tables.tables[output.side]->rows();
-    return stored.layout().datum_of(stored.at(frame.ids[output.side + 1][tuple]), output.index);
+    return stored.layout().datum_of(stored.at(frame.ids[output.side + 1][tuple]), output.index,
+                                    stored.origin());
   }
 
   /// Held only during a call, so that a table that was replaced can go.

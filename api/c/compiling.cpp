@@ -156,6 +156,11 @@ tenon_status tenon_script_set_opener(tenon_script* script, tenon_open_fn open, v
   return with_script(script, [&] { script->opener = {open, context}; });
 }
 
+tenon_status tenon_script_set_cache(tenon_script* script, const tenon_table_cache* cache) {
+  return with_script(
+      script, [&] { script->cache = std::make_shared<HostCache>(*required(cache, "cache")); });
+}
+
 tenon_status tenon_script_add_path(tenon_script* script, const char* name, const char* path,
                                    int is_stream) {
   return with_script(script, [&] {

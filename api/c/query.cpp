@@ -41,7 +41,7 @@ std::string warnings_of(const driver::Query& query, const Sources& sources) {
 
 Query::Query(const Script& script)
     : sql_(script.sql),
-      sources_(script.opener, script.paths),
+      sources_(script.opener, script.paths, script.cache),
       plan_(script.plan(sources_)),
       warnings_(warnings_of(plan_, sources_)),
       output_(plan_.output()),
@@ -58,10 +58,10 @@ Query::Query(const Script& script)
       }
       supplies[i] = {.rows = declaration->rows, .awaited = !declaration->rows};
     } else if (sources_.has(relation(i)) && !relation(i).is_stream) {
-      supplies[i].rows = sources_.take_table(plan_, i);
-      if (is_build_table(i) && supplies[i].rows->rows() == 0) {
-        warnings_ +=
-            fmt::format("the input of the table \"{}\" has no rows\n", printable(relation(i).name));
+      supplies[i] = {.rows = sources_.may_spare(plan_, i) ? nullptr : sources_.take_table(plan_, i),
+                     .is_from_source = true};
+      if (is_build_table(i) && supplies[i].rows && supplies[i].rows->rows() == 0) {
+        warnings_ += no_rows_warning(relation(i)) + '\n';
       }
     }
   }
@@ -82,6 +82,7 @@ Query::Query(const Script& script)
     }
     importers_.emplace_back(port);
   }
+  sources_.warn_of_kept_tables(plan_);
   load(std::move(supplies), std::nullopt);
 }
 
@@ -90,8 +91,10 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
   const auto readable = std::make_shared<std::vector<Supply>>(supplies);
   const driver::TableOpener open = [this, readable](size_t index,
                                                     const driver::TableColumns& columns) {
-    const SharedTable& rows = (*readable)[index].rows;
-    return rows ? rows->open(relation(index).columns, columns.wanted, columns.carried) : nullptr;
+    const Supply& supply = (*readable)[index];
+    return supply.rows || supply.is_from_source
+               ? sources_.open_table(plan_, index, columns, supply.rows, supply.is_from_source)
+               : nullptr;
   };
   const auto is_awaited = [&](size_t index) { return supplies[index].awaited; };
   if (session_ && replaced && is_build_table(*replaced)) {
@@ -105,11 +108,13 @@ void Query::load(std::vector<Supply> supplies, std::optional<size_t> replaced) {
     if (options.wall_clock) {
       options.wall_clock->follow(*plan_.bound().started_at);
     }
+    sources_.forget_rows();
     engine_.store(&session_->engine(), std::memory_order_release);
   }
   for (size_t i = 0; session_ && i < supplies.size(); ++i) {
     if (i != ports_[0].relation && !(is_build_table(i) && session_->is_reread(i))) {
       supplies[i].rows = (*readable)[i].rows = nullptr;
+      supplies[i].is_from_source = (*readable)[i].is_from_source = false;
     }
   }
   const std::scoped_lock lock(supplies_mutex_);

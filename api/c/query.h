@@ -69,6 +69,9 @@ class Query {
     SharedTable rows;
     /// The host described it, and has not given it rows yet.
     bool awaited = false;
+    /// They are those of its path or its connector. Without `rows`, they are read if they are
+    /// needed.
+    bool is_from_source = false;
   };
 
   [[noreturn]] const runtime::Engine& refuse_to_run() const;

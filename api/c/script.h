@@ -28,6 +28,8 @@ struct Script {
   std::vector<Input> inputs_by_path;
   std::map<std::string, std::string> paths;
   Opener opener;
+  /// May be null.
+  std::shared_ptr<HostCache> cache;
   size_t threads = 1;
   bool manual_clock = false;
   TextForm text_form = TextForm::Offsets;

@@ -5,13 +5,17 @@
 
 #include <fmt/format.h>
 
+#include "api/c/call.h"
 #include "binder/typing.h"
 #include "common/arrow/finer_times.h"
 #include "common/arrow/format.h"
 #include "common/arrow/inet_mark.h"
 #include "common/error.h"
 #include "common/names.h"
+#include "driver/cache/cacheable_rows.h"
+#include "driver/cache/encoding.h"
 #include "driver/engine_spec.h"
+#include "driver/input_use.h"
 #include "planner/stages.h"
 
 namespace tenon::host {
@@ -20,8 +24,9 @@ namespace {
 /// As many as a reader infers from.
 constexpr size_t kSampleRows = 20'480;
 
-SharedTable read_whole(const std::string& name, arrow_c::Owned<ArrowArrayStream> rows) {
-  return std::make_shared<TableData>(name, arrow_c::StreamReader(rows.get(), name));
+/// The host must keep the rows of such a table, so a cache would save neither time nor memory.
+bool needs_rows_later(const driver::Query& query, size_t relation) {
+  return query.ports()[0].relation == relation || driver::is_reread(query, relation);
 }
 
 /// The types that the reader had before they became Arrow's.
@@ -61,8 +66,13 @@ bool names_source(const bound::Relation& relation) {
          (options.contains("connector") && !relation.input);
 }
 
-Sources::Sources(Opener opener, std::map<std::string, std::string> paths)
-    : opener_(opener), paths_(std::move(paths)) {}
+std::string no_rows_warning(const bound::Relation& table) {
+  return fmt::format("the input of the table \"{}\" has no rows", printable(table.name));
+}
+
+Sources::Sources(Opener opener, std::map<std::string, std::string> paths,
+                 std::shared_ptr<HostCache> cache)
+    : opener_(opener), paths_(std::move(paths)), cache_(std::move(cache)) {}
 
 std::optional<std::string> Sources::path_of(const bound::Relation& relation) const {
   const auto found = relation.input ? paths_.find(lower_ascii(*relation.input)) : paths_.end();
@@ -80,22 +90,126 @@ Schema Sources::infer_columns(const bound::Relation& relation, bool drives) {
                         .limit = is_sample ? std::optional(kSampleRows) : std::nullopt,
                         // While a script is bound, each new TIMESTAMPTZ is in its zone.
                         .zone = make_null(TypeId::TimestampTz)->type.zone};
-  const SharedTable rows = read_whole(relation.name, ask(relation, reading));
+  const auto read = [&] { return read_to_infer(relation, reading); };
+  const std::string bytes =
+      cache_ && !is_sample
+          ? driver::remembered(provenance_of(relation, reading), "inference", read, Call::check)
+          : read();
+  driver::Decoder note(bytes);
+  Inferred& inferred = inferred_[relation.name];
+  inferred.columns = note.columns();
+  const uint64_t rows = note.number();
+  inferred.row_count = is_sample ? std::nullopt : std::optional(rows);
+  return note.columns();
+}
+
+std::string Sources::read_to_infer(const bound::Relation& relation, const Reading& reading) {
+  const SharedTable rows = read_table(relation, ask(relation, reading));
+  inferred_[relation.name].rows = reading.limit ? nullptr : rows;
   Schema columns = columns_as_read(rows->schema());
-  inferred_[relation.name] = {columns, is_sample ? nullptr : rows};
+  driver::Encoder note;
+  note.columns(columns).number(rows->rows());
   // A column without any value comes as a VARCHAR, but is to have the type that the query needs.
   for (size_t index = 0; index < columns.size(); ++index) {
     if (columns[index].type.id == TypeId::Varchar && rows->has_only_nulls(index)) {
       columns[index].type = TypeId::Null;
     }
   }
-  return columns;
+  return note.columns(columns).bytes();
+}
+
+SharedTable Sources::read_table(const bound::Relation& relation,
+                                arrow_c::Owned<ArrowArrayStream> rows) {
+  if (const auto known = identified_.find(relation.name); known != identified_.end()) {
+    known->second.was_read_since = true;
+  }
+  return std::make_shared<TableData>(relation.name,
+                                     arrow_c::StreamReader(rows.get(), relation.name));
 }
 
 std::optional<uint64_t> Sources::count_rows(const bound::Relation& relation) const {
   const auto found = inferred_.find(relation.name);
-  const bool is_known = found != inferred_.end() && found->second.rows;
-  return is_known ? std::optional(found->second.rows->rows()) : std::nullopt;
+  return found != inferred_.end() ? found->second.row_count : std::nullopt;
+}
+
+/// Asking the host may start a process, so it is asked again only after a reading.
+driver::SourceVersion Sources::version_of(const bound::Relation& relation) {
+  const auto identify = [&]() -> driver::SourceVersion {
+    if (!path_of(relation) && !relation.options.contains("path")) {
+      return std::unexpected("its source has no version that could be told without reading it");
+    }
+    // With a column declared, the script needs no inference.
+    const bound::Relation declared{
+        .name = relation.name, .columns = {{"any", TypeId::Varchar}}, .options = relation.options};
+    const std::string paths = path_of(relation) ? *path_of(relation) : relation.options.at("path");
+    return cache_->identify(relation.name, script_of(declared, {.path = paths}),
+                            unpack_list(paths).front());
+  };
+  const auto known = identified_.find(relation.name);
+  if (known == identified_.end()) {
+    return identified_.emplace(relation.name, identify()).first->second.version;
+  }
+  auto& [version, was_read_since] = known->second;
+  if (version && std::exchange(was_read_since, false)) {
+    if (const driver::SourceVersion now = identify(); now != version) {
+      version = std::unexpected(now.error_or("it changed while it was read"));
+    }
+  }
+  return version;
+}
+
+driver::Provenance Sources::provenance_of(const bound::Relation& relation, const Reading& reading) {
+  return {cache_, script_of(relation, reading), [this, &relation] { return version_of(relation); }};
+}
+
+bool Sources::may_spare(const driver::Query& query, size_t relation) {
+  return cache_ && std::ranges::contains(query.tables(), relation) &&
+         !needs_rows_later(query, relation) && version_of(query.bound().relations[relation]);
+}
+
+std::unique_ptr<runtime::Source> Sources::open_table(const driver::Query& query, size_t relation,
+                                                     const driver::TableColumns& columns,
+                                                     SharedTable given, bool is_from_source) {
+  const bound::Relation& table = query.bound().relations[relation];
+  const auto open = [=, this, &query, &table] {
+    const SharedTable rows = given ? given : take_table(query, relation);
+    if (!given && rows->rows() == 0) {
+      cache_->warn(no_rows_warning(table));
+    }
+    return rows->open(table.columns, columns.wanted, columns.carried);
+  };
+  if (cache_ == nullptr || needs_rows_later(query, relation)) {
+    return open();
+  }
+  driver::Provenance provenance{cache_, "the host's " + table.name};
+  if (is_from_source) {
+    provenance = provenance_of(table, {.path = path_of(table), .infers = is_as_inferred(table)});
+  } else {
+    // Arrow's arrays never change, so one look is enough.
+    provenance.look = [=, &table,
+                       known = std::make_shared<std::optional<driver::SourceVersion>>()] {
+      if (!*known) {
+        *known = version_of_rows(*given->open(table.columns, columns.wanted), columns.wanted);
+      }
+      return **known;
+    };
+  }
+  return std::make_unique<driver::CacheableRows>(table.name, std::move(provenance), open);
+}
+
+void Sources::warn_of_kept_tables(const driver::Query& query) const {
+  for (const size_t relation : cache_ ? query.tables() : std::vector<size_t>()) {
+    const bound::Relation& table = query.bound().relations[relation];
+    if ((table.input || has(table)) && needs_rows_later(query, relation)) {
+      cache_->warn(driver::uncached_warning(table.name, driver::kNotOnlyJoined));
+    }
+  }
+}
+
+void Sources::forget_rows() {
+  for (auto& [name, inferred] : inferred_) {
+    inferred.rows = nullptr;
+  }
 }
 
 bool Sources::is_as_inferred(const bound::Relation& relation) const {
@@ -110,9 +224,8 @@ SharedTable Sources::take_table(const driver::Query& query, size_t relation) {
   if (kept && is_as_inferred(table)) {
     return kept;
   }
-  return std::ranges::contains(query.tables(), relation)
-             ? read_whole(table.name, open(query, relation))
-             : nullptr;
+  return std::ranges::contains(query.tables(), relation) ? read_table(table, open(query, relation))
+                                                         : nullptr;
 }
 
 arrow_c::Owned<ArrowArrayStream> Sources::open(const driver::Query& query, size_t relation,

@@ -13,7 +13,7 @@ nanobind_add_module(tenon_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DO
 set_target_properties(tenon_python PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(tenon_python PRIVATE tenon::tenon tenon_options)
+target_link_libraries(tenon_python PRIVATE tenon::tenon tenon_cache tenon_options)
 target_link_options(tenon_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
 file(GLOB python_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tenon

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "api/python/folder_cache.h"
 #include "api/python/pulled_rows.h"
 #include "api/python/result.h"
 #include "api/python/row_calls.h"
@@ -84,6 +85,7 @@ class Query {
     for (const auto [name, value] : options) {
       check(tenon_script_set_option(script, c_text(name), c_text(value)));
     }
+    use_cache(script);
     for (const auto [name, stream] : streams) {
       add_stream(script, c_text_or_null(name), stream, path_in(stream));
     }
@@ -96,6 +98,7 @@ class Query {
       query_.reset(query);
       return status;
     });
+    pass_on_warnings();
     Owned<ArrowSchema> schema;
     check(tenon_output_schema(get(), schema.get()));
     schema_ = to_pyarrow(std::move(schema));
@@ -161,6 +164,7 @@ class Query {
     const char* table = c_text(name);
     ArrowInput input = input_of(table, rows);
     call([&] { return tenon_replace_table(get(), table, input.as_stream()); });
+    pass_on_warnings();
   }
 
   /// `Describe` is tenon_explain or tenon_metrics.
@@ -193,6 +197,21 @@ class Query {
 
  private:
   tenon_query* get() const { return query_.get(); }
+
+  void use_cache(tenon_script* script) {
+    if (const nb::object path = opener_.attr("cache"); !path.is_none()) {
+      cache_ = std::make_unique<FolderCache>(nb::bytes(path).c_str(),
+                                             nb::cast<size_t>(opener_.attr("threads")), opener_);
+      const tenon_table_cache calls = cache_->calls();
+      check(tenon_script_set_cache(script, &calls));
+    }
+  }
+
+  void pass_on_warnings() const {
+    if (cache_) {
+      cache_->pass_on_warnings();
+    }
+  }
 
   /// None unless `object` is a str or an os.PathLike.
   nb::object path_in(nb::handle object) const {
@@ -239,6 +258,7 @@ class Query {
   }
 
   nb::object opener_;
+  std::unique_ptr<FolderCache> cache_;
   std::unique_ptr<tenon_query, FreeWith<tenon_query_free>> query_;
   nb::object schema_;
   std::unique_ptr<RowCalls> row_calls_;

@@ -169,7 +169,7 @@ class HashLookup {
     const Val row = row_of(builder_.load_at(Kind::I32, heads_, tuple));
     for (const Key& key : keys_) {
       if (key.is_computed_text()) {
-        const SqlValue stored = load_field(code_.layout, code_.key_fields[key.index], row);
+        const SqlValue stored = kernel_.stored_field(side_, code_.key_fields[key.index], row);
         builder_.prefetch(stored.data);
         builder_.prefetch(stored.data + stored.size);
       }
@@ -181,7 +181,7 @@ class HashLookup {
     const bool may_hold_null = kernel_.scope().plan.sides[side_].stream.has_value();
     Val same = builder_.boolean(true);
     for (const Key& key : keys_) {
-      const SqlValue stored = load_field(code_.layout, code_.key_fields[key.index], row);
+      const SqlValue stored = kernel_.stored_field(side_, code_.key_fields[key.index], row);
       if (key.null_matches) {
         same = same & same_value(key.expr.type, value_of(key, tuple), stored);
       } else if (with_text || key.form != Form::Text) {

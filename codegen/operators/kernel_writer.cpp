@@ -148,6 +148,15 @@ Val KernelWriter::row_address(size_t side, Val row) {
   return rows + (row.resize(Kind::I64) * scope_.layouts[side].code.layout.stride);
 }
 
+SqlValue KernelWriter::stored_field(size_t side, size_t field, Val address) {
+  const runtime::RowLayout& layout = scope_.layouts[side].code.layout;
+  const bool may_be_mapped =
+      layout.fields[field].type.is_bytes() && !scope_.plan.sides[side].stream;
+  return load_field(
+      layout, field, address,
+      may_be_mapped ? table_member(side, Kind::I64, offsetof(runtime::TableView, origin)) : Val());
+}
+
 Val KernelWriter::column_view(size_t column) {
   return argument(Kind::Ptr, offsetof(Call, columns)) + (column * sizeof(ColumnView));
 }
@@ -224,7 +233,7 @@ SqlValue KernelWriter::read_column(const Expr& column) {
   const auto entered = entered_rows_.find(*side);
   const Val row =
       entered != entered_rows_.end() ? entered->second : row_address(*side, row_number(*side + 1));
-  return load_field(scope_.layouts[*side].code.layout, index, row);
+  return stored_field(*side, index, row);
 }
 
 ExprScope KernelWriter::expr_scope() {

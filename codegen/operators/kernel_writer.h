@@ -97,6 +97,8 @@ class KernelWriter {
   Val value_array(size_t index);
 
   Val row_address(size_t side, Val row);
+  /// A field of the side's row at that address.
+  SqlValue stored_field(size_t side, size_t field, Val address);
   /// The address of a ColumnView; an entry of Call::ids; how many tuples are before the first stop.
   Val column_view(size_t column);
   Val row_numbers(size_t slot);

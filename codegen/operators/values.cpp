@@ -42,7 +42,7 @@ std::vector<Val> words_of(const TypedValue& key) {
 
 }  // namespace
 
-SqlValue load_field(const runtime::RowLayout& layout, size_t index, Val row) {
+SqlValue load_field(const runtime::RowLayout& layout, size_t index, Val row, Val origin) {
   Builder& builder = *row.builder;
   const runtime::RowField& field = layout.fields[index];
   const Val flags = builder.load(Kind::I8, row + (layout.flags + (field.valid_bit / 8)));
@@ -52,7 +52,8 @@ SqlValue load_field(const runtime::RowLayout& layout, size_t index, Val row) {
     return {.data = builder.load(kind_of(field.type.storage()), place), .valid = valid};
   }
   const Val size = builder.load(Kind::I32, place).resize(Kind::I64);
-  const Val outside = builder.load(Kind::Ptr, place + offsetof(StringSlot, pointer));
+  const Val pointer = builder.load(Kind::Ptr, place + offsetof(StringSlot, pointer));
+  const Val outside = origin ? pointer + origin : pointer;
   return {builder.select(size <= StringSlot::kInlineBytes,
                          place + offsetof(StringSlot, first_inline_bytes), outside),
           size, valid};

@@ -13,7 +13,8 @@ struct TypedValue {
   SqlValue value;
 };
 
-SqlValue load_field(const runtime::RowLayout& layout, size_t field, Val row);
+/// `origin` is that of the TableView, for a row that may be mapped.
+SqlValue load_field(const runtime::RowLayout& layout, size_t field, Val row, Val origin = {});
 /// Writes the value, or zeros for NULL, but not its validity.
 void store_field(const runtime::RowLayout& layout, size_t field, Val row, const SqlValue& value);
 

@@ -83,8 +83,8 @@ class VersionSearch {
                             code_.order->forward ? count_ - 1 - version : version);
   }
   SqlValue time_of(Val version) {
-    return load_field(code_.layout, code_.order->time_field,
-                      kernel_.row_address(join_.side, row_of(version)));
+    return kernel_.stored_field(join_.side, code_.order->time_field,
+                                kernel_.row_address(join_.side, row_of(version)));
   }
   /// A number that rises as versions are numbered.
   Val rank_of(const SqlValue& time) {
@@ -149,7 +149,8 @@ class VersionSearch {
   void search(Val tuple, Label done) {
     const Val spans = kernel_.table_member(join_.side, Kind::Ptr, offsetof(TableView, versions));
     const Val span = spans + (group_.resize(Kind::I64) * sizeof(VersionSpan));
-    rows_ = builder_.load(Kind::Ptr, span + offsetof(VersionSpan, rows));
+    rows_ = builder_.load(Kind::Ptr, span + offsetof(VersionSpan, rows)) +
+            kernel_.table_member(join_.side, Kind::I64, offsetof(TableView, origin));
     count_ = builder_.load(Kind::I32, span + offsetof(VersionSpan, count));
     const Var remaining = builder_.variable(count_passing());
     if (remembers_matches_) {

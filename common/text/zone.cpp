@@ -11,10 +11,12 @@
 
 #include <absl/time/civil_time.h>
 #include <absl/time/time.h>
+#include <sys/stat.h>
 
 #include "common/names.h"
 #include "common/text/calendar.h"
 #include "common/text/scanner.h"
+#include "common/text/zone_database.h"
 
 namespace tenon {
 namespace {
@@ -60,12 +62,16 @@ class LoadedZone final : public Zone {
   absl::TimeZone rules_;
 };
 
+const char* zone_folder() {
+  const char* const chosen = std::getenv("TZDIR");  // NOLINT(concurrency-mt-unsafe)
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/usr/share/zoneinfo";
+}
+
 /// The files of the database, by their names in lower case. Only these reach the library, which
 /// would take any other text for a path.
 std::map<std::string, std::string> list_zone_files() {
   namespace fs = std::filesystem;
-  const char* const chosen = std::getenv("TZDIR");  // NOLINT(concurrency-mt-unsafe)
-  const fs::path folder = chosen != nullptr && *chosen != '\0' ? chosen : "/usr/share/zoneinfo";
+  const fs::path folder = zone_folder();
   std::map<std::string, std::string> names;
   std::error_code failure;
   for (fs::recursive_directory_iterator entry(folder, failure), end; !failure && entry != end;
@@ -133,6 +139,13 @@ const Zone* Zone::find(std::string_view name) {
     slot = find_shared_zone(lower_ascii(name));
   }
   return slot;
+}
+
+/// An update replaces the files, and so changes their folder.
+std::string zone_database_version() {
+  struct stat status{};
+  stat(zone_folder(), &status);
+  return std::to_string(status.st_ctim.tv_sec) + '.' + std::to_string(status.st_ctim.tv_nsec);
 }
 
 std::string_view Zone::hint() {

@@ -81,9 +81,10 @@ std::unique_ptr<Input> open_rows(const std::string& relation, const Options& opt
     return as_data_set(open_pipe(relation, parsed), parsed, {}, opening.warn);
   }
   FileSet set(parsed, filesystem);
-  const std::vector<ListedFile> files = set.find(opening);
+  const std::vector<ListedFile> files =
+      opening.settles ? find_settled(set, opening) : set.find(opening);
   return as_data_set(open_files(relation, parsed, set, files), parsed, files, opening.warn,
-                     FileVersions(set));
+                     FileVersions(set, files));
 }
 
 std::unique_ptr<Input> open_messages(const std::string& relation, Options options,

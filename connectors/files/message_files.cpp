@@ -162,6 +162,7 @@ class MessageInput final : public Input {
   bool is_live() const override { return records_->is_live(); }
   std::vector<std::string> files() const override { return records_->files(); }
   std::optional<std::string> look_for_version() override { return records_->look_for_version(); }
+  std::expected<std::string, std::string> identify() override { return records_->identify(); }
   std::string describe() override { return std::string(format_); }
 
  private:

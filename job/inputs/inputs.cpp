@@ -5,11 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "cache/table_folder.h"
 #include "common/names.h"
 #include "common/url.h"
 #include "connectors/output.h"
 #include "driver/bounds.h"
 #include "driver/early_filter.h"
+#include "job/inputs/cached_input.h"
 #include "job/inputs/source_adapters.h"
 #include "job/inputs/zone_doubts.h"
 #include "planner/conjuncts.h"
@@ -112,6 +114,12 @@ Inputs::Inputs(const JobSpec& spec, Supervisor& supervisor)
   if (spec.script.path == "-" || spec.events == "-") {
     reader_of_stdin_ = spec.script.path == "-" ? "the script" : "the events";
   }
+  if (io::looks_like_url(spec.cache)) {
+    throw Error(ErrorKind::Usage, "--cache takes a folder of this machine, not a URL");
+  }
+  if (!spec.cache.empty()) {
+    store_ = std::make_shared<cache::TableFolder>(spec.cache, spec.threads, host().warn);
+  }
 }
 
 io::Host Inputs::host() const {
@@ -211,7 +219,10 @@ io::Input* Inputs::open(const bound::Relation& relation) {
       .waits_for_files = spec_.follow && relation.is_stream && !relation.inferred,
       .is_stream = relation.is_stream,
       .wants_stop = host().wants_stop};
-  auto input = io::open_input(relation.name, options, opening);
+  std::unique_ptr<io::Input> input =
+      store_ && !relation.is_stream
+          ? std::make_unique<CachedInput>(relation.name, options, opening, store_)
+          : io::open_input(relation.name, options, opening);
   return opened_.emplace(relation.name, std::move(input)).first->second.get();
 }
 
@@ -386,9 +397,13 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
                                   .primary_key = relation.primary_key,
                                   .append_only = true,
                                   .host = host()};
-    return as_table(
-        read(relation, request), relation.name, supervisor_,
-        request.skipped_files.empty() && !(request.bounds && open(relation)->uses_bounds()));
+    const auto read_rows = [this, &relation](const io::ReadRequest& asked) {
+      return as_table(
+          read(relation, asked), relation.name, supervisor_,
+          asked.skipped_files.empty() && !(asked.bounds && open(relation)->uses_bounds()));
+    };
+    auto* const cached = dynamic_cast<CachedInput*>(open(relation));
+    return cached != nullptr ? cached->rows(request, read_rows) : read_rows(request);
   };
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/table_store.h"
 #include "connectors/input.h"
 #include "driver/input_use.h"
 #include "job/inputs/earlier_run.h"
@@ -91,6 +92,8 @@ class Inputs {
   const JobSpec& spec_;
   Supervisor& supervisor_;
   EarlierRun earlier_;
+  /// Null without a cache.
+  std::shared_ptr<TableStore> store_;
   bool needs_every_row_ = false;
   KeyBounds key_bounds_;
   std::shared_ptr<Budget> budget_;

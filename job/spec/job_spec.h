@@ -36,6 +36,8 @@ struct JobSpec {
   /// The lines that a replay reads.
   std::string events;
   size_t threads = 1;
+  /// A folder that keeps built tables.
+  std::string cache;
 
   /// As `path` and `format` of an io::WriteRequest.
   std::string output;

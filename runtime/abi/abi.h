@@ -84,6 +84,8 @@ struct TableView {
   const Timelines* timelines = nullptr;
   /// Of a direct index that filters have thinned: one bit for each slot that has a row.
   const uint32_t* key_bits = nullptr;
+  /// It is added to the pointers in rows and in `versions`, which in a mapped table are offsets.
+  uintptr_t origin = 0;
   uint32_t stride = 0;
   /// kReadableText bytes can be read from the start of each of its strings.
   bool has_padded_text = false;

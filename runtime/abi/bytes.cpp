@@ -106,6 +106,7 @@ void compare_texts(const TableView* table, uint32_t offset, const ColumnView* co
                    const uint32_t* ids, uint32_t count, uint32_t* heads) {
   const char* const slots = table->rows + offset;
   const size_t stride = table->stride;
+  const uintptr_t origin = table->origin;
   const ColumnView keys = *column;
   const int64_t last_padded = table->has_padded_text ? int64_t{keys.text_end} - kReadableText : -1;
   vectorised([=] {
@@ -113,7 +114,8 @@ void compare_texts(const TableView* table, uint32_t offset, const ColumnView* co
     std::array<uint32_t, kFrame> sizes;
     for (size_t tuple = 0; tuple < count; ++tuple) {
       prefetch(slots + ((heads[tuple + kRowsAhead] & ~kSlotTaken) * stride));
-      const std::string_view text = string_in(slots + ((heads[tuple] & ~kSlotTaken) * stride));
+      const std::string_view text =
+          string_in(slots + ((heads[tuple] & ~kSlotTaken) * stride), origin);
       stored[tuple] = text.data();
       sizes[tuple] = text.size();
     }

@@ -53,21 +53,21 @@ RowLayout::RowLayout(const std::vector<Type>& types, RowExtras extras) {
   }
 }
 
-std::optional<Datum> RowLayout::datum_of(const char* row, size_t index) const {
+std::optional<Datum> RowLayout::datum_of(const char* row, size_t index, uintptr_t origin) const {
   const RowField& field = fields[index];
   if (!is_valid(row, field)) {
     return std::nullopt;
   }
   if (field.type.is_bytes()) {
-    return Datum::of_bytes(string_in(row + field.offset));
+    return Datum::of_bytes(string_in(row + field.offset, origin));
   }
   Datum datum;
   std::memcpy(static_cast<void*>(&datum), row + field.offset, size_of(field.type.storage()));
   return datum;
 }
 
-Value RowLayout::value_of(const char* row, size_t index) const {
-  const std::optional<Datum> datum = datum_of(row, index);
+Value RowLayout::value_of(const char* row, size_t index, uintptr_t origin) const {
+  const std::optional<Datum> datum = datum_of(row, index, origin);
   return datum ? Value(fields[index].type, *datum) : Value(fields[index].type);
 }
 

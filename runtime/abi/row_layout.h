@@ -65,9 +65,9 @@ struct RowLayout {
   bool is_valid(const char* row, const RowField& field) const {
     return ((row[flags + (field.valid_bit / 8)] >> (field.valid_bit % 8)) & 1) != 0;
   }
-  /// Nothing for NULL. A string is borrowed.
-  std::optional<Datum> datum_of(const char* row, size_t field) const;
-  Value value_of(const char* row, size_t field) const;
+  /// Nothing for NULL. A string is borrowed. `origin` is that of the TableView.
+  std::optional<Datum> datum_of(const char* row, size_t field, uintptr_t origin = 0) const;
+  Value value_of(const char* row, size_t field, uintptr_t origin = 0) const;
 };
 
 template <typename T>
@@ -109,9 +109,9 @@ inline bool is_signed_word(const Type& type) {
 }
 
 /// The string in a slot. At least 16 bytes from its start can be read.
-inline std::string_view string_in(const char* slot) {
+inline std::string_view string_in(const char* slot, uintptr_t origin = 0) {
   const auto size = load<uint32_t>(slot);
-  const auto outside = load<uintptr_t>(slot + offsetof(StringSlot, pointer));
+  const auto outside = origin + load<uintptr_t>(slot + offsetof(StringSlot, pointer));
   const auto inside = reinterpret_cast<uintptr_t>(slot + offsetof(StringSlot, first_inline_bytes));
   // Arithmetic, because a branch on the size would be mispredicted.
   const uintptr_t is_long = -static_cast<uintptr_t>(size > StringSlot::kInlineBytes);

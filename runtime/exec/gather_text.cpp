@@ -318,8 +318,8 @@ void gather_stored_text(ColumnBuilder& target, const RowStore& rows, const RowFi
                         std::span<const uint32_t> ids) {
   const char* const slots = rows.at(0) + field.offset;
   const size_t stride = rows.layout().stride;
-  const auto find = [=](size_t index) {
-    const std::string_view text = string_in(slots + (ids[index] * stride));
+  const auto find = [=, origin = rows.origin()](size_t index) {
+    const std::string_view text = string_in(slots + (ids[index] * stride), origin);
     return FoundText{text.data(), static_cast<uint32_t>(text.size()), true};
   };
   const size_t longest = rows.longest_string(field);

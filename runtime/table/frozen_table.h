@@ -18,8 +18,7 @@ class FrozenTable : public Table {
   RowStore& rows_to_fill() { return rows_; }
   /// Throws error[cardinality] for keys that break a primary key or `max_fan_out`.
   void freeze(Parallelism parallelism, size_t partition_rows);
-  /// The least and the greatest key, if the key is one integer and there is a row.
-  std::optional<std::pair<int64_t, int64_t>> key_range() const;
+  std::optional<std::pair<int64_t, int64_t>> key_range() const override;
 
   size_t row_count() const override { return row_count_; }
   size_t key_count() const override { return key_count_; }

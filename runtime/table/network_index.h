@@ -7,6 +7,7 @@
 #include "common/counted.h"
 #include "common/text/inet.h"
 #include "runtime/abi/abi.h"
+#include "runtime/table/image.h"
 
 namespace tenon::runtime {
 
@@ -33,9 +34,12 @@ class NetworkIndex {
   /// It sorts `entries`. A head row holds its group's number at the offset `link`.
   NetworkIndex(std::span<Entry> entries, size_t groups, uint32_t stride, uint32_t link,
                const Account& account);
+  /// That of an image, which must outlive it.
+  NetworkIndex(ImageReader& image, uint32_t stride, uint32_t link);
 
   bool is_disjoint() const { return is_disjoint_; }
   size_t bytes() const;
+  void save(ImageWriter& image) const;
 
   /// See `locate_networks` and `first_in_network`.
   void locate(const char* rows, ProbeScratch& scratch, uint32_t count, bool gives_rows) const;
@@ -48,7 +52,7 @@ class NetworkIndex {
     /// The least row of this network and those around it.
     uint32_t first_row = 0;
     uint32_t outer = 0;
-    uint8_t length = 0;
+    uint32_t length = 0;
   };
 
   /// Of one family of addresses.
@@ -56,14 +60,16 @@ class NetworkIndex {
   struct Stretches {
     explicit Stretches(const Account& account) : starts(account), firsts(account), nodes(account) {}
     void add(UInt128 first, uint32_t node);
+    void save(ImageWriter& image) const;
+    void map(ImageReader& image);
     /// Gives each tuple of this family its stretch's node.
     void search(std::span<const uint32_t> groups, std::span<const std::optional<Inet>> addresses,
                 uint32_t* found) const;
 
     /// For each group and one more, where its stretches begin. Its first begins at address 0.
-    Counted<uint32_t> starts;
-    Counted<Address> firsts;
-    Counted<uint32_t> nodes;
+    MappableList<uint32_t> starts;
+    MappableList<Address> firsts;
+    MappableList<uint32_t> nodes;
     uint32_t longest = 0;
   };
 
@@ -71,7 +77,7 @@ class NetworkIndex {
   template <typename Address>
   void add_group(std::span<const Entry> entries, Stretches<Address>& stretches);
 
-  Counted<Node> nodes_;
+  MappableList<Node> nodes_;
   Stretches<uint32_t> v4_;
   Stretches<UInt128> v6_;
   uint32_t stride_;

@@ -52,12 +52,11 @@ void sort_by_low(std::span<Entry> entries, std::span<Entry> spare) {
 
 RangeIndex::RangeIndex(std::span<Entry> entries, Counted<uint32_t> starts, bool one_point,
                        uint32_t stride, uint32_t link)
-    : starts_(std::move(starts)),
-      lows_(account(), (entries.size() + 1) * sizeof(int64_t)),
-      rows_(account(), (entries.size() + 1) * sizeof(uint32_t)),
-      tree_(account()),
-      stride_(stride),
-      link_(link) {
+    : memory_{std::move(starts)}, starts_(memory_.starts), stride_(stride), link_(link) {
+  memory_.lows = Buffer(account(), (entries.size() + 1) * sizeof(int64_t));
+  memory_.rows = Buffer(account(), (entries.size() + 1) * sizeof(uint32_t));
+  lows_ = {memory_.lows.data<int64_t>(), entries.size() + 1};
+  rows_ = {memory_.rows.data<uint32_t>(), entries.size() + 1};
   const Buffer spare(account(), entries.size() * sizeof(Entry));
   bool disjoint = one_point;
   for (size_t group = 0; group + 1 < starts_.size(); ++group) {
@@ -73,22 +72,42 @@ RangeIndex::RangeIndex(std::span<Entry> entries, Counted<uint32_t> starts, bool 
   // The one past the end is read by the searches of tuples without a key.
   for (size_t index = 0; index <= entries.size(); ++index) {
     const Entry entry = index < entries.size() ? entries[index] : Entry{};
-    lows_.data<int64_t>()[index] = entry.low;
-    rows_.data<uint32_t>()[index] = entry.row;
+    memory_.lows.data<int64_t>()[index] = entry.low;
+    memory_.rows.data<uint32_t>()[index] = entry.row;
   }
   if (!disjoint && !entries.empty()) {
     build_tree(entries);
   }
 }
 
+RangeIndex::RangeIndex(ImageReader& image, uint32_t stride, uint32_t link)
+    : starts_(image.list<uint32_t>()),
+      lows_(image.list<int64_t>()),
+      rows_(image.list<uint32_t>()),
+      tree_(image.list<int64_t>()),
+      stride_(stride),
+      link_(link),
+      longest_(image.value<uint32_t>()) {}
+
+void RangeIndex::save(ImageWriter& image) const {
+  image.list(starts_);
+  image.list(lows_);
+  image.list(rows_);
+  image.list(tree_);
+  image.value(longest_);
+}
+
 void RangeIndex::build_tree(std::span<const Entry> entries) {
   const size_t leaves = entries.size();
-  tree_.resize(2 * leaves);
+  memory_.tree = Buffer(account(), 2 * leaves * sizeof(int64_t));
+  const std::span tree(memory_.tree.data<int64_t>(), 2 * leaves);
+  tree_ = tree;
+  tree[0] = 0;
   for (size_t index = 0; index < leaves; ++index) {
-    tree_[leaves + index] = entries[index].high;
+    tree[leaves + index] = entries[index].high;
   }
   for (size_t node = leaves - 1; node > 0; --node) {
-    tree_[node] = std::max(tree_[2 * node], tree_[(2 * node) + 1]);
+    tree[node] = std::max(tree[2 * node], tree[(2 * node) + 1]);
   }
 }
 
@@ -108,11 +127,11 @@ void RangeIndex::locate(const char* rows, ProbeScratch& scratch, uint32_t count)
     length[tuple] = head == 0 ? 0 : starts_[group + 1] - starts_[group];
   }
 
-  const auto* const lows = lows_.data<int64_t>();
+  const auto* const lows = lows_.data();
   const int64_t* const points = scratch.points[0];
   search_together(lows, longest_, points, count, first.data(), length.data());
 
-  const auto* const row_of = rows_.data<uint32_t>();
+  const auto* const row_of = rows_.data();
   for (uint32_t tuple = 0; tuple < count; ++tuple) {
     prefetch(row_of + first[tuple]);
   }
@@ -131,7 +150,7 @@ void RangeIndex::collect_below(size_t node, int64_t high_point, Counted<uint32_t
     return;
   }
   if (node >= leaves) {
-    rows.push_back(rows_.data<uint32_t>()[node - leaves]);
+    rows.push_back(rows_[node - leaves]);
     return;
   }
   collect_below(2 * node, high_point, rows);

@@ -8,6 +8,7 @@
 #include "common/counted.h"
 #include "common/prefetch.h"
 #include "runtime/abi/abi.h"
+#include "runtime/table/image.h"
 
 namespace tenon::runtime {
 
@@ -64,24 +65,36 @@ class RangeIndex {
   /// `starts`.
   RangeIndex(std::span<Entry> entries, Counted<uint32_t> starts, bool one_point, uint32_t stride,
              uint32_t link);
+  /// That of an image, which must outlive it.
+  RangeIndex(ImageReader& image, uint32_t stride, uint32_t link);
 
   bool is_disjoint() const { return tree_.empty(); }
   size_t bytes() const;
+  void save(ImageWriter& image) const;
 
   void locate(const char* rows, ProbeScratch& scratch, uint32_t count) const;
   void collect(uint32_t place, int64_t high_point, Counted<uint32_t>& rows) const;
 
  private:
-  Account account() const { return starts_.get_allocator().account; }
+  /// What the lists lie in, unless they are mapped. A search leaps, so it gains from huge pages.
+  struct Memory {
+    Counted<uint32_t> starts;
+    Buffer lows;
+    Buffer rows;
+    Buffer tree;
+  };
+
+  Account account() const { return memory_.starts.get_allocator().account; }
   void build_tree(std::span<const Entry> entries);
   void collect_below(size_t node, int64_t high_point, Counted<uint32_t>& rows) const;
 
-  Counted<uint32_t> starts_;
-  /// Of each entry, as int64_t and uint32_t. A search leaps, so it gains from huge pages.
-  Buffer lows_;
-  Buffer rows_;
+  Memory memory_;
+  std::span<const uint32_t> starts_;
+  /// Of each entry, and one more.
+  std::span<const int64_t> lows_;
+  std::span<const uint32_t> rows_;
   /// Node `n` has the children `2n` and `2n + 1`; the second half are the entries.
-  Counted<int64_t> tree_;
+  std::span<const int64_t> tree_;
   uint32_t stride_;
   uint32_t link_;
   uint32_t longest_ = 0;

@@ -11,6 +11,9 @@
 
 namespace tenon::runtime {
 
+class ImageReader;
+class ImageWriter;
+
 /// Rows side by side, after the miss row. Growth moves them, so they are known by number.
 class RowStore {
  public:
@@ -59,6 +62,13 @@ class RowStore {
   /// Moves each row to `places[row]`, and may spoil those.
   void permute(uint32_t* places, Parallelism parallelism);
 
+  /// Writes the rows with offsets for their pointers.
+  void save(ImageWriter& image) const;
+  /// Makes an empty store stand for the rows of an image, which must outlive it.
+  void map(ImageReader& image);
+  /// As TableView::origin.
+  uintptr_t origin() const { return origin_; }
+
   // A changing side takes rows one by one, and each owns its strings.
 
   /// Makes room for `count` calls of `add`. Their strings are for the caller to reserve.
@@ -89,6 +99,7 @@ class RowStore {
   Account account_;
   Buffer buffer_;
   char* base_ = nullptr;
+  uintptr_t origin_ = 0;
   uint32_t end_ = 0;
   std::vector<uint32_t> free_;
   std::vector<Arena> arenas_;

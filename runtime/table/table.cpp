@@ -62,7 +62,7 @@ std::vector<Value> Table::key_of(const char* row) const {
   std::vector<Value> values;
   values.reserve(code_->key_fields.size());
   for (const size_t field : code_->key_fields) {
-    values.push_back(code_->layout.value_of(row, field));
+    values.push_back(code_->layout.value_of(row, field, view_.origin));
   }
   return values;
 }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "runtime/abi/code.h"
 #include "runtime/table/row_store.h"
@@ -48,11 +50,15 @@ class Table {
   virtual size_t bytes() const = 0;
   /// For ASOF, if all its rows are in time order.
   virtual const VersionOrder* version_order() const { return nullptr; }
+  /// The least and the greatest key, if it never changes, the key is one integer and there is a
+  /// row.
+  virtual std::optional<std::pair<int64_t, int64_t>> key_range() const { return std::nullopt; }
   /// The layout, for a person.
   std::string describe() const;
 
   /// Takes note of Call::common_flags.
   void note_flags(uint64_t common) { common_flags_ &= common; }
+  uint64_t common_flags() const { return common_flags_; }
   /// Whether the field is NULL in some row other than the miss row. May err to true.
   bool may_hold_null(const RowField& field) const {
     return field.valid_bit >= 64 || ((common_flags_ >> field.valid_bit) & 1) == 0;
@@ -61,6 +67,8 @@ class Table {
   std::vector<Value> key_of(const char* row) const;
 
   TableCounters counters;
+  /// What a cache had to do with it, for a person; or else empty.
+  std::string cache_note;
 
  protected:
   std::shared_ptr<const SideCode> code_;

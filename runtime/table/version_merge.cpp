@@ -57,7 +57,9 @@ bool VersionMerge::walk_to(int64_t first, int64_t last, size_t most_rows) {
 
 /// The last version of a key before row `end`, or 0.
 uint32_t VersionMerge::search(uint32_t group, uint32_t end) const {
-  const std::span rows(table_.versions[group].rows, table_.versions[group].count);
+  const VersionSpan& versions = table_.versions[group];
+  const uintptr_t first = table_.origin + reinterpret_cast<uintptr_t>(versions.rows);
+  const std::span rows(reinterpret_cast<const uint32_t*>(first), versions.count);
   const auto after = std::ranges::lower_bound(rows, end);
   return after == rows.begin() ? 0 : after[-1];
 }

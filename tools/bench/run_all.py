@@ -31,6 +31,7 @@ def commands() -> list[list[str | Path]]:
         [ROOT / "build/bin/one_row_bench"],
         [sys.executable, HERE / "many_files.py"],
         [sys.executable, HERE / "reloads.py"],
+        [sys.executable, HERE / "table_cache.py"],
         [sys.executable, HERE / "kafka_bench.py"],
         [sys.executable, HERE / "reconnects.py"],
         [sys.executable, HERE / "postgres.py"],

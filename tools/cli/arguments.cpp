@@ -147,10 +147,16 @@ class Parser {
         ->allow_extra_args(false);
   }
 
+  void add_cache(CLI::App& app) {
+    add_path(app, "--cache", spec_.cache, "Keep built tables here, for later runs to share")
+        ->type_name("DIR");
+  }
+
   void add_query(CLI::App& app) {
     add_path(app, "script", spec_.script.path, "The SQL script");
     app.add_option("-c", sql_, "The script as text")->type_name("SQL");
     add_inputs(app);
+    add_cache(app);
     app.add_option("--threads", spec_.threads, "Threads to use (default: all usable cores)")
         ->option_text("N")
         ->check(CLI::Range(1, kMostThreads));
@@ -213,6 +219,7 @@ class Parser {
     add_path(app, "script", spec_.script.path, "The SQL script")->required();
     add_path(app, "events", spec_.events, "JSON lines, or - for standard input")->required();
     add_tables(app);
+    add_cache(app);
     add_row_reports(app);
   }
 

@@ -106,6 +106,36 @@ TENON_API tenon_status tenon_script_set_opener(tenon_script* script, tenon_open_
 TENON_API tenon_status tenon_script_add_path(tenon_script* script, const char* name,
                                              const char* path, int is_stream);
 
+/* A place where built tables outlive the process, and from which processes map them. It holds one
+ * version of each name; both are 64 hex digits. tenon trusts the bytes that it is given, so the
+ * host must see to it that they are undamaged. They are called by tenon_compile and
+ * tenon_replace_table, but `unmap` from any thread, and may call none of tenon's functions. Those
+ * that give an int give 0 for success. */
+typedef struct tenon_table_cache {
+  /* It must outlive the queries. */
+  void* context;
+  /* Gives just the bytes that were committed as this version, at a multiple of 64. They must stay
+   * until `unmap` gets `mapping`. */
+  int (*map)(void* context, const char* name, const char* version, const void** bytes, size_t* size,
+             void** mapping);
+  void (*unmap)(void* mapping);
+  /* Begins an entry. Unless `insists`, it may give NULL while another process is making that name:
+   * tenon then waits. Each draft is closed at last, whether or not it was committed. */
+  void* (*draft)(void* context, const char* name, const char* version, int insists);
+  int (*write)(void* draft, const void* bytes, size_t size);
+  int (*commit)(void* draft);
+  void (*close)(void* draft);
+  /* For a table that the opener reads: writes to `text`, which has `size` bytes, a string that
+   * changes whenever the source in `script` does. A failure writes the reason instead. `path` is
+   * the source's first, by which the host can tell a pipe without opening it. */
+  int (*identify)(void* context, const char* name, const char* script, const char* path, char* text,
+                  size_t size);
+  /* Hears why a table is not cached. */
+  void (*warn)(void* context, const char* message);
+} tenon_table_cache;
+/* `cache` is copied. A table that the host adds is known by a hash of the columns that are read. */
+TENON_API tenon_status tenon_script_set_cache(tenon_script* script, const tenon_table_cache* cache);
+
 /* Compiles the script and loads its tables. Free the script to let go of the tables' batches. */
 TENON_API tenon_status tenon_compile(const tenon_script* script, tenon_query** out);
 TENON_API void tenon_query_free(tenon_query* query);

@@ -29,7 +29,7 @@ _END_MARK = bytes(4)
 
 
 class Child:
-    """One `tenon run`. It is killed when this object is closed or dropped.
+    """One `tenon run`, or another `command`. It is killed when this object is closed or dropped.
 
     With `gives_rows`, this object is the file of its standard output. `sql` becomes its standard
     input, where other users cannot see it. It inherits `files`.
@@ -44,6 +44,7 @@ class Child:
         sql: bytes | None = None,
         files: Sequence[IO[bytes]] = (),
         folder: str | None = None,
+        command: str = "run",
     ) -> None:
         self._messages = messages
         self._cancelled = False
@@ -52,7 +53,7 @@ class Child:
             lent.callback(os.close, its_end)
             held.callback(os.close, our_end)
             self._process = _start(
-                arguments,
+                [command, *arguments],
                 stdin=None if sql is None else subprocess.PIPE,
                 stdout=subprocess.PIPE if gives_rows else None,
                 pass_fds=[its_end, *(file.fileno() for file in files)],
@@ -101,6 +102,13 @@ class Child:
         except BaseException:
             self.close()
             raise
+
+    def read_all(self) -> bytes:
+        """All of its standard output, once it has ended well."""
+        pieces = []
+        while self.close.alive:
+            pieces.append(self.read(_PIPE_BYTES).to_pybytes())
+        return b"".join(pieces)
 
     def wait(self) -> None:
         """Passes on its warnings until it has ended, and then raises its error if it failed."""
@@ -173,7 +181,7 @@ def _start(arguments: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     try:
         # In our session it would get a terminal's Ctrl-C as well as ours, and a second one kills.
         return subprocess.Popen(
-            [PROGRAM, "run", *arguments], stderr=subprocess.PIPE, start_new_session=True, **options
+            [PROGRAM, *arguments], stderr=subprocess.PIPE, start_new_session=True, **options
         )
     except OSError as error:
         raise Error(f"error[io]: cannot start the tenon command: {error}", "io") from error

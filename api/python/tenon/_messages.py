@@ -8,6 +8,7 @@ import re
 import signal
 import warnings
 from collections import deque
+from collections.abc import Callable
 
 from tenon._errors import Error, InputWarning, make_error
 
@@ -20,10 +21,14 @@ _OTHERS_KEPT = 20
 
 
 class Messages:
-    """Without `shows_sql`, an error does not quote the script, which the user has not written."""
+    """Without `shows_sql`, an error does not quote the script, which the user has not written.
 
-    def __init__(self, shows_sql: bool) -> None:
+    `on_warning` hears the warnings, which are otherwise raised as Python's.
+    """
+
+    def __init__(self, shows_sql: bool, on_warning: Callable[[str], None] | None = None) -> None:
         self._shows_sql = shows_sql
+        self._on_warning = on_warning or warn
         self._partial_line = b""
         self._error = ""
         # Such as the words of the dynamic linker.
@@ -35,8 +40,7 @@ class Messages:
             return
         for message in _BETWEEN_MESSAGES.split(lines.decode(errors="backslashreplace")):
             if message.startswith("warning: "):
-                text = message.removeprefix("warning: ")
-                warnings.warn(text, InputWarning, stacklevel=_level_of_caller())
+                self._on_warning(message.removeprefix("warning: "))
             elif message.startswith("note: "):
                 logging.getLogger("tenon").info(message.removeprefix("note: "))
             elif self._error or _ERROR.match(message):
@@ -58,6 +62,10 @@ class Messages:
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         lines = [f"error[internal]: the tenon command ended with {how}", *self._others]
         return make_error("internal", "\n".join(lines))
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, InputWarning, stacklevel=_level_of_caller())
 
 
 def _level_of_caller() -> int:

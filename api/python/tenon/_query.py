@@ -118,6 +118,7 @@ def compile(
     *,
     clock: Literal["monotonic", "manual"] = "monotonic",
     strings: Literal["offsets", "views", "dictionary"] = "offsets",
+    cache: Path | None = None,
 ) -> Query:
     """Compiles a script and loads its tables.
 
@@ -126,11 +127,13 @@ def compile(
 
     A table that is given as a schema gets its rows later, from `Query.replace_table`. The stream
     named None is the driving relation. `threads` is how many one call may use. `strings` is the
-    Arrow layout of the output's VARCHAR columns.
+    Arrow layout of the output's VARCHAR columns. `cache` is a folder that keeps the built tables,
+    for later queries and other processes to share.
     """
     options = {"threads": str(threads), "clock": clock, "strings": strings}
     text, folder = read_script(sql)
-    query = Query(text, dict(tables or {}), dict(streams or {}), options, Opener(folder, threads))
+    opener = Opener(folder, threads, cache)
+    query = Query(text, dict(tables or {}), dict(streams or {}), options, opener)
     for line in query._warnings().splitlines():
         warnings.warn(line, InputWarning, stacklevel=2)
     return query

@@ -232,6 +232,9 @@ class DataSet final : public Input {
   std::optional<std::string> look_for_version() override {
     return versions_.transform(&FileVersions::look);
   }
+  std::expected<std::string, std::string> identify() override {
+    return versions_ ? versions_->identify() : std::unexpected("its rows pass only once");
+  }
   std::string describe() override {
     return contents_->describe() + shared_->path_columns.describe();
   }
