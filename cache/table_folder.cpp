@@ -110,14 +110,14 @@ std::optional<TableStore::Mapping> TableFolder::map(const std::string& name,
 }
 
 std::unique_ptr<TableStore::Draft> TableFolder::draft(const std::string& name,
-                                                      const std::string& version, bool insists) {
+                                                      const std::string& version, bool exclusive) {
   // A failure shows when the draft is written.
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
   mkdir(path_.c_str(), S_IRWXU);
 
-  auto claim = std::make_unique<Claim>(path_, name);
-  if (!claim->take() && !insists) {
+  auto claim = exclusive ? std::make_unique<Claim>(path_, name) : nullptr;
+  if (exclusive && !claim->take()) {
     return nullptr;
   }
   return std::make_unique<FolderDraft>(*this, path_, stem_of(name), version, std::move(claim));

@@ -18,7 +18,7 @@ class TableFolder final : public TableStore {
 
   std::optional<Mapping> map(const std::string& name, const std::string& version) override;
   std::unique_ptr<Draft> draft(const std::string& name, const std::string& version,
-                               bool insists) override;
+                               bool exclusive) override;
   void warn(const std::string& message) override;
 
  private:

@@ -32,9 +32,9 @@ class TableStore {
 
   /// Just the bytes that were committed as this version, or else nothing.
   virtual std::optional<Mapping> map(const std::string& name, const std::string& version) = 0;
-  /// Null while there is another draft of the name, in any process, unless the caller `insists`.
+  /// An `exclusive` one is null while any process has another such draft of the name.
   virtual std::unique_ptr<Draft> draft(const std::string& name, const std::string& version,
-                                       bool insists) = 0;
+                                       bool exclusive) = 0;
   virtual void warn(const std::string& message) = 0;
 };
 

@@ -74,7 +74,7 @@ std::vector<Detected> detect_inputs(BoundJob& job) {
     if (input != nullptr) {
       detected.push_back({relation.name, input->describe()});
       if (!job.spec.cache.empty() && !relation.is_stream) {
-        detected.back().version = input->identify().transform(driver::digest_of);
+        detected.back().version = input->identify().transform(driver::version_digest);
       }
     }
   }

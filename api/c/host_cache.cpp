@@ -80,9 +80,10 @@ std::optional<TableStore::Mapping> HostCache::map(const std::string& name,
 }
 
 std::unique_ptr<TableStore::Draft> HostCache::draft(const std::string& name,
-                                                    const std::string& version, bool insists) {
-  void* const draft = calls_.draft(calls_.context, name.c_str(), version.c_str(), insists ? 1 : 0);
-  if (draft == nullptr && insists) {
+                                                    const std::string& version, bool exclusive) {
+  void* const draft =
+      calls_.draft(calls_.context, name.c_str(), version.c_str(), exclusive ? 1 : 0);
+  if (draft == nullptr && !exclusive) {
     throw Error(ErrorKind::Io, "the host's cache gives no draft");
   }
   return draft != nullptr ? std::make_unique<HostDraft>(calls_, draft) : nullptr;

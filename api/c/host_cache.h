@@ -16,7 +16,7 @@ class HostCache final : public TableStore {
 
   std::optional<Mapping> map(const std::string& name, const std::string& version) override;
   std::unique_ptr<Draft> draft(const std::string& name, const std::string& version,
-                               bool insists) override;
+                               bool exclusive) override;
   void warn(const std::string& message) override;
 
   driver::SourceVersion identify(const std::string& relation, const std::string& script,

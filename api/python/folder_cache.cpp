@@ -30,8 +30,8 @@ tenon_table_cache FolderCache::calls() {
     return 0;
   };
   const auto draft = [](void* context, const char* name, const char* version,
-                        int insists) -> void* {
-    return of(context).folder_.draft(name, version, insists != 0).release();
+                        int exclusive) -> void* {
+    return of(context).folder_.draft(name, version, exclusive != 0).release();
   };
   const auto write = [](void* begun, const void* bytes, size_t size) {
     return static_cast<Draft*>(begun)->write({static_cast<const char*>(bytes), size}) ? 0 : 1;

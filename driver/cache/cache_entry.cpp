@@ -17,16 +17,15 @@ constexpr std::chrono::milliseconds kDraftPolling{5};
 
 }  // namespace
 
-std::string digest_of(std::string_view text) {
-  return codegen::object_key({text});
+std::string version_digest(std::string_view version) {
+  return codegen::object_key({version, build_id(), zone_database_version()});
 }
 
 CacheEntry::CacheEntry(Provenance source, std::string_view recipe, std::string source_version)
     : source_(std::move(source)),
       source_version_(std::move(source_version)),
       name_(codegen::object_key({source_.place, recipe})),
-      version_(codegen::object_key({name_, source_version_, build_id(), zone_database_version()})) {
-}
+      version_(version_digest(name_ + source_version_)) {}
 
 std::optional<TableStore::Mapping> CacheEntry::map() const {
   return source_.store->map(name_, version_);
@@ -37,20 +36,24 @@ std::optional<TableStore::Mapping> CacheEntry::find(const std::function<void()>&
     return found;
   }
   const auto deadline = std::chrono::steady_clock::now() + kLongestWaitForDraft;
-  while (true) {
-    draft_ = source_.store->draft(name_, version_, std::chrono::steady_clock::now() > deadline);
-    if (draft_ != nullptr) {
-      break;
-    }
+  bool has_waited = false;
+  draft_ = source_.store->draft(name_, version_, true);
+  while (draft_ == nullptr && std::chrono::steady_clock::now() < deadline) {
     check_cancelled();
     std::this_thread::sleep_for(kDraftPolling);
+    has_waited = true;
+    draft_ = source_.store->draft(name_, version_, true);
   }
   // Whoever had the last draft may have committed it.
-  std::optional<TableStore::Mapping> found = map();
-  if (found) {
+  if (std::optional<TableStore::Mapping> found = map()) {
     draft_.reset();
+    return found;
   }
-  return found;
+  // What another could not cache, all may have to make, and better at once than in turn.
+  if (has_waited) {
+    draft_ = source_.store->draft(name_, version_, false);
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> CacheEntry::doubt() const {

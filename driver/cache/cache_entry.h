@@ -13,8 +13,8 @@ namespace tenon::driver {
 /// What differs whenever a source's rows may, or else why there is no such thing.
 using SourceVersion = std::expected<std::string, std::string>;
 
-/// 64 hex digits, from which the text cannot be told.
-std::string digest_of(std::string_view text);
+/// 64 hex digits, which hide the text, and change too with tenon's build and with the tz database.
+std::string version_digest(std::string_view version);
 
 /// What a cache must know of a table's source.
 struct Provenance {

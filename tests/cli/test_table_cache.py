@@ -57,7 +57,7 @@ def data(tmp_path_factory):
         ("hash index, one row", "JOIN d ON lower(e.name) = d.name AND k = dense AND v LIKE '%x'"),
         ("hash index", "JOIN d ON nullif(e.name, 'n0') IS NOT DISTINCT FROM v"),
         ("direct index, the rows of a key side by side", "LEFT JOIN d ON k = repeat"),
-        ("hash index, the rows of a key side by side", "JOIN d ON e.name = v || '' OR false"),
+        ("hash index, the rows of a key side by side", "JOIN d ON e.name = coalesce(v, 'n0')"),
         ("one span", "JOIN d ON length(v) + k = 80"),
         ("versions in time order", "ASOF LEFT JOIN d ON k % 9 = repeat AND k >= dense"),
         ("versions in time order", "ASOF JOIN d ON k % 9 = repeat AND k < dense"),

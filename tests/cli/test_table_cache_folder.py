@@ -168,7 +168,9 @@ def test_a_write_that_fails_midway_leaves_nothing(tenon, large):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5 << 20, 5 << 20))
 
-    assert tenon.warns("cannot write to the cache", *LOOKUP, *CACHE, preexec_fn=limit_files) == large
+    assert (
+        tenon.warns("cannot write to the cache", *LOOKUP, *CACHE, preexec_fn=limit_files) == large
+    )
     assert sum(path.stat().st_size for path in (tenon / "cache").iterdir()) < 10_000
 
 
@@ -233,7 +235,7 @@ def test_what_is_old_goes_when_a_table_is_written(tenon, cached):
         leave(f"{os.geteuid() + 1}-e.tenon-table", 99 * DAY),
     ]
     for path in cached:
-        staying += [age(path, 8 * DAY), age(path.with_suffix(".tenon-used"), 8 * DAY)]
+        staying += [age(path, 8 * DAY), leave(path.stem + ".tenon-used", 8 * DAY)]
     assert is_hit(tenon, *LOOKUP)
     assert not is_hit(tenon, "-c", LOOKUP[1] + " WHERE v > ''", *LOOKUP[2:])
     assert [path for path in going + staying if path.exists()] == staying

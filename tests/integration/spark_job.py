@@ -3,6 +3,7 @@
 import pickle
 import sys
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tenon
 from pyspark.sql import SparkSession
@@ -40,11 +42,29 @@ def check_batch(spark, orders, expected):
         assert rows(enriched) == rows(expected)
 
 
+def processes_that_map(path):
+    def has_it(maps):
+        with suppress(OSError):
+            return f"{path}\n" in maps.read_text()
+
+    return sum(bool(has_it(maps)) for maps in Path("/proc").glob("[0-9]*/maps"))
+
+
+def check_workers_share_a_cache(orders, expected, folder):
+    pq.write_table(USERS, folder / "users.parquet")
+    for name, users in {"broadcast": USERS, "path": folder / "users.parquet"}.items():
+        enriched = enrich(orders, SQL, tables={"users": users}, cache=folder / name)
+        assert rows(enriched) == rows(expected)
+        table = max((folder / name).glob("*.tenon-table"), key=lambda path: path.stat().st_size)
+        assert processes_that_map(table) >= 2
+
+
 def check_a_worker_compiles_once():
     """Plays a worker, which gets a new copy of the job with each task."""
     orders = pa.record_batch({"id": [1]})
-    tables = SimpleNamespace(value={})
-    job = pickle.dumps(tenon.spark._Job("key", "FROM orders", orders.schema, tables, 1, ["c0"]))
+    tables = SimpleNamespace(value=tenon.spark._Tables({}))
+    sent = tenon.spark._Job("key", "FROM orders", orders.schema, tables, {}, 1, None, ["c0"])
+    job = pickle.dumps(sent)
     with mock.patch("tenon.compile", wraps=tenon.compile) as compiling:
         for _ in range(3):
             assert [len(batch) for batch in pickle.loads(job).join([orders])] == [1]
@@ -97,6 +117,7 @@ def main(folder):
 
     check_batch(spark, orders, expected)
     check_streaming(spark, orders, expected, folder)
+    check_workers_share_a_cache(orders, expected, folder)
     check_refusals(orders)
     check_a_worker_compiles_once()
     spark.stop()

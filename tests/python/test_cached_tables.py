@@ -107,6 +107,8 @@ def test_threads_that_compile_together_build_once(compiled):
         ("d.csv", ""),
         ("d.csv", "CREATE TABLE d (k BIGINT, v TEXT);"),
         (None, "CREATE TABLE d WITH (path = 'd.csv', delimiter = ',', types = {'v': 'TEXT'});"),
+        (None, "CREATE TABLE d WITH (path = 'd.csv', header = true, names = ['k', 'v']);"),
+        (None, "CREATE TABLE d WITH (path = 'd.csv', filename = true);"),
         (None, "CREATE TABLE d WITH (path = ['d.csv', 'more*.csv']);"),
     ],
 )
@@ -127,8 +129,8 @@ def test_another_query_reads_a_path_whose_columns_are_known(compiled, tmp_path):
     for has_it in (False, True):
         query = compiled("d.parquet", "SELECT s AS v FROM e JOIN d USING (k)")
         assert (is_hit(query), values(query)) == (has_it, [{"a": [1]}, None])
-    query.replace_table("d", pa.table({"k": [3], "s": [{"a": [5]}]}))
-    assert values(query) == [{"a": [5]}]
+    query.replace_table("d", TABLE.append_column("s", pa.array([None, {"a": [5]}])))
+    assert values(query) == [None, {"a": [5]}]
 
 
 def test_a_path_that_changes_while_it_is_read_is_not_cached(compiled, tmp_path):

@@ -125,7 +125,9 @@ def compare_memory(table: Path, rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         built, cached = (memory_of_four(table, cache, rows) for cache in (None, Path(folder)))
         size = sum(path.stat().st_size for path in Path(folder).iterdir()) / 2**20
-    print(f"four processes          {built:,.0f} MiB, or {cached:,.0f} MiB with a file of {size:,.0f}")
+    print(
+        f"four processes          {built:,.0f} MiB, or {cached:,.0f} MiB with a file of {size:,.0f}"
+    )
 
 
 def main() -> None:

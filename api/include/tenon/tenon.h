@@ -119,9 +119,9 @@ typedef struct tenon_table_cache {
   int (*map)(void* context, const char* name, const char* version, const void** bytes, size_t* size,
              void** mapping);
   void (*unmap)(void* mapping);
-  /* Begins an entry. Unless `insists`, it may give NULL while another process is making that name:
+  /* Begins an entry. If `exclusive`, it may give NULL while another process is making that name:
    * tenon then waits. Each draft is closed at last, whether or not it was committed. */
-  void* (*draft)(void* context, const char* name, const char* version, int insists);
+  void* (*draft)(void* context, const char* name, const char* version, int exclusive);
   int (*write)(void* draft, const void* bytes, size_t size);
   int (*commit)(void* draft);
   void (*close)(void* draft);

@@ -33,6 +33,7 @@ def case_of(seed: int) -> Case:
     rng, schema = Random(f"case {seed}"), seed // SEEDS_FOR_EACH_SCHEMA
     kind = rng.random()
     settings = random_settings(rng, tiny=seed % 2 == 1, reports=kind < SHARE_ON_COMMAND_LINE)
+    settings = replace(settings, cached=seed % 5 == 0 and not settings.on_command_line)
     if kind < SHARE_ON_COMMAND_LINE + SHARE_ON_LIVE_STREAMS:
         return FeedQueries(rng, _feeds_of(schema), settings).case()
     return replace(Queries(rng, _tables_of(schema)).case(), settings=settings)
@@ -49,6 +50,7 @@ def features_of(case: Case) -> Iterator[str]:
         "baseline x86-64": settings.cpu and not settings.on_command_line,
         "views or dictionaries": {settings.strings_in, settings.strings_out} != {"offsets"}
         and not settings.on_command_line,
+        "cache": settings.cached,
         "--rejects": settings.rejects,
         "--misses": settings.misses,
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -112,9 +113,17 @@ def planned_scans(case: Case) -> list[str]:
 def compiled(case: Runnable, data: dict[str, pa.Table]) -> tenon.Query:
     tables = {t.name: in_batches(data[t.name], case) for t in case.used_tables if not t.is_stream}
     settings = case.settings
-    return tenon.compile(
-        _script(case), tables, None, settings.threads, strings=settings.strings_out
+    compile_with = partial(
+        tenon.compile, _script(case), tables, None, settings.threads, strings=settings.strings_out
     )
+    if not settings.cached:
+        return compile_with()
+    # The query that writes a file probes it too.
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        warnings.catch_warnings(action="ignore", category=tenon.InputWarning),
+    ):
+        return compile_with(cache=cache)
 
 
 def _answer(case: Case, data: dict[str, pa.Table]) -> Answer:

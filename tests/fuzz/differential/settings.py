@@ -27,6 +27,8 @@ class Settings:
     # The layouts of the driving strings, and of the output's. Only the library has these two.
     strings_in: Strings = "offsets"
     strings_out: Strings = "offsets"
+    # The library probes its tables in the files of a cache.
+    cached: bool = False
     # Only the command line has these two.
     rejects: bool = False
     misses: bool = False

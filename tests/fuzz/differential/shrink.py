@@ -101,7 +101,7 @@ def _smaller_queries(case: Case) -> Iterator[Case]:
 def _plainer_settings(case: Case) -> Iterator[Case]:
     settings = case.settings
     changes: list[dict[str, Any]] = [{"thresholds": each} for each in fewer(settings.thresholds)]
-    changes += [{"threads": 1}, {"input_rows": None}]
+    changes += [{"threads": 1}, {"input_rows": None}, {"cached": False}]
     if settings.rejects and settings.misses:
         changes += [{"rejects": False}, {"misses": False}]
     plainer = (replace(settings, **change) for change in changes)
