@@ -105,7 +105,7 @@ uint64_t StageEngine::load(size_t relation,
   };
   const auto recipe = [&] {
     return recipe_of(query_.bound(), plan_,
-                     std::views::keys(sides) | std::ranges::to<std::vector>(), {wanted, carried});
+                     std::views::keys(sides) | std::ranges::to<std::vector>(), wanted, carried);
   };
   auto* const cacheable = dynamic_cast<CacheableRows*>(source.get());
   const runtime::LoadedTables loaded =

@@ -169,7 +169,8 @@ bool Sources::may_spare(const driver::Query& query, size_t relation) {
 
 std::unique_ptr<runtime::Source> Sources::open_table(const driver::Query& query, size_t relation,
                                                      const driver::TableColumns& columns,
-                                                     SharedTable given, bool is_from_source) {
+                                                     const SharedTable& given,
+                                                     bool is_from_source) {
   const bound::Relation& table = query.bound().relations[relation];
   const auto open = [=, this, &query, &table] {
     const SharedTable rows = given ? given : take_table(query, relation);

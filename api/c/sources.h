@@ -42,7 +42,7 @@ class Sources {
   /// For a TableOpener: the `given` rows, which are null for a table that it `may_spare`.
   std::unique_ptr<runtime::Source> open_table(const driver::Query& query, size_t relation,
                                               const driver::TableColumns& columns,
-                                              SharedTable given, bool is_from_source);
+                                              const SharedTable& given, bool is_from_source);
   /// Tells a cache of the tables that it will not be asked for.
   void warn_of_kept_tables(const driver::Query& query) const;
   /// Lets go of what inference has read and no table has taken.

@@ -6,7 +6,6 @@
 #include <link.h>
 
 #include "common/invariant.h"
-#include "runtime/abi/row_layout.h"
 
 namespace tenon::driver {
 namespace {
@@ -14,7 +13,8 @@ namespace {
 std::string_view id_among_notes(std::string_view notes, size_t alignment) {
   const auto aligned = [=](size_t size) { return (size + alignment - 1) / alignment * alignment; };
   while (notes.size() >= sizeof(Elf64_Nhdr)) {
-    const auto note = runtime::load<Elf64_Nhdr>(notes.data());
+    Elf64_Nhdr note{};
+    notes.copy(reinterpret_cast<char*>(&note), sizeof note);
     const size_t start = aligned(sizeof note + note.n_namesz);
     if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with(ELF_NOTE_GNU)) {
       return notes.substr(start, note.n_descsz);

@@ -6,7 +6,6 @@
 #include "common/invariant.h"
 #include "common/nested_type.h"
 #include "common/text/zone.h"
-#include "runtime/abi/row_layout.h"
 
 namespace tenon::driver {
 
@@ -49,7 +48,9 @@ std::string_view Decoder::take(size_t bytes) {
 }
 
 uint64_t Decoder::number() {
-  return runtime::load<uint64_t>(take(sizeof(uint64_t)).data());
+  uint64_t number = 0;
+  take(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
+  return number;
 }
 
 std::string Decoder::text() {

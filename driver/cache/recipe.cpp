@@ -160,13 +160,14 @@ class RecipeWriter {
 
 std::expected<std::string, std::string> recipe_of(const bound::Query& query, const plan::Plan& plan,
                                                   std::span<const size_t> sides,
-                                                  const TableColumns& columns) {
+                                                  const std::vector<bool>& wanted,
+                                                  const std::vector<bool>& carried) {
   const bound::Relation& table = query.relations[plan::source_of(plan, sides.front()).relation];
   Encoder out;
   out.text(query.settings.zone != nullptr ? query.settings.zone->name() : "");
   out.columns(table.columns).number(table.inferred ? 1 : 0);
   out.numbers(table.not_null).numbers(table.primary_key);
-  out.numbers(columns.wanted).numbers(columns.carried);
+  out.numbers(wanted).numbers(carried);
   for (const size_t side : sides) {
     const std::string obstacle =
         RecipeWriter(out, plan::pipeline_of(plan, side)).add_side(plan.sides[side]);

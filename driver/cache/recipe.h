@@ -3,8 +3,9 @@
 #include <expected>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "driver/query.h"
+#include "planner/plan.h"
 
 namespace tenon::driver {
 
@@ -13,6 +14,7 @@ namespace tenon::driver {
 /// the same. Where the sides depend on more than the table's rows, it gives the reason instead.
 std::expected<std::string, std::string> recipe_of(const bound::Query& query, const plan::Plan& plan,
                                                   std::span<const size_t> sides,
-                                                  const TableColumns& columns);
+                                                  const std::vector<bool>& wanted,
+                                                  const std::vector<bool>& carried);
 
 }  // namespace tenon::driver

@@ -388,6 +388,18 @@ def test_a_checkpoint_is_restored_with_or_without_the_cache(tenon):
     assert tenon.read("out.csv").split() == ["k,v", "1,one", "2,two", "1,one", "1,one"]
 
 
+def test_a_replay_takes_its_tables_from_the_cache(tenon):
+    write_lookup(tenon)
+    tenon.write("job.sql", f"CREATE STREAM e (k BIGINT); {LOOKUP[1]}")
+    tenon.rows("job.sql", *LOOKUP[2:], *CACHE, "--record", "events")
+    replay = ["replay", "job.sql", "events", *LOOKUP[4:]]
+    expected = tenon.ok(*replay).stdout
+    assert "two" in expected
+    assert tenon.ok(*replay, *CACHE).stdout == expected
+    written = entries(tenon)
+    assert tenon.ok(*replay, *CACHE).stdout == expected and entries(tenon) == written
+
+
 def test_explain_gives_the_version_of_each_table(tenon):
     def version():
         plan = json.loads(tenon.ok("explain", *LOOKUP, *CACHE, "--format", "json").stdout)

@@ -1,5 +1,6 @@
 """--cache: its files, when they are damaged, shared, old, or cannot be written."""
 
+import ctypes
 import fcntl
 import os
 import re
@@ -155,12 +156,18 @@ def test_a_folder_that_cannot_be_made_gives_one_warning(tenon):
     assert done.stderr == "warning: cannot write to the cache d.csv/cache: Not a directory\n"
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write anywhere")
+def heed_permissions():
+    """Takes from root the right to write anywhere. For any other user it fails."""
+    pr_capbset_drop, cap_dac_override = 24, 1
+    ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override, 0, 0, 0)
+
+
 def test_a_folder_that_is_read_only_serves_what_it_has(tenon, cached):
     (tenon / "cache").chmod(0o500)
-    assert is_hit(tenon, *LOOKUP)
-    tenon.append("d.csv", "3,three\n")
-    assert tenon.warns("Permission denied", *LOOKUP, *CACHE) == ROWS
+    assert is_hit(tenon, *LOOKUP, preexec_fn=heed_permissions)
+    tenon.write("d.csv", "k,v\n1,new\n")
+    rows = tenon.warns("Permission denied", *LOOKUP, *CACHE, preexec_fn=heed_permissions)
+    assert rows == ["1,new", "2,"]
     (tenon / "cache").chmod(0o700)
 
 

@@ -146,6 +146,16 @@ def test_declared_columns_are_found_by_name_and_cast(tenon, db):
     assert "read it as VARCHAR" in tenon.fails("unsupported", *select("(e STRUCT(x INTEGER))"))
 
 
+def test_a_table_is_read_each_time_though_there_is_a_cache(tenon, db):
+    db.sql("CREATE TABLE plans (id int PRIMARY KEY, name text); INSERT INTO plans VALUES (1, '')")
+    tenon.write("o.csv", "id\n1\n")
+    sql = db.table("plans") + "SELECT name FROM 'o.csv' JOIN plans USING (id)"
+    for name in "old", "new":
+        db.sql(f"UPDATE plans SET name = '{name}'")
+        assert tenon.warns('"plans" is not cached', "-c", sql, "--cache", "cache") == [name]
+    assert not (tenon / "cache").exists()
+
+
 def test_a_file_is_joined_with_a_table_and_with_a_query(tenon, db):
     db.sql("""CREATE TABLE plans (id int PRIMARY KEY, name text);
               INSERT INTO plans SELECT n, 'plan ' || n FROM generate_series(1, 40000) n""")
