@@ -22,8 +22,9 @@ namespace {
 
 /// Written in such pieces, a file lies on huge pages where its filesystem can do that.
 constexpr size_t kBlockBytes = size_t{2} << 20;
-/// MADV_POPULATE_READ, which older headers lack.
+/// MADV_POPULATE_READ and MADV_COLLAPSE, which older headers lack.
 constexpr int kPopulate = 22;
+constexpr int kCollapse = 25;
 
 struct Trailer {
   std::array<char, 64> version{};
@@ -71,13 +72,21 @@ void write_all(int file, std::string_view bytes) {
   }
 }
 
+/// At the start of a huge page, which not every filesystem would choose.
 std::shared_ptr<char> map_whole(int file, size_t size) {
-  void* const address = mmap(nullptr, size, PROT_READ, MAP_SHARED, file, 0);
-  if (address == MAP_FAILED) {
+  const size_t room = size + kBlockBytes;
+  void* const reserved = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (reserved == MAP_FAILED) {
     throw_errno();
   }
-  madvise(address, size, MADV_HUGEPAGE);
-  return {static_cast<char*>(address), [size](char* bytes) { munmap(bytes, size); }};
+  const std::shared_ptr<void> owner(reserved, [room](void* start) { munmap(start, room); });
+  char* const bytes =
+      static_cast<char*>(reserved) + (-reinterpret_cast<uintptr_t>(reserved) % kBlockBytes);
+  if (mmap(bytes, size, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
+    throw_errno();
+  }
+  madvise(bytes, size, MADV_HUGEPAGE);
+  return {owner, bytes};
 }
 
 }  // namespace
@@ -153,6 +162,8 @@ std::optional<TableStore::Mapping> map_entry(const std::string& stem, const std:
     if (is_unreadable || checksum_of(bytes, threads) != trailer.checksum) {
       throw std::runtime_error("it is damaged");
     }
+    // This puts a file of tmpfs on huge pages, for later processes too.
+    madvise(mapped.get(), size / kBlockBytes * kBlockBytes, kCollapse);
   }
   record.note_use();
   return TableStore::Mapping{bytes, mapped};
