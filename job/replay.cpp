@@ -132,7 +132,6 @@ class Replay final : runtime::Listener {
   void restart() {
     std::string saved;
     session_->engine().save([&](std::string_view bytes) { saved += bytes; }, {});
-    stores_.forget_earlier_snapshots();
 
     // The old engine lives until the new one has its state, and must not count against it.
     job_.start_budget();
@@ -146,6 +145,7 @@ class Replay final : runtime::Listener {
       rest.remove_prefix(count);
       return count;
     });
+    stores_.tidy_up();
     scheduler_->switch_engine(fresh->engine());
     session_ = std::move(fresh);
   }

@@ -54,7 +54,11 @@ class Runner final : runtime::Listener {
   Outcome run() {
     check();
     watch_tables();
-    open_outputs(load());
+    const KeptLengths kept = load();
+    if (checkpointer_) {
+      checkpointer_->stores().tidy_up();
+    }
+    open_outputs(kept);
     if (reloader_) {
       reloader_->start(*session_, reports_);
     }

@@ -145,11 +145,15 @@ void save_sides(CheckpointWriter& writer, Engine::State& state) {
     state.streams.keeper->begin_snapshot(journals, snapshot);
   }
   writer.number<uint32_t>(state.streams.sides.size());
-  for (const StreamSide& side : state.streams.sides) {
-    writer.text(side.spec().name);
-    writer.text(key_of(state.ports[side.spec().port]));
-    const bool is_in_store = std::ranges::contains(journals, side.journal());
-    save_side(writer, side, is_in_store ? std::optional(snapshot) : std::nullopt);
+  // Those come first, so that a restore has the snapshot open before any side writes to the store.
+  for (const bool is_in_store : {true, false}) {
+    for (const StreamSide& side : state.streams.sides) {
+      if (std::ranges::contains(journals, side.journal()) == is_in_store) {
+        writer.text(side.spec().name);
+        writer.text(key_of(state.ports[side.spec().port]));
+        save_side(writer, side, is_in_store ? std::optional(snapshot) : std::nullopt);
+      }
+    }
   }
 }
 

@@ -115,6 +115,13 @@ fs::path StateFolder::clear_place(const std::string& name) {
   return place;
 }
 
+void StateFolder::remove_place(const std::string& name) const {
+  if (is_lasting_) {
+    std::error_code ignored;
+    fs::remove_all(path_ / name, ignored);
+  }
+}
+
 fs::path StateFolder::snapshot_path(uint64_t name) {
   return root() / fmt::format("{}{:016x}", kSnapshotPrefix, name);
 }

@@ -20,6 +20,7 @@ class StateFolder {
 
   /// A folder for a database, which is made empty.
   std::filesystem::path clear_place(const std::string& name);
+  void remove_place(const std::string& name) const;
   std::filesystem::path snapshot_path(uint64_t name);
   /// Fills a place with the files of a snapshot. Throws error[checkpoint] if that is missing.
   void copy_snapshot(uint64_t name, const std::filesystem::path& place);

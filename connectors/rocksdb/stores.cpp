@@ -147,10 +147,19 @@ class RocksStore final : public runtime::Store {
                     status.ok() || status.IsNotFound() ? "it is not whole" : status.ToString());
     }
     next_space_ = seal.next_space;
+    taken_ = name;
     is_open_ = true;
   }
 
   void forget_earlier_snapshots() { folder_->keep_only(std::exchange(taken_, std::nullopt)); }
+
+  /// Of a run that was killed.
+  void remove_leftovers() {
+    const std::scoped_lock guard(opening_);
+    if (!is_open_) {
+      folder_->remove_place(name_);
+    }
+  }
 
  private:
   static Error damaged(const std::filesystem::path& folder, std::string_view how) {
@@ -243,8 +252,12 @@ Stores open_stores(const StoresRequest& request) {
   StoresRequest for_tables = request;
   for_tables.takes_snapshots = false;
   const auto streams = std::make_shared<RocksStore>(folder, "streams", request, options);
-  return {streams, std::make_shared<RocksStore>(folder, "tables", for_tables, options),
-          [streams] { streams->forget_earlier_snapshots(); }};
+  const auto tables = std::make_shared<RocksStore>(folder, "tables", for_tables, options);
+  return {streams, tables, [streams, tables] {
+            streams->forget_earlier_snapshots();
+            streams->remove_leftovers();
+            tables->remove_leftovers();
+          }};
 }
 
 }  // namespace tenon::io

@@ -24,8 +24,9 @@ struct StoresRequest {
 struct Stores {
   std::shared_ptr<runtime::Store> streams;
   std::shared_ptr<runtime::Store> tables;
-  /// For when a checkpoint is durable: removes every snapshot but one that was taken for it.
-  std::function<void()> forget_earlier_snapshots;
+  /// For when a checkpoint has been made durable or restored, or there is none: removes all files
+  /// but its snapshot and those in use.
+  std::function<void()> tidy_up;
 };
 
 Stores open_stores(const StoresRequest& request);

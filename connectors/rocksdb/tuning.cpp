@@ -6,6 +6,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/table.h>
 
 namespace tenon::io {
@@ -18,6 +19,19 @@ class NoLog final : public rocksdb::Logger {
  public:
   using Logger::Logv;
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+/// Left to itself, RocksDB makes its writers wait until a full disk has room again.
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recovers) override {
+    *recovers = false;
+  }
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
+                         rocksdb::Status* error) override {
+    *error = rocksdb::Status(*error, rocksdb::Status::kFatalError);
+  }
 };
 
 rocksdb::BlockBasedTableOptions table_options(size_t cache_bytes) {
@@ -38,9 +52,7 @@ rocksdb::BlockBasedTableOptions table_options(size_t cache_bytes) {
 
 rocksdb::Options rocksdb_options(size_t memory_bytes) {
   rocksdb::Options options;
-  // Merging files must not take a core from the rows.
-  options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow)
-      .PermitUncheckedError();
+  options.listeners.push_back(std::make_shared<NoRecovery>());
   options.info_log = std::make_shared<NoLog>();
   options.write_buffer_size = std::clamp(memory_bytes / 16, 4 * kMebibyte, 64 * kMebibyte);
   options.table_factory.reset(
@@ -55,7 +67,6 @@ rocksdb::Options rocksdb_options(size_t memory_bytes) {
   options.max_manifest_file_size = kMebibyte / 4;
   // After a crash a job goes back to its checkpoint, so nothing else need last.
   options.avoid_flush_during_shutdown = true;
-  options.max_bgerror_resume_count = 0;
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
   // Else the pages of a large file would all be written at its end, and hold up other writers.
   options.bytes_per_sync = kMebibyte;

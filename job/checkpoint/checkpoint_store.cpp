@@ -104,7 +104,7 @@ void CheckpointStore::begin_save(const runtime::Engine& engine, std::string_view
 void CheckpointStore::finish_save(const runtime::Engine& engine) const {
   engine.finish_save();
   rename_temporary(path_);
-  stores_.forget_earlier_snapshots();
+  stores_.tidy_up();
   // So that removing the checkpoint starts the job afresh.
   ::unlink(start_path_.c_str());
 }

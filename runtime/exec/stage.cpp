@@ -195,13 +195,23 @@ bool Stage::fetch_missed_keys() {
   return true;
 }
 
-void Stage::find() {
-  // Later steps are done with every row that this one gave, but an undo needs those it marked.
-  if (pager_ != nullptr && context_.ledger.marked_rows.empty()) {
+/// Later steps are done with every row that this one gave, but an undo needs those that it marked.
+void Stage::trim_cache() {
+  const Ledger& ledger = context_.ledger;
+  if (ledger.marked_rows.empty() || ledger.marked_side != code_.probe.side) {
     pager_->trim();
-    if (Pager* const shadow = shadow_pager()) {
-      shadow->trim();
-    }
+  } else if (pager_->is_overfull()) {
+    // The marks are those of earlier rows, so the window can be run again with fewer.
+    throw Error(ErrorKind::Limit, "the keys of a window outgrow the cache of " + code_.probe.alias);
+  }
+  if (Pager* const shadow = shadow_pager()) {
+    shadow->trim();
+  }
+}
+
+void Stage::find() {
+  if (pager_ != nullptr) {
+    trim_cache();
   }
   do {
     stop_ = call_.stop_for(code_.probe.find(&*call_), *input_);

@@ -56,6 +56,7 @@ class Stage {
   void find();
   /// For a side on disk. Says whether `find` must run again, and if so sets the call up for that.
   bool fetch_missed_keys();
+  void trim_cache();
   Pager* shadow_pager() const;
   void keep_single_matches();
   /// Returns whether it has more to give.

@@ -31,11 +31,13 @@ class Muting {
 
 }  // namespace
 
-Journal::Journal(ChangingTable& table, Store& store, JournalSpec spec)
+Journal::Journal(ChangingTable& table, Store& store, JournalSpec spec,
+                 std::function<void(Journal&)> on_copy)
     : table_(table),
       rows_(table.rows()),
       store_(store),
       spec_(std::move(spec)),
+      on_copy_(std::move(on_copy)),
       keeps_owners_(spec_.is_on_disk && has_other_primary_key(table)),
       notes_(rows_.account(), 0),
       numbers_(rows_.account(), 0),
@@ -81,11 +83,18 @@ void Journal::added(uint32_t row, uint32_t head) {
   }
 }
 
+void Journal::copy_before_change(uint32_t row) {
+  if ((notes()[row] & kOwed) != 0) {
+    copy_owed(row);
+    on_copy_(*this);
+  }
+}
+
 void Journal::changing(uint32_t row) {
   if (is_muted_) {
     return;
   }
-  copy_owed(row);
+  copy_before_change(row);
   dirty_rows_ += (notes()[row] & kDirty) == 0 ? 1 : 0;
   notes()[row] |= kDirty | kUsed;
 }
@@ -95,7 +104,7 @@ void Journal::removing(uint32_t row, uint32_t head) {
     notes()[row] = 0;
     return;
   }
-  copy_owed(row);
+  copy_before_change(row);
   const uint8_t note = notes()[row];
   if ((note & kKnown) != 0) {
     erase_entries(row);
@@ -259,7 +268,7 @@ void Journal::mark(bool finds_touches) {
   owed_.take(log_);
   sent_erased_ = std::exchange(erased_, {});
   dirty_rows_ = 0;
-  has_appended_ = false;
+  has_sent_appended_ = std::exchange(has_appended_, false);
   next_owed_ = 1;
   marked_end_ = end;
   marked_at_ = finds_touches ? table_.view().now : INT64_MAX;

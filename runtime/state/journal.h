@@ -38,7 +38,9 @@ struct JournalSpec {
 /// copied first. So a checkpoint is of one moment, although rows go on while it is written.
 class Journal final : public RowObserver {
  public:
-  Journal(ChangingTable& table, Store& store, JournalSpec spec);
+  /// `on_copy` hears that a change has forced it to copy a row.
+  Journal(ChangingTable& table, Store& store, JournalSpec spec,
+          std::function<void(Journal&)> on_copy);
 
   const JournalSpec& spec() const { return spec_; }
   ChangingTable& table() const { return table_; }
@@ -89,7 +91,7 @@ class Journal final : public RowObserver {
   /// Gives a row straight to the store, which has several of its key, while the table has none.
   void append(const char* packed);
   /// Whether some of those have not been written.
-  bool has_appended() const { return has_appended_; }
+  bool has_appended() const { return has_appended_ || (has_sent_appended_ && !is_written_); }
   /// Takes a key out of the table, and leaves it in the store.
   void evict(uint32_t head);
 
@@ -126,6 +128,7 @@ class Journal final : public RowObserver {
   const std::string& time_key(int64_t time, const char* row, uint64_t number);
   void append_join_key(uint32_t row, std::string& key) const;
 
+  void copy_before_change(uint32_t row);
   void copy_owed(uint32_t row);
   void copy_time(uint32_t row);
   void promote(uint32_t row, uint8_t inherited);
@@ -136,6 +139,7 @@ class Journal final : public RowObserver {
   const RowStore& rows_;
   Store& store_;
   JournalSpec spec_;
+  std::function<void(Journal&)> on_copy_;
   bool keeps_owners_;
   uint32_t space_ = 0;
   /// The table changes, but its contents do not.
@@ -159,6 +163,7 @@ class Journal final : public RowObserver {
   /// Of the last generation. The rows from `next_owed_` to below `marked_end_` may be owed.
   Changes owed_;
   std::unordered_set<std::string> sent_erased_;
+  bool has_sent_appended_ = false;
   uint32_t next_owed_ = 0;
   uint32_t marked_end_ = 0;
   int64_t marked_at_ = 0;

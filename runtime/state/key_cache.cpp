@@ -37,7 +37,6 @@ size_t KeyCache::capacity() const {
 }
 
 void KeyCache::trim() {
-  keeper_->relieve(journal_);
   const bool has_batch =
       journal_.dirty_bytes() > (is_loading_ ? keeper_->batch_bytes() : live_bytes_);
   const size_t most = capacity();
@@ -64,8 +63,17 @@ void KeyCache::trim() {
   table_.publish();
 }
 
+void KeyCache::begin_filter() {
+  constexpr size_t kMostBytes = size_t{1} << 30;
+  const Account& account = table_.rows().account();
+  evicted_.emplace(account, std::min({most_bytes_ / 5, account.room() / 2, kMostBytes}));
+}
+
 /// A key that has been used is passed over once.
 bool KeyCache::evict_down_to(size_t most_bytes) {
+  if (is_loading_ && !evicted_ && table_.away.keys == 0) {
+    begin_filter();
+  }
   absent_ = {};
   absent_bytes_ = 0;
   const RowStore& rows = table_.rows();
@@ -104,10 +112,26 @@ void KeyCache::try_to_evict(uint32_t head) {
     }
     const bool is_stand_in = versioned_ != nullptr && (table_.rows().flags(row) & kMarked) != 0;
     table_.away.rows += is_stand_in ? 0 : 1;
+    if (evicted_ && (row == head || journal_.keeps_owners())) {
+      const PackedRow hashes = table_.prepare(table_.rows().at(row));
+      evicted_->add(hashes.key_hash);
+      evicted_->add(journal_.keeps_owners() ? hashes.identity_hash : hashes.key_hash);
+    }
   }
   ++table_.away.keys;
   evicted_since_prune_ += key_rows_.size();
   journal_.evict(head);
+}
+
+void KeyCache::set_loading(bool is_loading) {
+  if (!std::exchange(is_loading_, is_loading) || is_loading) {
+    return;
+  }
+  evicted_.reset();
+  // Now, so that no row has to wait for it.
+  if (table_.away.keys > 0) {
+    keeper_->write(journal_);
+  }
 }
 
 void KeyCache::look_from(int64_t time) {
@@ -138,7 +162,8 @@ void KeyCache::visit_rows(const std::function<void(const char* row)>& visit) {
 
 Journal& attach_store(ChangingTable& table, std::shared_ptr<Keeper> keeper, JournalSpec spec,
                       const Options& options) {
-  auto owned = std::make_unique<Journal>(table, keeper->store(), std::move(spec));
+  auto owned = std::make_unique<Journal>(table, keeper->store(), std::move(spec),
+                                         std::bind_front(&Keeper::relieve, keeper));
   Journal& journal = *owned;
   table.observe(std::move(owned));
   if (journal.spec().is_on_disk) {

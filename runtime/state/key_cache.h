@@ -9,6 +9,7 @@
 
 #include "runtime/events/reports.h"
 #include "runtime/state/keeper.h"
+#include "runtime/state/key_filter.h"
 #include "runtime/table/versioned_table.h"
 
 namespace tenon::runtime {
@@ -24,6 +25,7 @@ class KeyCache final : public Pager {
   ~KeyCache() override;
 
   void trim() override;
+  bool is_overfull() const override { return bytes() > capacity() + (most_bytes_ / 8); }
   void note_used(std::span<const uint32_t> rows) override { journal_.note_used(rows); }
   Fetched fetch(const ValueArray* keys, std::span<const uint32_t> tuples) override;
   void visit_rows(const std::function<void(const char* row)>& visit) override;
@@ -32,7 +34,7 @@ class KeyCache final : public Pager {
   Journal& journal() const { return journal_; }
   size_t loose_bytes() const { return absent_bytes_; }
   /// A history goes to the store in larger batches than live changes do.
-  void set_loading(bool is_loading) { is_loading_ = is_loading; }
+  void set_loading(bool is_loading);
   bool is_loading() const { return is_loading_; }
 
   enum class Purpose : uint8_t {
@@ -68,6 +70,8 @@ class KeyCache final : public Pager {
   size_t capacity() const;
   bool evict_down_to(size_t most_bytes);
   void try_to_evict(uint32_t head);
+  void begin_filter();
+  bool may_be_away(uint64_t hash) const { return !evicted_ || evicted_->may_hold(hash); }
 
   void wish_for_row(const char* row, uint64_t hash, uint32_t asker, Wishes& wishes);
   void wish_for_owners(std::span<const PackedRow> changes, Wishes& wishes);
@@ -97,6 +101,9 @@ class KeyCache final : public Pager {
   std::unordered_set<std::string> absent_;
   size_t absent_bytes_ = 0;
   std::unordered_set<std::string> left_in_store_;
+  /// The keys and primary keys that a history has evicted. Most of its keys are new, and the
+  /// store takes much longer to say so.
+  std::optional<KeyFilter> evicted_;
   /// Where the search for keys to evict goes on.
   uint32_t hand_ = 0;
   size_t evicted_since_prune_ = 0;

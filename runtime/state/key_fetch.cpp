@@ -77,6 +77,9 @@ void KeyCache::wish_for_row(const char* row, uint64_t hash, uint32_t asker, Wish
     note_used({&head, 1});
     return;
   }
+  if (!may_be_away(hash)) {
+    return;
+  }
   key_ = shelf_key(journal_.space(), Shelf::Rows);
   append_key(table_.code().layout, table_.code().key_fields, row, key_);
   if (!absent_.contains(key_) && !journal_.is_erased(key_)) {
@@ -110,7 +113,8 @@ void KeyCache::wish_for_owners(std::span<const PackedRow> changes, Wishes& wishe
   const SideCode& code = table_.code();
   Wishes owners;
   for (uint32_t index = 0; index < changes.size(); ++index) {
-    if (static_cast<const KeyedTable&>(table_).find_same(changes[index]) == 0) {
+    if (may_be_away(changes[index].identity_hash) &&
+        static_cast<const KeyedTable&>(table_).find_same(changes[index]) == 0) {
       key_ = shelf_key(journal_.space(), Shelf::Owners);
       append_key(code.layout, *code.identity_fields, changes[index].bytes, key_);
       owners.add(key_, index);
@@ -131,6 +135,9 @@ uint32_t KeyCache::fetch_for(std::span<const PackedRow> changes, Purpose purpose
   }
   if (table_.away.keys == 0) {
     return changes.size();
+  }
+  for (size_t index = 0; evicted_ && index < changes.size(); ++index) {
+    evicted_->prefetch_for(changes[index].key_hash);
   }
   Wishes wishes;
   for (uint32_t index = 0; index < changes.size(); ++index) {

@@ -47,7 +47,6 @@ void StreamSide::use_store(const std::shared_ptr<Keeper>& keeper, const Options&
   if (code.is_on_disk && (expiry_ || spec_.pruned)) {
     spec.due_time = expiry_ ? &expiry_->time() : &code.layout.fields[code.order->time_field];
   }
-  keeper_ = keeper.get();
   journal_ = &attach_store(*table_, keeper, std::move(spec), options);
 }
 
@@ -164,9 +163,6 @@ size_t StreamSide::prepare_for(std::span<const PackedRow> changes, bool only_add
                          !spec_.keep_versions && !table_->code().has_primary_key;
     using enum KeyCache::Purpose;
     return cache()->fetch_for(changes, spec_.defers_changes ? Repeat : appends ? Append : Change);
-  }
-  if (journal_ != nullptr) {
-    keeper_->relieve(*journal_);
   }
   return changes.size();
 }

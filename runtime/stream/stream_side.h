@@ -121,7 +121,6 @@ class StreamSide final : public Sink {
   std::shared_ptr<ChangingTable> table_;
   KeyedTable* keyed_;
   VersionedTable* versioned_;
-  Keeper* keeper_ = nullptr;
   Journal* journal_ = nullptr;
   std::optional<Expiry> expiry_;
   std::unique_ptr<SpareRows> spares_;

@@ -22,6 +22,8 @@ class Pager {
 
   /// Lets keys go if the table is too large. Nobody may be holding row numbers.
   virtual void trim() = 0;
+  /// Whether it must not fetch more before that.
+  virtual bool is_overfull() const = 0;
   /// Keeps the keys of these rows for longer.
   virtual void note_used(std::span<const uint32_t> rows) = 0;
   /// Fetches the keys of some tuples, or at least of the first. `keys` is as Call::values.

@@ -6,9 +6,10 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
 
 import pytest
-from harness import read_line, wait_until
+from harness import PATIENCE, TENON, read_line, wait_until
 
 DISK = "SET state = 'disk';"
 STREAMS = """
@@ -95,6 +96,83 @@ def test_a_history_adds_to_long_keys_without_fetching_them(tenon, kind):
     side = tenon.metrics()["joins"]["d"]
     assert (side["rows"], side["keys"]) == (20_000, 50)
     assert side["fetched_keys"] < 100
+
+
+def test_rows_meet_the_whole_history_while_the_first_checkpoint_is_written(tenon):
+    tenon.write("d.csv", "k,t\n" + "".join(f"{t % 50},{t}\n" for t in range(20_000)))
+    tenon.write("e.csv", "k,t\n" + "".join(f"{k},99999\n" for k in range(50)))
+    sql = DISK + "SELECT d.t FROM e ASOF JOIN d USING (k, t)"
+    inputs = ["--stream", "e=e.csv", "--stream", "d=d.csv", "--follow"]
+    tenon.start("run", "-c", sql, *inputs, *CHECKPOINTED, env=FEW_KEYS)
+    wait_until(lambda: tenon.read("out.csv").count("\n") == 51)
+    assert tenon.read("out.csv").split()[1:] == [str(t) for t in range(19_950, 20_000)]
+
+
+def test_a_window_of_a_left_two_way_join_keeps_to_the_cache(tenon):
+    time = "2026-01-01 00:00:00"
+    tenon.write(
+        "l.csv", "k,v,ts\n" + "".join(f"{n % 1000},{n:x>200},{time}\n" for n in range(120_000))
+    )
+    tenon.write(
+        "r.csv", f"k,ts\n-1,{time[:-1]}5\n" + "".join(f"{k},{time[:-1]}5\n" for k in range(1000))
+    )
+    watermark = "ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '1' SECOND"
+    sql = f"""SET memory_limit = '24MB';
+        CREATE STREAM l (k BIGINT, v VARCHAR, {watermark}) WITH (path = 'l.csv');
+        CREATE STREAM r (k BIGINT, {watermark}) WITH (path = 'r.csv');
+        SELECT count(r.k), sum(length(v))
+        FROM l LEFT JOIN r ON l.k = r.k AND date_diff_within(10s, l.ts, r.ts)"""
+    one_by_one = {**os.environ, "TENON_THRESHOLDS": "chunk_bytes=65536"}
+    assert tenon.rows("-c", DISK + sql, env=one_by_one) == ["120000,24000000"]
+
+
+def test_a_small_side_moves_to_disk_beside_one_that_is_in_the_store(tenon):
+    for name, rows in (("a", 3000), ("b", 60_000)):
+        tenon.write(f"{name}.csv", f"k,{name}\n" + "".join(f"{k},{name}{k}\n" for k in range(rows)))
+    tenon.write("e.csv", "k\n1\n")
+    sql = "SELECT a.a, b.b FROM e LEFT LATEST JOIN a USING (k) LEFT LATEST JOIN b USING (k)"
+    options = [word for name in "eab" for word in ("--stream", f"{name}={name}.csv")] + CHECKPOINTED
+    tenon.ok("run", "-c", sql, *options)
+    tenon.append("e.csv", "2\n2999\n")
+    run(tenon, DISK, *options, sql=sql)
+    assert tenon.read("out.csv").split()[1:] == ["a1,b1", "a2,b2", "a2999,b2999"]
+
+
+def test_a_restart_removes_what_a_killed_run_left(tenon):
+    write_streams(tenon)
+    run(tenon, DISK, *CHECKPOINTED)
+    kept = list((tenon / "state/rocksdb").iterdir())
+    for name in ("snapshot-0000000000000001.tmp", "snapshot-0000000000000002", "tables"):
+        tenon.write(f"state/rocksdb/{name}/000001.sst", "left")
+    run(tenon, DISK, *CHECKPOINTED)
+    assert list((tenon / "state/rocksdb").iterdir()) == kept
+
+
+@pytest.mark.parametrize("megabytes", [2, 12, 16])
+def test_a_disk_that_fills_while_files_are_merged_ends_the_run(tenon, megabytes):
+    def on_small_disk(*command):
+        mount = f'mount -t tmpfs -o size={megabytes}m none disk && exec "$@"'
+        return subprocess.run(
+            ["unshare", "-Urm", "sh", "-c", mount, "sh", *command],
+            cwd=tenon.folder,
+            env={
+                **FEW_KEYS,
+                "TENON_THRESHOLDS": "cache_bytes=200000,store_bytes=200000,sorted_file_bytes=1",
+            },
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+
+    (tenon / "disk").mkdir()
+    if not shutil.which("unshare") or on_small_disk("true").returncode != 0:
+        pytest.skip("this system lets no user mount a filesystem")
+    rng = random.Random(1)
+    rows = (f"{rng.getrandbits(60)},x{rng.getrandbits(800):x}\n" for _ in range(90_000))
+    tenon.write("d.csv", "k,v\n" + "".join(rows))
+    sql = DISK + "SELECT v FROM (VALUES (1)) e(k) JOIN 'd.csv' USING (k)"
+    done = on_small_disk(TENON, "run", "-c", sql, "--state-dir", "disk")
+    assert done.stderr.startswith("error[io]") and "No space left" in done.stderr
 
 
 def test_a_primary_key_is_checked_against_rows_that_have_left_memory(tenon):

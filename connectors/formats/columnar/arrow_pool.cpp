@@ -1,12 +1,59 @@
 #include "connectors/formats/columnar/arrow_pool.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <utility>
 
+#include "common/buffer_pool.h"
 #include "common/error.h"
 #include "connectors/formats/columnar/libarrow.h"
 
 namespace tenon::io {
+namespace {
+
+/// malloc reuses large aligned blocks so poorly that a long scan would hold dozens of them.
+bool is_pooled(int64_t size) {
+  return std::cmp_greater_equal(size, 2 * BufferPool::kHugePage);
+}
+
+size_t pooled_size(int64_t size) {
+  return std::bit_ceil(static_cast<size_t>(size));
+}
+
+arrow::Status take_block(int64_t size, int64_t alignment, uint8_t** block) try {
+  if (!is_pooled(size)) {
+    return arrow_memory()->Allocate(size, alignment, block);
+  }
+  *block = static_cast<uint8_t*>(BufferPool::instance().take(pooled_size(size), size));
+  return arrow::Status::OK();
+} catch (const std::bad_alloc&) {
+  return arrow::Status::OutOfMemory("no room for ", size, " bytes");
+}
+
+void free_block(uint8_t* block, int64_t size, int64_t alignment) {
+  if (is_pooled(size)) {
+    BufferPool::instance().give_back(block, pooled_size(size));
+  } else {
+    arrow_memory()->Free(block, size, alignment);
+  }
+}
+
+arrow::Status resize_block(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** block) {
+  if (!is_pooled(old_size) && !is_pooled(new_size)) {
+    return arrow_memory()->Reallocate(old_size, new_size, alignment, block);
+  }
+  if (is_pooled(old_size) != is_pooled(new_size) ||
+      pooled_size(old_size) != pooled_size(new_size)) {
+    uint8_t* moved = nullptr;
+    ARROW_RETURN_NOT_OK(take_block(new_size, alignment, &moved));
+    std::memcpy(moved, *block, std::min(old_size, new_size));
+    free_block(std::exchange(*block, moved), old_size, alignment);
+  }
+  return arrow::Status::OK();
+}
+
+}  // namespace
 
 void ArrowPool::count_in(Account account) {
   const std::scoped_lock lock(mutex_);
@@ -21,7 +68,7 @@ void ArrowPool::set_ceiling(int64_t bytes) {
 arrow::Status ArrowPool::Allocate(int64_t size, int64_t alignment, uint8_t** out) {
   const std::scoped_lock lock(mutex_);
   ARROW_RETURN_NOT_OK(reserve(size));
-  arrow::Status status = arrow_memory()->Allocate(size, alignment, out);
+  arrow::Status status = take_block(size, alignment, out);
   if (status.ok()) {
     statistics_.DidAllocateBytes(size);
     if (blocks_++ == 0) {
@@ -36,7 +83,7 @@ arrow::Status ArrowPool::Reallocate(int64_t old_size, int64_t new_size, int64_t 
                                     uint8_t** block) {
   const std::scoped_lock lock(mutex_);
   ARROW_RETURN_NOT_OK(reserve(new_size - old_size));
-  arrow::Status status = arrow_memory()->Reallocate(old_size, new_size, alignment, block);
+  arrow::Status status = resize_block(old_size, new_size, alignment, block);
   if (status.ok()) {
     statistics_.DidReallocateBytes(old_size, new_size);
   }
@@ -45,7 +92,7 @@ arrow::Status ArrowPool::Reallocate(int64_t old_size, int64_t new_size, int64_t 
 }
 
 void ArrowPool::Free(uint8_t* block, int64_t size, int64_t alignment) {
-  arrow_memory()->Free(block, size, alignment);
+  free_block(block, size, alignment);
   // It outlives the lock, since it may be the last owner of the mutex.
   std::shared_ptr<ArrowPool> self;
   const std::scoped_lock lock(mutex_);
