@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdarg>
 
+#include <malloc.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
@@ -51,17 +52,23 @@ rocksdb::BlockBasedTableOptions table_options(size_t cache_bytes) {
 }  // namespace
 
 rocksdb::Options rocksdb_options(size_t memory_bytes) {
+  // Every thread fills the cache, and each heap of malloc's would in time grow to all its size.
+  if (memory_bytes > 0) {
+    mallopt(M_ARENA_MAX, 1);
+  }
   rocksdb::Options options;
   options.listeners.push_back(std::make_shared<NoRecovery>());
   options.info_log = std::make_shared<NoLog>();
   options.write_buffer_size = std::clamp(memory_bytes / 16, 4 * kMebibyte, 64 * kMebibyte);
   options.table_factory.reset(
-      rocksdb::NewBlockBasedTableFactory(table_options(std::max(memory_bytes / 4 * 3, kMebibyte))));
+      rocksdb::NewBlockBasedTableFactory(table_options(std::max(memory_bytes / 8 * 5, kMebibyte))));
   options.compression = rocksdb::kLZ4Compression;
   // It merges files of like size, so a few changes never cause most of the state to be rewritten.
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
   options.level0_file_num_compaction_trigger = 8;
   options.target_file_size_base = 128 * kMebibyte;
+  // A merge has such a buffer for each of its files.
+  options.compaction_readahead_size = kMebibyte / 4;
   options.max_open_files = 256;
   // Each snapshot copies it.
   options.max_manifest_file_size = kMebibyte / 4;

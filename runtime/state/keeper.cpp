@@ -15,7 +15,7 @@ Keeper::Keeper(std::shared_ptr<Store> store, const Options& options)
 /// A batch is not reserved, as it is what frees memory. So it takes only a part of the room.
 size_t Keeper::batch_bytes() const {
   constexpr uint64_t kLeastBytes = uint64_t{4} << 20;
-  const uint64_t share = std::min(budget_->limit() / 16, budget_->room(Budget::Use::State) / 4);
+  const uint64_t share = std::min(budget_->limit() / 20, budget_->room(Budget::Use::State) / 4);
   return std::min(most_batch_bytes_, std::max(share, kLeastBytes));
 }
 

@@ -5,6 +5,14 @@
 #include <algorithm>
 
 namespace tenon::runtime {
+namespace {
+
+/// The store, its batches and what malloc cannot use take most of the rest.
+size_t share_of_memory(const Options& options) {
+  return options.budget->limit() / 3 / options.sides_on_disk;
+}
+
+}  // namespace
 
 KeyCache::KeyCache(Journal& journal, std::shared_ptr<Keeper> keeper, const Options& options)
     : journal_(journal),
@@ -12,9 +20,8 @@ KeyCache::KeyCache(Journal& journal, std::shared_ptr<Keeper> keeper, const Optio
       versioned_(dynamic_cast<VersionedTable*>(&table_)),
       keeper_(std::move(keeper)),
       store_(keeper_->store()),
-      most_bytes_(std::min(options.budget->limit() / 2 / options.sides_on_disk,
-                           options.thresholds.cache_bytes)),
-      most_key_bytes_(options.budget->limit() / 2 / options.sides_on_disk),
+      most_bytes_(std::min(share_of_memory(options), options.thresholds.cache_bytes)),
+      most_key_bytes_(share_of_memory(options)),
       live_bytes_(options.thresholds.live_store_bytes),
       due_rows_(options.thresholds.frame_rows),
       row_(table_.code().layout.stride) {}
@@ -66,7 +73,7 @@ void KeyCache::trim() {
 void KeyCache::begin_filter() {
   constexpr size_t kMostBytes = size_t{1} << 30;
   const Account& account = table_.rows().account();
-  evicted_.emplace(account, std::min({most_bytes_ / 5, account.room() / 2, kMostBytes}));
+  evicted_.emplace(account, std::min({most_bytes_ / 4, account.room() / 2, kMostBytes}));
 }
 
 /// A key that has been used is passed over once.

@@ -58,7 +58,7 @@ def test_the_limit_names_disk_as_a_cure_and_disk_cures_it(tenon, kind):
     assert tenon.rows("-c", sql.format(", state = 'disk'"), "--metrics", "metrics.json") == wanted
     side = tenon.metrics()["joins"]["d"]
     assert (side["rows"], side["keys"]) == (150_000, 150_000)
-    assert side["bytes"] < 9_000_000 and side["fetched_keys"] > 0
+    assert side["bytes"] < 6_000_000 and side["fetched_keys"] > 0
     tenon.fails("limit", "run", "-c", DISK + sql.format(", state = 'memory'"))
 
 
