@@ -20,7 +20,7 @@ class Describer {
  public:
   explicit Describer(const bound::Query& query) : query_(query) {}
 
-  runtime::Fingerprint describe() {
+  runtime::Traits describe() {
     const bound::Settings& settings = query_.settings;
     add_select(query_.select, "");
     add_setting("state_ttl", settings.state_ttl);
@@ -148,12 +148,12 @@ class Describer {
   }
 
   const bound::Query& query_;
-  runtime::Fingerprint parts_;
+  runtime::Traits parts_;
 };
 
 }  // namespace
 
-runtime::Fingerprint fingerprint_of(const bound::Query& query) {
+runtime::Traits fingerprint_of(const bound::Query& query) {
   return Describer(query).describe();
 }
 

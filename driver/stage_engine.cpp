@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "driver/engine_spec.h"
-#include "driver/fingerprint.h"
+#include "driver/outline.h"
 #include "planner/lookup.h"
 #include "planner/planner.h"
 #include "runtime/exec/loader.h"
@@ -64,7 +64,9 @@ StageEngine::StageEngine(Query query, size_t stage, const TableOpener& open,
       plan_(diagnosing_plan_ ? *diagnosing_plan_ : query_.stages().all[stage].plan),
       code_cache_(query_.bound(), plan_, options_.thresholds.quick_rows) {
   runtime::EngineSpec spec = engine_spec_of(query_.bound(), plan_, options_.thresholds);
-  spec.fingerprint = [query = query_] { return fingerprint_of(query.bound()); };
+  spec.outline = [query = query_, plan = diagnosing_plan_](const runtime::EngineSpec& own) {
+    return outline_of(query, plan ? *plan : query.plan(), own);
+  };
   spec.new_sequel = std::move(new_sequel);
   if (stage != query_.stages().head) {
     runtime::PortSpec& port = spec.ports[0];

@@ -149,7 +149,9 @@ class Runner final : runtime::Listener {
     load_tables();
     const KeptLengths kept = checkpointer_->restore(engine());
     reports_.start_from(engine());
-    open_sources(checkpointer_->positions());
+    open_sources(checkpointer_->starts());
+    checkpointer_->announce_changes(sources_);
+    has_news_ = checkpointer_->is_outdated();
     close_ended_sides(*session_, sources_);
     reports_.open(kept.rejects, kept.misses);
     return kept;
@@ -175,8 +177,8 @@ class Runner final : runtime::Listener {
     }
   }
 
-  void open_sources(std::span<const std::optional<std::string>> positions = {}) {
-    sources_ = inputs_.open_ports(query_, positions);
+  void open_sources(std::span<const PortStart> starts = {}) {
+    sources_ = inputs_.open_ports(query_, starts);
     if (checkpointer_) {
       checkpointer_->check_sources(sources_);
     }
@@ -222,7 +224,7 @@ class Runner final : runtime::Listener {
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
     // Nor would it know which rotated files are older than the job, or have the same snapshot.
     const bool is_urgent = seeks || spec_.follow || !sources_.can_save();
-    next_checkpoint_ = is_urgent || !checkpointer_ ? 0 : checkpointer_->interval();
+    next_checkpoint_ = is_urgent || !checkpointer_ || checkpointer_->is_outdated() ? 0 : checkpointer_->interval();
   }
 
   Outcome stream() {

@@ -19,6 +19,8 @@ namespace tenon::runtime {
 
 class Engine;
 class Sequel;
+struct Outline;
+struct Succession;
 
 /// How many rows each LIMIT has seen.
 struct Limits;
@@ -111,7 +113,11 @@ class Engine {
   /// Reads a checkpoint into an engine that has had no event, and returns its note. Time goes on
   /// from the checkpoint's at the present `set_clock`. After a failure the engine refuses all work.
   /// Later history signals mean nothing, and a port that had ended may go on.
-  std::string restore(const CheckpointSource& source) const;
+  /// The checkpoint must be of a query that gives the same rows, unless `succession` says what to
+  /// take from it.
+  std::string restore(const CheckpointSource& source, const Succession* succession = nullptr) const;
+  /// Of its query, and of how many rows it has had.
+  Outline outline() const;
 
   State& state() const { return *state_; }
 

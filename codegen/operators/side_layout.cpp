@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "binder/expr_facts.h"
 #include "binder/typing.h"
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
+#include "binder/structure.h"
 
 namespace tenon::codegen {
 namespace {
@@ -80,16 +83,22 @@ void add_stream_fields(const bound::Relation& stream, const plan::Pipeline& pipe
                          });
   code.keys_are_unique = side.index.is_primary_key;
 
-  std::vector<size_t> identity;
-  for (const size_t column : code.pipeline.columns) {
+  const auto field_of = [&](size_t column) {
     const Field& declared = stream.columns[column];
-    code.column_fields.push_back(
-        fields.add(make_column(pipeline.source.columns[column], declared.type, declared.name)));
+    return fields.add(make_column(pipeline.source.columns[column], declared.type, declared.name));
+  };
+  // Entries in a store then stay as they are when a column moves.
+  std::vector<size_t> by_name = code.pipeline.columns;
+  std::ranges::sort(by_name, {}, [&](size_t column) { return stream.columns[column].name; });
+  std::vector<size_t> identity;
+  for (const size_t column : by_name) {
+    const size_t field = field_of(column);
     if (code.has_primary_key ? std::ranges::contains(stream.primary_key, column)
                              : column != side.stream->snapshot.on_time) {
-      identity.push_back(code.column_fields.back());
+      identity.push_back(field);
     }
   }
+  std::ranges::transform(code.pipeline.columns, std::back_inserter(code.column_fields), field_of);
   code.deciding_columns = deciding_columns(pipeline, side);
   if (changes && !code.keys_are_unique) {
     code.identity_fields = std::move(identity);
@@ -118,6 +127,31 @@ void add_key_fields(const plan::Index& index, SideCode& code, Fields& fields) {
                   .forward = !plan::is_greater(op),
                   .strict = op == CompareOp::Less || op == CompareOp::Greater};
   }
+}
+
+std::vector<std::string> field_names_of(const bound::Query& query, const plan::Source& source,
+                                        const plan::Index& index,
+                                        const std::vector<ExprPtr>& values) {
+  const Schema& columns = query.relations[source.relation].columns;
+  const ColumnNamer name_of = [&](const Expr& column) {
+    const size_t place = std::ranges::find(source.columns, column.column) - source.columns.begin();
+    // Only a table's side can read the columns of another.
+    return place < columns.size() ? structure_of(columns[place].name) : column.label;
+  };
+  std::vector<std::string> names;
+  for (const ExprPtr& value : values) {
+    if (value != nullptr) {
+      names.push_back(structure_of(*value, name_of));
+    }
+  }
+  if (index.bounds) {
+    for (const plan::Index::Bound& bound : {index.bounds->low, index.bounds->high}) {
+      names.push_back(fmt::format("BOUND({}, strict={}, open={})",
+                                  structure_of(*bound.value, name_of), bound.strict,
+                                  bound.may_be_open));
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -149,9 +183,7 @@ SideLayout lay_out(const bound::Query& query, const plan::Plan& plan, size_t num
   if (side.index.bounds) {
     code.bounds = {fields.add_bound(), fields.add_bound(), side.index.bounds->one_point};
   }
-  for (const ExprPtr& value : layout.values) {
-    code.field_names.push_back(value == nullptr ? "a bound" : to_sql(*value));
-  }
+  code.field_names = field_names_of(query, pipeline.source, side.index, layout.values);
   code.layout = runtime::RowLayout(fields.types(), extras_of(side, code));
   return layout;
 }

@@ -78,11 +78,14 @@ void ChangeReader::start_over() {
 void ChangeReader::read(std::string_view message) {
   const Tag tag = pgoutput::tag_of(message);
   if (tag == Tag::Relation) {
-    read_relation(message);
+    unread_relation_ = message;
     return;
   }
   if (at_ >= position_.cursor &&
       (tag == Tag::Insert || !subscription_.settings.takes_only_inserts)) {
+    if (!unread_relation_.empty()) {
+      read_relation(std::exchange(unread_relation_, {}));
+    }
     try {
       read_change(tag, message);
     } catch (BadChange& bad) {

@@ -57,6 +57,8 @@ class ChangeReader {
   /// For each row, its op and the number of its change.
   std::vector<runtime::Op> ops_;
   std::vector<uint64_t> changes_;
+  /// It is read with the first change that is not skipped: older ones may lack a column.
+  std::string unread_relation_;
   /// For each output, its place in the rows of the messages.
   std::vector<size_t> places_;
   size_t width_ = 0;

@@ -128,11 +128,14 @@ void Follower::run() {
 void Follower::connect_and_follow() {
   slot_.emplace(settings_, slot_name_, tender());
   check_stamps(questions_.emplace(settings_, tender()));
-  if (loss_.empty() && transactions_.reached() != 0) {
-    loss_ = slot_->obstacle_to(transactions_.reached());
+  const Lsn place = transactions_.earliest_place();
+  if (loss_.empty() && place != 0) {
+    loss_ = slot_->obstacle_to(place);
   }
-  if (!loss_.empty() || transactions_.reached() == 0) {
+  if (!loss_.empty() || place == 0) {
     load();
+  } else if (transactions_.reached() == 0) {
+    load_newcomers();
   }
   slot_->follow(transactions_.reached(), settings_.publication);
   set_trouble({});
@@ -146,7 +149,15 @@ void Follower::note_disconnection(const ServerError& error) {
   look_.reset();
   transactions_.interrupt();
   set_trouble(error.message());
-  const bool was_loading = transactions_.reached() == 0;
+  const bool was_loading = transactions_.earliest_place() == 0;
+  for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
+    if (loss_.empty() && !was_loading && lacks_place(stream) && is_touched_[stream]) {
+      throw Error(ErrorKind::Io,
+                  fmt::format("the snapshot of {} was cut short ({})",
+                              reader(stream).subscription().settings.relation, error.message()),
+                  {}, "start the job again, and it takes a new snapshot");
+    }
+  }
   if (loss_.empty() && (was_loading || slot_name_.empty()) &&
       std::ranges::contains(is_touched_, true)) {
     loss_ = fmt::format("{} ({})",
@@ -196,6 +207,20 @@ void Follower::load() {
   transactions_.post(0, {.kind = EventKind::Heartbeat});
 }
 
+/// Some streams go on from the slot, so the others take their snapshot from one of their own. It is
+/// of a later point, and they skip the changes up to there.
+void Follower::load_newcomers() {
+  set_trouble("a snapshot is taken only once the transactions that are open have ended");
+  Slot passing(settings_, "", tender());
+  const Slot::Start start = passing.create();
+  set_trouble({});
+  copy_tables(start.snapshot);
+  is_touched_.assign(is_touched_.size(), true);
+  transactions_.place_newcomers(start.lsn);
+  transactions_.post(0, {.kind = EventKind::Heartbeat});
+}
+
+/// Those of the streams that have no place.
 void Follower::copy_tables(const std::string& snapshot) {
   Connection connection(settings_, tender());
   begin_reading(connection, snapshot);
@@ -205,7 +230,7 @@ void Follower::copy_tables(const std::string& snapshot) {
   std::deque<std::pair<size_t, Copy>> copies;
   for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
     const Subscription& subscription = reader(stream).subscription();
-    if (!subscription.request.skip_history || is_touched_[stream]) {
+    if (lacks_place(stream) && (!subscription.request.skip_history || is_touched_[stream])) {
       Copy copy(connection, subscription.settings, subscription.request);
       subscription.gives_output() ? copies.emplace_back(stream, std::move(copy))
                                   : copies.emplace_front(stream, std::move(copy));
@@ -232,7 +257,7 @@ void Follower::copy_tables(const std::string& snapshot) {
 /// Driving rows meet neither the emptied sides nor half of their new rows.
 void Follower::announce_reload() {
   for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
-    if (is_touched_[stream]) {
+    if (is_touched_[stream] && lacks_place(stream)) {
       warnings_.add(fmt::format("{} is loaded anew: {}",
                                 reader(stream).subscription().settings.relation, loss_));
       transactions_.set_behind(true);

@@ -45,6 +45,8 @@ class Follower {
   void note_disconnection(const ServerError& error);
   void check_can_reload() const;
   void load();
+  void load_newcomers();
+  bool lacks_place(size_t stream) const { return reader(stream).cursor().lsn == 0; }
   void copy_tables(const std::string& snapshot);
   void announce_reload();
   void post_history(size_t stream, runtime::Event event);

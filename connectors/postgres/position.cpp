@@ -49,4 +49,8 @@ Position Position::decode(std::string_view text, std::string_view relation) {
   return {words[1], words[2], {parse_lsn(words[3]), *changes}};
 }
 
+std::string slot_in(std::string_view position) {
+  return position.starts_with(kPositionVersion) ? Position::decode(position, "a stream").slot : "";
+}
+
 }  // namespace tenon::io::postgres

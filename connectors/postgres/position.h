@@ -37,4 +37,7 @@ struct Position {
   static Position decode(std::string_view text, std::string_view relation);
 };
 
+/// The slot that a position names; empty for a temporary one, and for another kind of source.
+std::string slot_in(std::string_view position);
+
 }  // namespace tenon::io::postgres

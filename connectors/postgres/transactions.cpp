@@ -22,6 +22,15 @@ Lsn Transactions::reached() const {
   return std::ranges::min(readers_ | std::views::transform(&ChangeReader::cursor)).lsn;
 }
 
+Lsn Transactions::earliest_place() const {
+  Lsn earliest = 0;
+  for (const ChangeReader& reader : readers_) {
+    const Lsn lsn = reader.cursor().lsn;
+    earliest = lsn != 0 && (earliest == 0 || lsn < earliest) ? lsn : earliest;
+  }
+  return earliest;
+}
+
 bool Transactions::is_held(const ChangeReader& reader) const {
   return has_build_side_ && reader.subscription().gives_output();
 }
@@ -78,6 +87,15 @@ void Transactions::pass(Lsn lsn) {
   }
   for (ChangeReader& reader : readers_) {
     reader.pass(lsn);
+  }
+  post_letters();
+}
+
+void Transactions::place_newcomers(Lsn lsn) {
+  for (ChangeReader& reader : readers_) {
+    if (reader.cursor().lsn == 0) {
+      reader.pass(lsn);
+    }
   }
   post_letters();
 }

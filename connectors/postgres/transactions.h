@@ -27,12 +27,16 @@ class Transactions {
 
   /// Every stream has all that was committed before this; 0 until the snapshot has been read.
   Lsn reached() const;
+  /// The same of the streams that have a place; 0 if none has.
+  Lsn earliest_place() const;
   /// Whether no stream has part of a transaction.
   bool is_between() const { return reached() >= whole_from_; }
 
   void take(std::string_view message);
   /// The server has sent all that was committed before `lsn`.
   void pass(Lsn lsn);
+  /// The streams without a place have had a snapshot of all that was committed before `lsn`.
+  void place_newcomers(Lsn lsn);
   /// The connection is lost. A transaction that was under way will come again.
   void interrupt();
   /// Forgets every place, as a new snapshot needs.

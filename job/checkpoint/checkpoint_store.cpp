@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 constexpr const char* kCheckpointName = "checkpoint";
 constexpr const char* kTemporaryName = "checkpoint.tmp";
 constexpr const char* kStartName = "started";
+constexpr const char* kMoveName = "moved";
 constexpr const char* kJobName = "name";
 constexpr const char* kLockName = "lock";
 constexpr const char* kStoresName = "rocksdb";
@@ -56,6 +57,7 @@ CheckpointStore::CheckpointStore(const BoundJob& job)
       path_(fs::path(folder_) / kCheckpointName),
       temporary_path_(fs::path(folder_) / kTemporaryName),
       start_path_(fs::path(folder_) / kStartName),
+      move_path_(fs::path(folder_) / kMoveName),
       lock_(made_folder(folder_) / kLockName, O_RDWR | O_CREAT, kPrivate),
       stores_(job.open_snapshot_stores(fs::path(folder_) / kStoresName)) {
   // The kernel drops this lock however the process ends, so none is ever stale.
@@ -72,7 +74,7 @@ CheckpointStore::CheckpointStore(const BoundJob& job)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName,
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kMoveName,
           base / kJobName,        base / kLockName,      base / kStoresName};
 }
 
@@ -82,10 +84,10 @@ bool CheckpointStore::has_checkpoint() const {
   return fs::symlink_status(path_, ignored).type() != fs::file_type::not_found;
 }
 
-std::string CheckpointStore::restore(const runtime::Engine& engine) const {
+void CheckpointStore::read(const std::function<void(const runtime::CheckpointSource&)>& take) const {
   File file(path_, O_RDONLY);
   try {
-    return engine.restore([&](std::span<char> buffer) { return file.read(buffer); });
+    take([&](std::span<char> buffer) { return file.read(buffer); });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Checkpoint) {
       throw;
@@ -107,6 +109,7 @@ void CheckpointStore::finish_save(const runtime::Engine& engine) const {
   stores_.forget_earlier_snapshots();
   // So that removing the checkpoint starts the job afresh.
   ::unlink(start_path_.c_str());
+  ::unlink(move_path_.c_str());
 }
 
 std::optional<std::string> CheckpointStore::start_mark() const {
@@ -115,6 +118,14 @@ std::optional<std::string> CheckpointStore::start_mark() const {
 
 void CheckpointStore::mark_start(std::string_view text) const {
   replace(start_path_, [&](File& file) { file.write(text); });
+}
+
+std::optional<std::string> CheckpointStore::move_mark() const {
+  return contents_of(move_path_);
+}
+
+void CheckpointStore::mark_move(std::string_view text) const {
+  replace(move_path_, [&](File& file) { file.write(text); });
 }
 
 std::string CheckpointStore::job_name() const {

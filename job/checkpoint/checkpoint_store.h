@@ -25,8 +25,8 @@ class CheckpointStore {
   const io::Stores& stores() const { return stores_; }
 
   bool has_checkpoint() const;
-  /// Returns the note.
-  std::string restore(const runtime::Engine& engine) const;
+  /// Gives the checkpoint to `take`, and its path to the errors of that.
+  void read(const std::function<void(const runtime::CheckpointSource&)>& take) const;
   /// Marks the point of a new checkpoint. No event may be on its way.
   void begin_save(const runtime::Engine& engine, std::string_view note) const;
   /// Makes it the durable one, on any thread, while events go on. A failure of either leaves the
@@ -37,6 +37,10 @@ class CheckpointStore {
   std::optional<std::string> start_mark() const;
   /// Durable on return.
   void mark_start(std::string_view text) const;
+
+  /// The same pair, for an output that a restart has begun anew, until the next checkpoint.
+  std::optional<std::string> move_mark() const;
+  void mark_move(std::string_view text) const;
 
   /// Tells this job from every other. The first call makes it up, durably.
   std::string job_name() const;
@@ -52,6 +56,7 @@ class CheckpointStore {
   std::string path_;
   std::string temporary_path_;
   std::string start_path_;
+  std::string move_path_;
   File lock_;
   /// They end before the lock does.
   io::Stores stores_;

@@ -13,7 +13,9 @@
 #include "common/names.h"
 #include "connectors/files/folder/folder_layout.h"
 #include "job/inputs/source_adapters.h"
+#include "job/spec/wording.h"
 #include "planner/plan.h"
+#include "job/checkpoint/old_outline.h"
 
 namespace tenon::job {
 namespace {
@@ -70,26 +72,140 @@ Checkpointer::Checkpointer(BoundJob& job)
       store_(job) {}
 
 KeptLengths Checkpointer::restore(const runtime::Engine& engine) {
-  note_ = CheckpointNote::decode(store_.restore(engine));
-  if (note_.positions.size() != engine.ports().size()) {
+  const bool has_other_header = examine_checkpoint(engine.outline());
+  const bool has_new_output = begins_new_output();
+  if (!has_new_output) {
+    check_same_output(has_other_header);
+  }
+  for (const auto& [mark, path, option] : {std::tuple{note_.rejects, spec_.rejects, "--rejects"},
+                                           {note_.misses, spec_.misses, "--misses"}}) {
+    if (!path.empty() && !is_special_file(path)) {
+      mark.verify(path, option);
+    }
+  }
+  store_.read([&](const runtime::CheckpointSource& source) {
+    engine.restore(source, change_ ? &change_->succession() : nullptr);
+  });
+  KeptLengths marked{note_.output.length, note_.rejects.length, note_.misses.length};
+  if (has_new_output) {
+    begin_new_output();
+    marked.output.reset();
+  }
+  // The run that wrote the later rows read a pipe, whatever this one reads.
+  return note_.positions[0] ? keep_unrepeatable_rows(job_, marked) : keep_all_rows(spec_, marked);
+}
+
+bool Checkpointer::examine_checkpoint(const runtime::Outline& now) {
+  runtime::Outline then;
+  std::string note;
+  bool is_known = true;
+  store_.read([&](const runtime::CheckpointSource& source) {
+    runtime::CheckpointReader reader(source);
+    then = runtime::Outline::read(reader);
+    note = reader.text();
+    if (then.meaning.empty() && then.printed != now.printed) {
+      is_known = complete_old_outline(reader, then, now);
+    }
+  });
+  note_ = CheckpointNote::decode(note);
+  const std::optional<runtime::Difference> difference = runtime::first_difference(then.printed, now.printed);
+  is_outdated_ = difference || then.meaning.empty();
+  if (!is_known) {
+    throw runtime::another_query_error(
+        difference->text(),
+        "run the query that wrote it once more: --accept-changes can go on from the checkpoint "
+        "that this release then writes");
+  }
+  if (note_.positions.size() != (difference ? then : now).streams.size()) {
     throw Error(ErrorKind::Checkpoint, "the checkpoint holds the positions of other streams");
   }
+  if (!difference) {
+    return false;
+  }
+  const bool has_other_header =
+      then.output != now.output && (note_.output_format == "csv" || note_.output_format == "tsv");
+  const bool needs_new_file = has_other_header && length_of(spec_.output) > 0;
+  change_.emplace(job_, then, now, note_.positions,
+                  needs_new_file ? "; and need a new --output, as the columns are other ones" : "");
+  return has_other_header;
+}
+
+/// Files of a folder may still wait in it for their checkpoint, so a folder stays what it is.
+bool Checkpointer::begins_new_output() const {
+  if (!spec_.accepts_changes || spec_.output_is_folder() ||
+      note_.output_format.starts_with("folder")) {
+    return false;
+  }
+  // A stream, or a file that has no byte yet.
+  if (note_.output_format == output_format_ && note_.output.length == 0) {
+    return false;
+  }
+  if (output_format_.empty()) {
+    return true;
+  }
+  return length_of(spec_.output) == 0 || store_.move_mark() == move_text();
+}
+
+/// It vouches for a file only while the checkpoint is the one that it was begun from.
+std::string Checkpointer::move_text() const {
+  return fmt::format("{}\n{}{}", json_quoted(std::filesystem::weakly_canonical(spec_.output).string()),
+                     output_shape(), note_.encode());
+}
+
+void Checkpointer::begin_new_output() {
+  if (!output_format_.empty()) {
+    store_.mark_move(move_text());
+  }
+  word_of_move_ = fmt::format("the output begins anew in {}",
+                              spec_.output_is_stdout() ? "standard output"
+                              : spec_.output_is_url()  ? "its topic"
+                                                       : fmt::format("'{}'", spec_.output));
+  if (note_.output.length > 0) {
+    word_of_move_ += fmt::format(
+        "; of the earlier file the checkpoint covers {}, and any rows after those come again",
+        counted(note_.output.length, "byte"));
+  }
+  note_.output = {};
+  is_outdated_ = true;
+}
+
+void Checkpointer::check_same_output(bool has_other_header) const {
   if (note_.output_format != output_format_) {
     throw Error(ErrorKind::Checkpoint,
                 fmt::format("cannot resume: the job wrote its output to {}, and this run to {}",
                             describe_output(note_.output_format), describe_output(output_format_)),
                 {}, "give the same --output and --format, or remove the checkpoint to start again");
   }
-  for (const auto& [mark, path, option] : {std::tuple{note_.output, spec_.output, "--output"},
-                                           {note_.rejects, spec_.rejects, "--rejects"},
-                                           {note_.misses, spec_.misses, "--misses"}}) {
-    if (!path.empty() && !is_special_file(path)) {
-      mark.verify(path, option);
-    }
+  if (has_other_header) {
+    throw Error(ErrorKind::Checkpoint,
+                fmt::format("cannot resume: the query has other columns, and '{}' has a header already",
+                            spec_.output),
+                {}, "give a new path as --output, and the job goes on there");
   }
-  const KeptLengths marked{note_.output.length, note_.rejects.length, note_.misses.length};
-  // The run that wrote the later rows read a pipe, whatever this one reads.
-  return note_.positions[0] ? keep_unrepeatable_rows(job_, marked) : keep_all_rows(spec_, marked);
+  if (!spec_.output.empty() && !is_special_file(spec_.output)) {
+    note_.output.verify(spec_.output, "--output");
+  }
+}
+
+std::vector<PortStart> Checkpointer::starts() const {
+  if (change_) {
+    return change_->starts();
+  }
+  std::vector<PortStart> starts;
+  starts.reserve(note_.positions.size());
+  for (const std::optional<std::string>& position : note_.positions) {
+    starts.push_back({.position = position});
+  }
+  return starts;
+}
+
+void Checkpointer::announce_changes(const Sources& sources) const {
+  if (change_) {
+    change_->announce(sources);
+  }
+  if (!word_of_move_.empty()) {
+    job_.supervisor.warn(word_of_move_, {});
+  }
 }
 
 std::string Checkpointer::output_shape() const {
@@ -194,6 +310,10 @@ CheckpointNote Checkpointer::note_of(const Parts& parts) const {
 
 void Checkpointer::begin_save(const Parts& parts) {
   invariant(parts.engine.can_save() && !is_saving(), "a checkpoint waits for loads and the last");
+  if (change_) {
+    change_->check_loads(parts.engine);
+    change_.reset();
+  }
   note_ = note_of(parts);
   store_.begin_save(parts.engine, note_.encode());
   // They are opened now, as a rotation could give a name to another file.

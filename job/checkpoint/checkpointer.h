@@ -14,6 +14,7 @@
 #include "job/checkpoint/kept_output.h"
 #include "job/reports/row_reports.h"
 #include "runtime/scheduler/scheduler.h"
+#include "job/checkpoint/query_change.h"
 
 namespace tenon::job {
 
@@ -28,8 +29,12 @@ class Checkpointer {
   bool has_checkpoint() const { return store_.has_checkpoint(); }
   /// Reads the checkpoint into the engine, and checks that the outputs are as it left them.
   KeptLengths restore(const runtime::Engine& engine);
-  /// Those of the last checkpoint.
-  std::span<const std::optional<std::string>> positions() const { return note_.positions; }
+  /// After that: where the ports go on.
+  std::vector<PortStart> starts() const;
+  /// Whether the checkpoint no longer describes the job, so that a new one is due at once.
+  bool is_outdated() const { return is_outdated_; }
+  /// Once the sources are open: says what has changed.
+  void announce_changes(const Sources& sources) const;
 
   /// For a job without a checkpoint: what to keep, if an earlier run called `mark_start`.
   std::optional<KeptLengths> kept_since_start() const;
@@ -74,6 +79,13 @@ class Checkpointer {
   /// The output's format and the names of its columns.
   std::string output_shape() const;
 
+  /// Reads the note, and sets `change_`. Returns whether the output would get another header.
+  bool examine_checkpoint(const runtime::Outline& now);
+  bool begins_new_output() const;
+  std::string move_text() const;
+  void begin_new_output();
+  void check_same_output(bool has_other_header) const;
+
   CheckpointNote note_of(const Parts& parts) const;
 
   BoundJob& job_;
@@ -82,6 +94,11 @@ class Checkpointer {
   CheckpointStore store_;
   /// Of the last checkpoint, or of the one that is being written.
   CheckpointNote note_;
+  /// Until the first checkpoint of this run.
+  std::optional<QueryChange> change_;
+  bool is_outdated_ = false;
+  /// For a person, if the output has begun anew.
+  std::string word_of_move_;
   std::future<void> saving_;
 };
 

@@ -2,16 +2,35 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "connectors/filesystems/local/spill_file.h"
 
 namespace tenon::job {
+namespace {
+
+driver::Query bind_query(const JobSpec& spec, const Inputs& inputs, const Environment& environment) {
+  try {
+    return driver::Query(spec.script.sql, environment);
+  } catch (const Error& error) {
+    const std::optional<std::string> column = inputs.earlier_run().hidden_column_in(error.message());
+    if (error.kind() != ErrorKind::Binder || !column) {
+      throw;
+    }
+    throw Error(ErrorKind::Binder, error.message(), error.span(),
+                fmt::format("\"{}\" is newer than the checkpoint, and is seen with --accept-changes",
+                            *column));
+  }
+}
+
+}  // namespace
 
 BoundJob::BoundJob(const JobSpec& job_spec, Supervisor& job_supervisor,
                    const std::function<Environment(Inputs&)>& environment)
     : spec(job_spec),
       supervisor(job_supervisor),
       inputs(spec, supervisor),
-      query(spec.script.sql, environment(inputs)),
+      query(bind_query(spec, inputs, environment(inputs))),
       patience([this] { return supervisor.wants_stop(); }) {
   start_budget();
   stores_ = io::open_stores({.folder = spec.state_folder, .memory_bytes = store_memory()});

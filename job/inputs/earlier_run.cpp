@@ -1,14 +1,16 @@
 #include "job/inputs/earlier_run.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "common/names.h"
 #include "common/nested_type.h"
 #include "job/files/files.h"
-#include "runtime/checkpoint/container.h"
+#include "runtime/checkpoint/outline.h"
 
 namespace tenon::job {
 namespace {
@@ -31,25 +33,35 @@ Type as_first_released(const Type& type) {
                                           : type;
 }
 
-/// Nothing unless the columns that `rest` lists are all among the inferred ones.
-std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) {
+/// The same for a column of this name and any type that inference may have given it.
+std::optional<Field> take_as_inferred(std::string_view& rest, Field column) {
   constexpr std::array kGuessed = {TypeId::Varchar,   TypeId::Boolean,     TypeId::BigInt,
                                    TypeId::Double,    TypeId::Date,        TypeId::Uuid,
                                    TypeId::Timestamp, TypeId::TimestampTz, TypeId::TimestampNs,
                                    TypeId::LooseJson};
+  if (!rest.starts_with(column.name)) {
+    return std::nullopt;
+  }
+  std::vector<Type> types{column.type, map_leaves(column.type, as_first_released)};
+  types.insert(types.end(), kGuessed.begin(), kGuessed.end());
+  for (const Type& type : types) {
+    column.type = type;
+    if (take_column(rest, column)) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Nothing unless the columns that `rest` lists are all among the inferred ones, in any order.
+std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) {
   Schema columns;
-  for (Field column : inferred) {
-    bool is_found = take_column(rest, column);
-    if (!is_found) {
-      column.type = map_leaves(column.type, as_first_released);
-      is_found = take_column(rest, column);
-    }
-    for (size_t i = 0; !is_found && i < kGuessed.size(); ++i) {
-      column.type = kGuessed[i];
-      is_found = take_column(rest, column);
-    }
-    if (is_found) {
-      columns.push_back(std::move(column));
+  for (size_t found = SIZE_MAX; found != columns.size();) {
+    found = columns.size();
+    for (const Field& column : inferred) {
+      if (std::optional<Field> taken = take_as_inferred(rest, column)) {
+        columns.push_back(std::move(*taken));
+      }
     }
   }
   const bool is_whole =
@@ -59,7 +71,8 @@ std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) 
 
 }  // namespace
 
-EarlierRun::EarlierRun(const std::string& folder) {
+EarlierRun::EarlierRun(const JobSpec& spec) : shows_new_columns_(spec.accepts_changes) {
+  const std::string& folder = spec.checkpoint;
   const std::filesystem::path path = std::filesystem::path(folder) / "checkpoint";
   std::error_code unknown;
   exists_ = !folder.empty() && std::filesystem::is_regular_file(path, unknown);
@@ -70,10 +83,10 @@ EarlierRun::EarlierRun(const std::string& folder) {
     File file(path, O_RDONLY);
     const runtime::CheckpointSource source = [&](std::span<char> out) { return file.read(out); };
     runtime::CheckpointReader reader(source);
-    for (auto count = reader.number<uint32_t>(); count > 0; --count) {
-      const bool is_relation = reader.text().starts_with("the relation ");
-      if (std::string text = reader.text(); is_relation) {
-        relations_.push_back(std::move(text));
+    const runtime::Outline outline = runtime::Outline::read(reader);
+    for (const auto& [name, text] : outline.printed) {
+      if (name.starts_with("the relation ")) {
+        relations_.push_back(text);
       }
     }
   } catch (const Error&) {
@@ -82,16 +95,35 @@ EarlierRun::EarlierRun(const std::string& folder) {
   }
 }
 
-Schema EarlierRun::keep_columns(const bound::Relation& relation, Schema inferred) const {
+Schema EarlierRun::keep_columns(const bound::Relation& relation, Schema inferred) {
   const std::string start =
       fmt::format("{} {} (", relation.is_stream ? "STREAM" : "TABLE", relation.name);
-  for (const std::string_view text : relations_) {
-    // Types that the script gives are no inference, and a change of them is another query.
-    if (text.starts_with(start) && relation.types.empty()) {
-      return columns_in(text.substr(start.size()), inferred).value_or(inferred);
+  const auto text = std::ranges::find_if(
+      relations_, [&](const std::string& each) { return each.starts_with(start); });
+  // Types that the script gives are no inference, and a change of them is another query.
+  if (text == relations_.end() || !relation.types.empty()) {
+    return inferred;
+  }
+  Schema columns = columns_in(text->substr(start.size()), inferred).value_or(inferred);
+  for (Field& column : inferred) {
+    if (std::ranges::contains(columns, column.name, &Field::name)) {
+      continue;
+    }
+    if (shows_new_columns_) {
+      columns.push_back(std::move(column));
+    } else {
+      hidden_columns_.push_back(column.name);
     }
   }
-  return inferred;
+  return columns;
+}
+
+std::optional<std::string> EarlierRun::hidden_column_in(std::string_view message) const {
+  const std::string text = lower_ascii(message);
+  const auto found = std::ranges::find_if(hidden_columns_, [&](const std::string& name) {
+    return text.contains('"' + lower_ascii(name) + '"');
+  });
+  return found == hidden_columns_.end() ? std::nullopt : std::optional(*found);
 }
 
 }  // namespace tenon::job

@@ -108,7 +108,7 @@ Error read_twice_error(const bound::Relation& relation) {
 }
 
 Inputs::Inputs(const JobSpec& spec, Supervisor& supervisor)
-    : spec_(spec), supervisor_(supervisor), earlier_(spec.checkpoint) {
+    : spec_(spec), supervisor_(supervisor), earlier_(spec) {
   if (spec.script.path == "-" || spec.events == "-") {
     reader_of_stdin_ = spec.script.path == "-" ? "the script" : "the events";
   }
@@ -393,7 +393,7 @@ driver::TableOpener Inputs::table_opener(const driver::Query& query) {
 }
 
 std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, size_t port,
-                                                   std::optional<std::string> position) {
+                                                   PortStart start) {
   const Port& entry = query.ports()[port];
   const bound::Relation& relation = query.bound().relations[entry.relation];
   if (!is_external(relation)) {
@@ -406,7 +406,7 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
       .carried = entry.carried,
       .bounds = bounds_of(query, entry.relation, port == 0),
       .follow = spec_.follow && relation.is_stream && !entry.history_only,
-      .skip_history = !position && skips_history(query, entry),
+      .skip_history = !start.position && !start.is_read_again && skips_history(query, entry),
       .threads = spec_.threads,
       .is_resumable = !spec_.checkpoint.empty(),
       .checkpoint = spec_.checkpoint,
@@ -418,7 +418,7 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
       .is_awaited = entry.wait_on_miss || (entry.append_only && relation.watermark),
       .role = role_of(query, entry),
       .host = host()};
-  request.position = std::move(position);
+  request.position = std::move(start.position);
   request.host.secure_output = secure_output_;
   request.host.securing_gap = spec_.output_is_folder() ? spec_.folder.age() : 0;
   if (relation.watermark) {
@@ -429,13 +429,19 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
   return entry.history_only ? as_history(std::move(source)) : std::move(source);
 }
 
-Sources Inputs::open_ports(const driver::Query& query,
-                           std::span<const std::optional<std::string>> positions) {
-  Sources sources;
-  for (size_t port = 0; port < query.ports().size(); ++port) {
-    sources.owned.push_back(
-        open_port(query, port, positions.empty() ? std::nullopt : positions[port]));
-    sources.by_port.push_back(sources.owned.back().get());
+Sources Inputs::open_ports(const driver::Query& query, std::span<const PortStart> starts) {
+  const size_t count = query.ports().size();
+  Sources sources{std::vector<std::unique_ptr<runtime::Source>>(count),
+                  std::vector<runtime::Source*>(count)};
+  // Those that go on come first, so that the others join what they share, such as a slot.
+  for (const bool goes_on : {true, false}) {
+    for (size_t port = 0; port < count; ++port) {
+      const PortStart start = starts.empty() ? PortStart() : starts[port];
+      if (start.position.has_value() == goes_on) {
+        sources.owned[port] = open_port(query, port, start);
+        sources.by_port[port] = sources.owned[port].get();
+      }
+    }
   }
   return sources;
 }

@@ -28,6 +28,13 @@ struct Sources {
   bool can_save() const { return std::ranges::all_of(by_port, &runtime::Source::can_save); }
 };
 
+/// Where a port of a resumed job begins.
+struct PortStart {
+  std::optional<std::string> position;
+  /// It must give again what an earlier run has read, so `seek_to` does not apply.
+  bool is_read_again = false;
+};
+
 /// Finds the data of each relation, in the spec or in the script, and opens it once.
 class Inputs {
  public:
@@ -50,6 +57,7 @@ class Inputs {
 
   /// For binding.
   Environment environment();
+  const EarlierRun& earlier_run() const { return earlier_; }
 
   /// The paths that give the relation its data, if any do, as the value of a list option.
   std::optional<std::string> path_of(const bound::Relation& relation) const;
@@ -72,10 +80,10 @@ class Inputs {
 
   driver::TableOpener table_opener(const driver::Query& query);
   std::unique_ptr<runtime::Source> open_port(const driver::Query& query, size_t port,
-                                             std::optional<std::string> position = {});
-  /// `positions` has one for each port, or none.
+                                             PortStart start = {});
+  /// `starts` has one for each port, or none.
   Sources open_ports(const driver::Query& query,
-                     std::span<const std::optional<std::string>> positions = {});
+                     std::span<const PortStart> starts = {});
 
  private:
   std::optional<uint64_t> count_rows(const bound::Relation& relation);

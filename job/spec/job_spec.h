@@ -51,6 +51,9 @@ struct JobSpec {
   /// A folder.
   std::string checkpoint;
   int64_t checkpoint_interval = 10 * runtime::kSecond;
+  /// It goes on from the checkpoint of another query, and with the second also if rows are lost.
+  bool accepts_changes = false;
+  bool accepts_losses = false;
   /// Where state on disk lies without a checkpoint.
   std::string state_folder;
 

@@ -138,6 +138,14 @@ std::string CheckpointReader::text() {
   return text;
 }
 
+bool CheckpointReader::skip_rest() {
+  bool has_more = used_ < frame_.size();
+  for (read_frame(); !frame_.empty(); read_frame()) {
+    has_more = true;
+  }
+  return has_more;
+}
+
 void CheckpointReader::finish() {
   const bool was_used_up = used_ == frame_.size();
   read_frame();

@@ -63,6 +63,8 @@ class CheckpointReader {
     }
   }
   std::string text();
+  /// Passes over all that is left, and says whether there was any. It stands for `finish`.
+  bool skip_rest();
   void finish();
 
  private:

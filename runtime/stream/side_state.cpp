@@ -1,6 +1,7 @@
 #include "runtime/stream/side_state.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "runtime/stream/packer.h"
 
@@ -58,6 +59,15 @@ Column read_column(CheckpointReader& reader, Storage storage, size_t rows) {
   return builder.finish();
 }
 
+void skip_column(CheckpointReader& reader, size_t rows) {
+  const size_t width = reader.number<uint8_t>();
+  std::vector<char> ignored(rows * (1 + width));
+  reader.bytes(ignored.data(), ignored.size());
+  for (size_t row = 0; width == 0 && row < rows; ++row) {
+    reader.text();
+  }
+}
+
 /// Gathers rows of one store into blocks.
 class BlockWriter {
  public:
@@ -103,7 +113,7 @@ class BlockWriter {
 };
 
 std::optional<Block> read_block(CheckpointReader& reader, const Schema& schema,
-                                const std::vector<size_t>& columns) {
+                                const ColumnPlaces& places) {
   const auto rows = reader.number<uint32_t>();
   if (rows == 0) {
     return std::nullopt;
@@ -116,8 +126,12 @@ std::optional<Block> read_block(CheckpointReader& reader, const Schema& schema,
               {rows, std::vector<Column>(schema.size())}};
   reader.bytes(block.kinds.data(), rows);
   reader.bytes(block.times.data(), rows * sizeof(int64_t));
-  for (const size_t column : columns) {
-    block.batch.columns[column] = read_column(reader, schema[column].type.storage(), rows);
+  for (const std::optional<size_t> place : places) {
+    if (place) {
+      block.batch.columns[*place] = read_column(reader, schema[*place].type.storage(), rows);
+    } else {
+      skip_column(reader, rows);
+    }
   }
   return block;
 }
@@ -177,27 +191,57 @@ void restore_block(StreamSide& side, const Block& block, Packer& packer) {
   }
 }
 
-/// Entries that do not suit the side are added to it as blocks are, and make way for its own.
-void restore_from_store(const StoredSide& stored, Store& store, StreamSide* side,
-                        const Schema& schema, const std::vector<size_t>& columns) {
-  if (side != nullptr && stored.suits(*side)) {
-    stored.resume(store, *side);
-    return;
+void restore_entries(const StoredSide& stored, Store& store, StreamSide& side,
+                     const ColumnPlaces& places) {
+  const auto packer = std::make_unique<Packer>(side.table().code());
+  int64_t touched = 0;
+  const Schema& schema = side.port().port.columns;
+  stored.read_rows(store, schema, places, [&](Batch batch, std::span<const RowFacts> rows) {
+    Block block{.batch = std::move(batch)};
+    for (const RowFacts& row : rows) {
+      touched = row.touched.value_or(touched);
+      block.kinds.push_back(row.is_marked ? RowKind::Marked : RowKind::Stored);
+      block.times.push_back(touched);
+    }
+    restore_block(side, block, *packer);
+  });
+}
+
+/// One side that the entries suit goes on with them. They are added to the others as blocks are.
+void restore_from_store(const StoredSide& stored, Store& store, std::span<StreamSide* const> heirs,
+                        const ColumnPlaces& places) {
+  const auto owner =
+      std::ranges::find_if(heirs, [&](const StreamSide* side) { return stored.suits(*side); });
+  for (auto heir = heirs.begin(); heir != heirs.end(); ++heir) {
+    if (heir != owner) {
+      restore_entries(stored, store, **heir, places);
+    }
   }
-  if (side != nullptr) {
-    const auto packer = std::make_unique<Packer>(side->table().code());
-    int64_t touched = 0;
-    stored.read_rows(store, schema, columns, [&](Batch batch, std::span<const RowFacts> rows) {
-      Block block{.batch = std::move(batch)};
-      for (const RowFacts& row : rows) {
-        touched = row.touched.value_or(touched);
-        block.kinds.push_back(row.is_marked ? RowKind::Marked : RowKind::Stored);
-        block.times.push_back(touched);
-      }
-      restore_block(*side, block, *packer);
-    });
+  owner != heirs.end() ? stored.resume(store, **owner) : erase_space(store, stored.space);
+}
+
+/// All that follows the count of a side's stored rows, or its StoredSide.
+void restore_blocks(CheckpointReader& reader, std::span<StreamSide* const> heirs,
+                    const ColumnPlaces& places) {
+  const Schema schema = heirs.empty() ? Schema() : heirs[0]->port().port.columns;
+  std::deque<Packer> packers;
+  for (const StreamSide* const side : heirs) {
+    packers.emplace_back(side->table().code());
   }
-  erase_space(store, stored.space);
+  while (const std::optional<Block> block = read_block(reader, schema, places)) {
+    for (size_t heir = 0; heir < heirs.size(); ++heir) {
+      restore_block(*heirs[heir], *block, packers[heir]);
+    }
+  }
+
+  TableCounters counters;
+  counters.null_keys_skipped = reader.number<uint64_t>();
+  counters.unmatched_retractions = reader.number<uint64_t>();
+  counters.ttl_evictions = reader.number<uint64_t>();
+  counters.unavailable_values = reader.version() >= 2 ? reader.number<uint64_t>() : 0;
+  for (const StreamSide* const side : heirs) {
+    side->table().counters = counters;
+  }
 }
 
 void save_stored_rows(CheckpointWriter& writer, const ChangingTable& table, size_t columns) {
@@ -208,18 +252,6 @@ void save_stored_rows(CheckpointWriter& writer, const ChangingTable& table, size
                touched);
   });
   stored.flush();
-}
-
-std::vector<size_t> read_column_list(CheckpointReader& reader, const Schema& schema) {
-  std::vector<size_t> columns;
-  for (auto count = reader.number<uint32_t>(); count > 0; --count) {
-    const size_t column = reader.number<uint32_t>();
-    if (column >= schema.size() || (!columns.empty() && column <= columns.back())) {
-      throw damaged_checkpoint("a side names a column that its stream lacks");
-    }
-    columns.push_back(column);
-  }
-  return columns;
 }
 
 }  // namespace
@@ -264,34 +296,46 @@ void save_side(CheckpointWriter& writer, const StreamSide& side, std::optional<u
   writer.number(table.counters.unavailable_values);
 }
 
-void restore_side(CheckpointReader& reader, StreamSide* side, const Schema& columns,
-                  SnapshotReader& snapshot) {
-  const std::vector<size_t> saved = read_column_list(reader, columns);
+std::vector<size_t> read_saved_columns(CheckpointReader& reader) {
+  std::vector<size_t> columns;
+  for (auto count = reader.number<uint32_t>(); count > 0; --count) {
+    const size_t column = reader.number<uint32_t>();
+    if (!columns.empty() && column <= columns.back()) {
+      throw damaged_checkpoint("the columns of a side are out of order");
+    }
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+void restore_side(CheckpointReader& reader, std::span<StreamSide* const> heirs,
+                  const ColumnPlaces& places, SnapshotReader& snapshot) {
   const auto stored_rows = reader.number<uint64_t>();
-  if (side != nullptr && !std::ranges::includes(saved, side->table().code().pipeline.columns)) {
-    throw damaged_checkpoint("a side lacks a column that the query reads");
-  }
-  if (stored_rows == kInStore) {
-    const StoredSide stored = StoredSide::read(reader, saved.size());
-    restore_from_store(stored, snapshot.open(stored.snapshot), side, columns, saved);
-  } else if (side != nullptr && side->cache() == nullptr) {
-    side->table().expect(std::min<uint64_t>(stored_rows, kSlotTaken));
-  }
-  const auto packer = side != nullptr ? std::make_unique<Packer>(side->table().code()) : nullptr;
-  while (const std::optional<Block> block = read_block(reader, columns, saved)) {
-    if (side != nullptr) {
-      restore_block(*side, *block, *packer);
+  for (StreamSide* const side : heirs) {
+    const auto is_saved = [&](size_t column) {
+      return std::ranges::contains(places, std::optional(column));
+    };
+    const size_t columns = side->port().port.columns.size();
+    if (std::ranges::any_of(places, [&](auto place) { return place >= columns; }) ||
+        !std::ranges::all_of(side->table().code().pipeline.columns, is_saved)) {
+      throw damaged_checkpoint("a side has other columns than the query reads");
+    }
+    if (stored_rows != kInStore && side->cache() == nullptr) {
+      side->table().expect(std::min<uint64_t>(stored_rows, kSlotTaken));
     }
   }
-
-  TableCounters counters;
-  counters.null_keys_skipped = reader.number<uint64_t>();
-  counters.unmatched_retractions = reader.number<uint64_t>();
-  counters.ttl_evictions = reader.number<uint64_t>();
-  counters.unavailable_values = reader.version() >= 2 ? reader.number<uint64_t>() : 0;
-  if (side != nullptr) {
-    side->table().counters = counters;
+  if (stored_rows == kInStore) {
+    const StoredSide stored = StoredSide::read(reader, places.size());
+    restore_from_store(stored, snapshot.open(stored.snapshot), heirs, places);
   }
+  restore_blocks(reader, heirs, places);
+}
+
+uint64_t skip_side(CheckpointReader& reader, size_t columns) {
+  auto rows = reader.number<uint64_t>();
+  rows = rows == kInStore ? StoredSide::read(reader, columns).rows : rows;
+  restore_blocks(reader, {}, ColumnPlaces(columns));
+  return rows;
 }
 
 }  // namespace tenon::runtime

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -83,8 +82,7 @@ struct StreamSpec {
   bool keeps_spares = false;
 };
 
-/// The parts of a query that a checkpoint depends on, each by a name that an error can use.
-using Fingerprint = std::map<std::string, std::string>;
+struct Outline;
 
 struct EngineSpec {
   std::vector<PortSpec> ports;
@@ -92,7 +90,8 @@ struct EngineSpec {
   /// The sides that have metrics.
   std::vector<size_t> joins;
   bool drops_late_rows = false;
-  std::function<Fingerprint()> fingerprint;
+  /// Is given this spec. The counts of rows are left out.
+  std::function<Outline(const EngineSpec&)> outline;
   /// Set if the output of the joins is not yet that of the query.
   std::function<std::shared_ptr<Sequel>()> new_sequel;
   /// The sequel gives windows as the driving watermark closes them.

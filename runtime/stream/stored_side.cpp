@@ -127,12 +127,20 @@ void StoredSide::resume(Store& store, StreamSide& side) const {
 }
 
 void StoredSide::read_rows(
-    Store& store, const Schema& schema, const std::vector<size_t>& columns,
+    Store& store, const Schema& schema, const ColumnPlaces& places,
     const std::function<void(Batch, std::span<const RowFacts>)>& take) const {
+  std::vector<size_t> columns;
+  std::vector<uint32_t> their_fields;
+  for (size_t index = 0; index < places.size(); ++index) {
+    if (places[index]) {
+      columns.push_back(*places[index]);
+      their_fields.push_back(column_fields[index]);
+    }
+  }
   std::vector<ColumnBuilder> builders;
   builders.reserve(columns.size());
   for (const size_t column : columns) {
-    if (size_of(schema[column].type.storage()) != widths[column_fields[builders.size()]]) {
+    if (size_of(schema[column].type.storage()) != widths[their_fields[builders.size()]]) {
       throw damaged_checkpoint("a column has the wrong width");
     }
     builders.emplace_back(schema[column].type.storage());
@@ -147,7 +155,7 @@ void StoredSide::read_rows(
         fields[field] = entry.field(widths[field]);
       }
       for (size_t index = 0; index < columns.size(); ++index) {
-        append_field(fields[column_fields[index]], widths[column_fields[index]], builders[index]);
+        append_field(fields[their_fields[index]], widths[their_fields[index]], builders[index]);
       }
     }
     Batch batch{entries.size(), std::vector<Column>(schema.size())};

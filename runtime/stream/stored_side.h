@@ -10,6 +10,9 @@
 
 namespace tenon::runtime {
 
+/// For each column of a saved side, its place in a stream; nothing for one that is passed over.
+using ColumnPlaces = std::vector<std::optional<size_t>>;
+
 /// Opens the snapshot of a checkpoint for the first side that refers to it.
 class SnapshotReader {
  public:
@@ -49,7 +52,7 @@ struct StoredSide {
   void resume(Store& store, StreamSide& side) const;
 
   /// For any other side: gives the rows as these columns of their stream, some at a time.
-  void read_rows(Store& store, const Schema& schema, const std::vector<size_t>& columns,
+  void read_rows(Store& store, const Schema& schema, const ColumnPlaces& places,
                  const std::function<void(Batch, std::span<const RowFacts>)>& take) const;
 };
 

@@ -310,15 +310,17 @@ std::optional<int64_t> Streams::next_deadline() const {
   return next == INT64_MAX ? std::nullopt : std::optional(later_by(next, clock_offset_));
 }
 
-void Streams::resume(int64_t now, int64_t loaded_at) {
+void Streams::resume(int64_t now, int64_t loaded_at, const std::vector<bool>& is_restored) {
   clock_offset_ += now_ - now;
   now_ = now;
-  loaded_at_ = loaded_at;
   has_started_ = true;
   for (size_t index = 0; index < sides.size(); ++index) {
-    gate_.finish_load(index);
+    if (is_restored[spec_.streams[index].port]) {
+      gate_.finish_load(index);
+    }
     sides[index].table().set_now(now);
   }
+  loaded_at_ = gate_.all_loaded() ? std::optional(loaded_at) : std::nullopt;
   for (size_t port = 0; port < ports.size(); ++port) {
     // The end of a stream lets go of the rows that later ones would have to meet.
     const bool has_let_go =

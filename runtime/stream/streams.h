@@ -54,8 +54,9 @@ class Streams {
   std::vector<size_t> sides_to_await(int64_t arrived) const;
   int64_t match_deadline(size_t side, int64_t arrived) const;
 
-  /// Goes on from a checkpoint, once `ports` and `sides` are as it has them.
-  void resume(int64_t now, int64_t loaded_at);
+  /// Goes on from a checkpoint, once `ports` and `sides` are as it has them. The sides of a port
+  /// that it has not restored are yet to load.
+  void resume(int64_t now, int64_t loaded_at, const std::vector<bool>& is_restored);
   int64_t loaded_at() const { return loaded_at_.value_or(0); }
 
   const Gate& gate() const { return gate_; }

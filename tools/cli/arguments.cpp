@@ -197,6 +197,11 @@ class Parser {
     app.add_option("--checkpoint-interval", interval_, "Time between checkpoints (default: 10s)")
         ->option_text("TIME")
         ->needs(checkpoint);
+    CLI::Option* changes = app.add_flag("--accept-changes", spec_.accepts_changes,
+                                        "Go on with a changed query, and keep what is still valid");
+    changes->needs(checkpoint);
+    app.add_flag("--accept-losses", spec_.accepts_losses, "Do so even if stored rows are lost")
+        ->needs(changes);
     add_path(app, "--record", spec_.record, "Write the events here, for `tenon replay`");
   }
 
