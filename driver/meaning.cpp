@@ -125,9 +125,8 @@ class MeaningWriter {
       traits_["ORDER BY" + suffix] = text_of(select.order);
     }
     if (select.is_limited()) {
-      traits_["LIMIT" + suffix] =
-          fmt::format("{} OFFSET {}", select.limit ? std::to_string(*select.limit) : "ALL",
-                      select.offset);
+      traits_["LIMIT" + suffix] = fmt::format(
+          "{} OFFSET {}", select.limit ? std::to_string(*select.limit) : "ALL", select.offset);
     }
     return from;
   }
@@ -176,11 +175,10 @@ class MeaningWriter {
     constexpr std::array kPicks{"", " ANY", " FIRST", " ONLY"};
     const std::string left = add(*join.left);
     const std::string right = add(*join.right);
-    traits_["the join with " + right] =
-        fmt::format("{}{}{} ON {}{}{}", kKinds[std::to_underlying(join.kind)],
-                    kForms[std::to_underlying(join.form)], kPicks[std::to_underlying(join.pick)],
-                    join.on ? text_of(join.on) : "true", join.order.empty() ? "" : " BY ",
-                    text_of(join.order));
+    traits_["the join with " + right] = fmt::format(
+        "{}{}{} ON {}{}{}", kKinds[std::to_underlying(join.kind)],
+        kForms[std::to_underlying(join.form)], kPicks[std::to_underlying(join.pick)],
+        join.on ? text_of(join.on) : "true", join.order.empty() ? "" : " BY ", text_of(join.order));
     return fmt::format("({}, {})", left, right);
   }
 
@@ -219,7 +217,8 @@ class MeaningWriter {
     for (const bound::SelectPtr& branch : all.branches) {
       branches.push_back(rows_of(*branch, " of " + numbered(name + ".branch")));
       for (size_t column = 0; column < values.size(); ++column) {
-        values[column] += (values[column].empty() ? "" : ", ") + text_of(branch->outputs[column].value);
+        values[column] +=
+            (values[column].empty() ? "" : ", ") + text_of(branch->outputs[column].value);
       }
     }
     for (size_t column = 0; column < values.size(); ++column) {

@@ -23,7 +23,8 @@ std::vector<std::string> limits_in(const plan::Plan& plan) {
   std::vector<std::string> limits;
   for (const plan::Step& step : plan::driving_route(plan).steps) {
     if (const auto* limit = std::get_if<plan::Limit>(&step)) {
-      limits.push_back(fmt::format("{} OFFSET {}", limit->count.value_or(UINT64_MAX), limit->offset));
+      limits.push_back(
+          fmt::format("{} OFFSET {}", limit->count.value_or(UINT64_MAX), limit->offset));
     }
   }
   return limits;
@@ -47,8 +48,8 @@ class StateDescriber {
           plan.sides[side].purpose != plan::Side::Purpose::Join) {
         continue;
       }
-      const std::string owner = fmt::format("{}#{}.", structure_of(relation_of(side).name),
-                                            ++readings[source.relation]);
+      const std::string owner =
+          fmt::format("{}#{}.", structure_of(relation_of(side).name), ++readings[source.relation]);
       name_columns(source, owner);
       for (const plan::Stored& stored : plan.sides[side].stored) {
         names_.try_emplace(stored.column, owner + joined_text(stored.value));
@@ -108,7 +109,8 @@ class StateDescriber {
                             direction.nulls_first);
       }
     }
-    return fmt::format("{} limits {} zone {}", text, fmt::join(limits_in(stages.all.back().plan), ";"),
+    return fmt::format("{} limits {} zone {}", text,
+                       fmt::join(limits_in(stages.all.back().plan), ";"),
                        query_.settings.zone != nullptr ? query_.settings.zone->name() : "");
   }
 
@@ -157,7 +159,8 @@ class StateDescriber {
     const plan::Index& index = plan_.sides[side].index;
     runtime::Traits traits{{"the key", sorted_list(keys)}, {"the filter", sorted_list(filters)}};
     if (index.bounds) {
-      traits["the range"] = own_text(index.bounds->low.value) + " to " + own_text(index.bounds->high.value);
+      traits["the range"] =
+          own_text(index.bounds->low.value) + " to " + own_text(index.bounds->high.value);
     }
     if (index.network) {
       traits["the network"] = own_text(index.network);
@@ -172,7 +175,8 @@ class StateDescriber {
                        : side.stream->gated              ? "SNAPSHOT"
                                                          : "two-way";
     if (const auto& order = side.index.order) {
-      const bool looks_back = order->op == CompareOp::Greater || order->op == CompareOp::GreaterEqual;
+      const bool looks_back =
+          order->op == CompareOp::Greater || order->op == CompareOp::GreaterEqual;
       const bool is_strict = order->op == CompareOp::Greater || order->op == CompareOp::Less;
       form = fmt::format("ASOF {}{} {}", looks_back ? '>' : '<', is_strict ? "" : "=",
                          own_text(order->time));
@@ -183,10 +187,9 @@ class StateDescriber {
 
   void add_two_way_traits(size_t index, runtime::Traits& traits) const {
     const plan::Join& own = *std::ranges::find(plan_.joins, index, &plan::Join::side);
-    const size_t other =
-        std::ranges::find_if(plan_.joins, [&](const plan::Join& join) {
-          return join.side != index && plan_.sides[join.side].stream;
-        })->side;
+    const size_t other = std::ranges::find_if(plan_.joins, [&](const plan::Join& join) {
+                           return join.side != index && plan_.sides[join.side].stream;
+                         })->side;
     if (const std::optional<int64_t> reach = plan_.sides[index].stream->reach) {
       traits["the time bound"] =
           fmt::format("{} steps of {}", *reach, watermark_of(plan::source_of(plan_, other)));
@@ -215,9 +218,11 @@ class StateDescriber {
   bool has_zoned_time(size_t side, const runtime::Traits& traits) const {
     const std::string zoned = Type(TypeId::TimestampTz).name();
     const Schema& columns = relation_of(side).columns;
-    return std::ranges::any_of(plan::wanted_columns(plan::source_of(plan_, side)),
-                               [&](size_t at) { return columns[at].type.name().contains(zoned); }) ||
-           std::ranges::any_of(traits, [&](const auto& each) { return each.second.contains(zoned); });
+    return std::ranges::any_of(
+               plan::wanted_columns(plan::source_of(plan_, side)),
+               [&](size_t at) { return columns[at].type.name().contains(zoned); }) ||
+           std::ranges::any_of(traits,
+                               [&](const auto& each) { return each.second.contains(zoned); });
   }
 
   const bound::Query& query_;

@@ -224,7 +224,8 @@ class Runner final : runtime::Listener {
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
     // Nor would it know which rotated files are older than the job, or have the same snapshot.
     const bool is_urgent = seeks || spec_.follow || !sources_.can_save();
-    next_checkpoint_ = is_urgent || !checkpointer_ || checkpointer_->is_outdated() ? 0 : checkpointer_->interval();
+    next_checkpoint_ =
+        is_urgent || !checkpointer_ || checkpointer_->is_outdated() ? 0 : checkpointer_->interval();
   }
 
   Outcome stream() {

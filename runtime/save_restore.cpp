@@ -224,7 +224,8 @@ std::optional<Succession> harmless_succession(const Outline& then, const Outline
 Outline outline_with_counts(Engine::State& state) {
   Outline outline = state.spec.outline(state.spec);
   for (size_t port = 0; port < outline.streams.size(); ++port) {
-    outline.streams[port].rows = rows_given(state.streams.ports[port], state.ports[port].gives_output());
+    outline.streams[port].rows =
+        rows_given(state.streams.ports[port], state.ports[port].gives_output());
   }
   for (size_t side = 0; side < outline.sides.size(); ++side) {
     outline.sides[side].rows = state.streams.sides[side].table().row_count();

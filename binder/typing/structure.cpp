@@ -105,8 +105,14 @@ class StructureWriter {
   [[gnu::noinline]] void open(const Expr& expr) { out_ += start_of(expr); }
 
   [[gnu::noinline]] void separate(const Expr& expr, size_t index) {
-    constexpr std::array kOperators = {
-        " = ", " <> ", " < ", " <= ", " > ", " >= ", " IS NOT DISTINCT FROM ", " IS DISTINCT FROM "};
+    constexpr std::array kOperators = {" = ",
+                                       " <> ",
+                                       " < ",
+                                       " <= ",
+                                       " > ",
+                                       " >= ",
+                                       " IS NOT DISTINCT FROM ",
+                                       " IS DISTINCT FROM "};
     out_ += expr.kind == ExprKind::Compare ? kOperators[std::to_underlying(expr.op)]
             : expr.kind == ExprKind::And   ? " AND "
             : expr.kind == ExprKind::Or    ? " OR "
@@ -147,9 +153,9 @@ std::string structure_of(const Expr& expr, const ColumnNamer& name_of) {
 }
 
 std::string structure_of(std::string_view name) {
-  const bool is_word =
-      !name.empty() && !is_digit(name[0]) &&
-      std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+  const bool is_word = !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, [](char c) {
+    return is_letter(c) || is_digit(c) || c == '_';
+  });
   return is_word ? std::string(name) : enclosed(name, '"');
 }
 

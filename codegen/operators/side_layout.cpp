@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "binder/structure.h"
 #include "binder/typing.h"
 #include "planner/conjuncts.h"
 #include "planner/lookup.h"
-#include "binder/structure.h"
 
 namespace tenon::codegen {
 namespace {

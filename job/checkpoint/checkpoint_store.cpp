@@ -74,8 +74,8 @@ CheckpointStore::CheckpointStore(const BoundJob& job)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kMoveName,
-          base / kJobName,        base / kLockName,      base / kStoresName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName,
+          base / kMoveName,       base / kJobName,       base / kLockName};
 }
 
 bool CheckpointStore::has_checkpoint() const {
@@ -84,7 +84,8 @@ bool CheckpointStore::has_checkpoint() const {
   return fs::symlink_status(path_, ignored).type() != fs::file_type::not_found;
 }
 
-void CheckpointStore::read(const std::function<void(const runtime::CheckpointSource&)>& take) const {
+void CheckpointStore::read(
+    const std::function<void(const runtime::CheckpointSource&)>& take) const {
   File file(path_, O_RDONLY);
   try {
     take([&](std::span<char> buffer) { return file.read(buffer); });

@@ -12,10 +12,10 @@
 #include "common/invariant.h"
 #include "common/names.h"
 #include "connectors/files/folder/folder_layout.h"
+#include "job/checkpoint/old_outline.h"
 #include "job/inputs/source_adapters.h"
 #include "job/spec/wording.h"
 #include "planner/plan.h"
-#include "job/checkpoint/old_outline.h"
 
 namespace tenon::job {
 namespace {
@@ -108,7 +108,8 @@ bool Checkpointer::examine_checkpoint(const runtime::Outline& now) {
     }
   });
   note_ = CheckpointNote::decode(note);
-  const std::optional<runtime::Difference> difference = runtime::first_difference(then.printed, now.printed);
+  const std::optional<runtime::Difference> difference =
+      runtime::first_difference(then.printed, now.printed);
   is_outdated_ = difference || then.meaning.empty();
   if (!is_known) {
     throw runtime::another_query_error(
@@ -148,7 +149,8 @@ bool Checkpointer::begins_new_output() const {
 
 /// It vouches for a file only while the checkpoint is the one that it was begun from.
 std::string Checkpointer::move_text() const {
-  return fmt::format("{}\n{}{}", json_quoted(std::filesystem::weakly_canonical(spec_.output).string()),
+  return fmt::format("{}\n{}{}",
+                     json_quoted(std::filesystem::weakly_canonical(spec_.output).string()),
                      output_shape(), note_.encode());
 }
 
@@ -177,10 +179,11 @@ void Checkpointer::check_same_output(bool has_other_header) const {
                 {}, "give the same --output and --format, or remove the checkpoint to start again");
   }
   if (has_other_header) {
-    throw Error(ErrorKind::Checkpoint,
-                fmt::format("cannot resume: the query has other columns, and '{}' has a header already",
-                            spec_.output),
-                {}, "give a new path as --output, and the job goes on there");
+    throw Error(
+        ErrorKind::Checkpoint,
+        fmt::format("cannot resume: the query has other columns, and '{}' has a header already",
+                    spec_.output),
+        {}, "give a new path as --output, and the job goes on there");
   }
   if (!spec_.output.empty() && !is_special_file(spec_.output)) {
     note_.output.verify(spec_.output, "--output");

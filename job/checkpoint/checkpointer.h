@@ -12,9 +12,9 @@
 #include "job/checkpoint/checkpoint_note.h"
 #include "job/checkpoint/checkpoint_store.h"
 #include "job/checkpoint/kept_output.h"
+#include "job/checkpoint/query_change.h"
 #include "job/reports/row_reports.h"
 #include "runtime/scheduler/scheduler.h"
-#include "job/checkpoint/query_change.h"
 
 namespace tenon::job {
 

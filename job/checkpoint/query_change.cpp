@@ -57,8 +57,9 @@ void QueryChange::check_consent(const std::string& caveat) const {
   if (!succession_.obstacle.empty()) {
     throw runtime::another_query_error(
         succession_.difference,
-        fmt::format("not even --accept-changes can go on, since {}; run the query that wrote it, or {}",
-                    succession_.obstacle, afresh));
+        fmt::format(
+            "not even --accept-changes can go on, since {}; run the query that wrote it, or {}",
+            succession_.obstacle, afresh));
   }
   const std::string steps = one_after_another(succession_.steps);
   const std::string losses = one_after_another(succession_.losses);
@@ -71,11 +72,13 @@ void QueryChange::check_consent(const std::string& caveat) const {
   }
   if (!spec.accepts_changes) {
     throw runtime::another_query_error(
-        succession_.difference, fmt::format("with --accept-changes the job would {}{}", steps, caveat));
+        succession_.difference,
+        fmt::format("with --accept-changes the job would {}{}", steps, caveat));
   }
 }
 
-/// A job that is resumed takes missing files for finished ones, which those of a new stream are not.
+/// A job that is resumed takes missing files for finished ones, which those of a new stream are
+/// not.
 void QueryChange::check_new_streams() const {
   for (size_t port = 0; port < succession_.streams.size(); ++port) {
     if (succession_.streams[port].from || !has_no_file(port)) {
@@ -121,7 +124,8 @@ void QueryChange::warn_of_slots(const Sources& sources) const {
   }
   for (const std::string& slot : slots) {
     job_.supervisor.warn(
-        fmt::format("the job no longer reads the slot {}, which still keeps its server's log", slot),
+        fmt::format("the job no longer reads the slot {}, which still keeps its server's log",
+                    slot),
         fmt::format("SELECT pg_drop_replication_slot('{}');", slot));
   }
 }
@@ -137,8 +141,8 @@ void QueryChange::check_loads(const runtime::Engine& engine) const {
         options.contains("connector") && same_name(options.at("connector"), "postgres");
     if (stream.rows < before && !stream.gives_output && !is_snapshot) {
       job_.supervisor.warn(
-          fmt::format("\"{}\" gave {} when it was read again, and had given {} before",
-                      stream.name, counted(stream.rows, "row"), grouped(before)),
+          fmt::format("\"{}\" gave {} when it was read again, and had given {} before", stream.name,
+                      counted(stream.rows, "row"), grouped(before)),
           "unless later rows had replaced those that are gone, its sides now lack them");
     }
   }

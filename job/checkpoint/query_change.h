@@ -25,7 +25,8 @@ class QueryChange {
 
   /// Once the sources are open: says what is kept, loaded and left behind.
   void announce(const Sources& sources) const;
-  /// Once every side has loaded: warns of each source that has lost rows since they were first read.
+  /// Once every side has loaded: warns of each source that has lost rows since they were first
+  /// read.
   void check_loads(const runtime::Engine& engine) const;
 
  private:

@@ -9,17 +9,20 @@
 namespace tenon::job {
 namespace {
 
-driver::Query bind_query(const JobSpec& spec, const Inputs& inputs, const Environment& environment) {
+driver::Query bind_query(const JobSpec& spec, const Inputs& inputs,
+                         const Environment& environment) {
   try {
     return driver::Query(spec.script.sql, environment);
   } catch (const Error& error) {
-    const std::optional<std::string> column = inputs.earlier_run().hidden_column_in(error.message());
+    const std::optional<std::string> column =
+        inputs.earlier_run().hidden_column_in(error.message());
     if (error.kind() != ErrorKind::Binder || !column) {
       throw;
     }
-    throw Error(ErrorKind::Binder, error.message(), error.span(),
-                fmt::format("\"{}\" is newer than the checkpoint, and is seen with --accept-changes",
-                            *column));
+    throw Error(
+        ErrorKind::Binder, error.message(), error.span(),
+        fmt::format("\"{}\" is newer than the checkpoint, and is seen with --accept-changes",
+                    *column));
   }
 }
 

@@ -82,8 +82,7 @@ class Inputs {
   std::unique_ptr<runtime::Source> open_port(const driver::Query& query, size_t port,
                                              PortStart start = {});
   /// `starts` has one for each port, or none.
-  Sources open_ports(const driver::Query& query,
-                     std::span<const PortStart> starts = {});
+  Sources open_ports(const driver::Query& query, std::span<const PortStart> starts = {});
 
  private:
   std::optional<uint64_t> count_rows(const bound::Relation& relation);

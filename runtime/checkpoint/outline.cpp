@@ -85,9 +85,11 @@ struct OutlineReader {
 void check_places(const Outline& outline) {
   const auto is_sound = [&](const Outline::Side& side) {
     return side.stream < outline.streams.size() &&
-           std::ranges::all_of(side.columns, [&](uint64_t column) {
-             return column < outline.streams[side.stream].columns.size();
-           });
+           std::ranges::all_of(
+               side.columns,
+               [&](uint64_t column) {
+                 return column < outline.streams[side.stream].columns.size();
+               });
   };
   if (outline.streams.empty() || !std::ranges::all_of(outline.sides, is_sound)) {
     throw damaged_checkpoint("it describes a side of a stream that it lacks");

@@ -45,7 +45,8 @@ struct Outline {
 
   /// The query with its own aliases, and all the columns of its relations.
   Traits printed;
-  /// The same without what has no effect on its rows. Empty in a checkpoint that has only `printed`.
+  /// The same without what has no effect on its rows. Empty in a checkpoint that has only
+  /// `printed`.
   Traits meaning;
   std::vector<Stream> streams;
   std::vector<Side> sides;

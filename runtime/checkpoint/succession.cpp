@@ -72,7 +72,9 @@ class SuccessionPlanner {
   /// A column that `side` reads and `earlier` did not keep.
   std::optional<std::string> lacking_column(const Outline::Side& earlier,
                                             const Outline::Side& side) const {
-    const auto kept = [&](uint64_t column) { return then_.streams[earlier.stream].columns[column]; };
+    const auto kept = [&](uint64_t column) {
+      return then_.streams[earlier.stream].columns[column];
+    };
     for (const uint64_t column : side.columns) {
       const std::string& text = now_.streams[side.stream].columns[column];
       if (!std::ranges::contains(earlier.columns, text, kept)) {
@@ -257,7 +259,9 @@ Succession plan_succession(const Outline& then, const Outline& now,
 }
 
 Error another_query_error(const std::string& difference, std::string hint) {
-  return {ErrorKind::Checkpoint, "the checkpoint is of another query: " + difference, {},
+  return {ErrorKind::Checkpoint,
+          "the checkpoint is of another query: " + difference,
+          {},
           std::move(hint)};
 }
 

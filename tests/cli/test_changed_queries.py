@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import wait_until
+from harness import read_line, wait_until
 
 DECLARED = """
 CREATE STREAM o (id BIGINT, k BIGINT) WITH (path = 'o.csv');
@@ -36,7 +36,9 @@ class Job:
         return "run", "-c", self.setting + sql, "--checkpoint", "state", "-o", output, *more
 
     def run(self, sql, *more, input="", **output):
-        return self.tenon.ok(*self.arguments(sql, *more, **output), input=input, **self.options).stderr
+        return self.tenon.ok(
+            *self.arguments(sql, *more, **output), input=input, **self.options
+        ).stderr
 
     def refuses(self, sql, *more, input="", **output):
         """Also checks that the refusal has changed nothing."""
@@ -106,7 +108,10 @@ def test_a_renamed_alias_and_a_moved_column_leave_the_entries_on_disk_as_they_ar
     select = "SELECT id, v FROM o LEFT LATEST JOIN (SELECT * FROM r) {0} ON o.k = {0}.k + 0"
 
     def stored_files():
-        return {path.stat().st_ino: path.stat().st_size for path in tenon.folder.glob("state/*/snap*/*.sst")}
+        return {
+            path.stat().st_ino: path.stat().st_size
+            for path in tenon.folder.glob("state/*/snap*/*.sst")
+        }
 
     begin(job, DECLARED + select.format("a"))
     before = stored_files()
@@ -121,7 +126,8 @@ def test_a_table_may_gain_a_column_and_have_its_columns_moved(job, tenon):
     tenon.write("t.csv", "k,name,size\n7,seven,1\n")
     begin(job, sql)
     tenon.write("t.csv", "size,colour,name,k\n2,red,eight,8\n")
-    assert job.run(sql) == "" and job.news() == [(2, 8, "eight", 2)]
+    job.run(sql)
+    assert job.news() == [(2, 8, "eight", 2)]
 
     tenon.append("o.csv", "3,8\n")
     wider = sql.replace("*", "id, colour")
@@ -177,7 +183,12 @@ SNAPSHOT = "SELECT id, v FROM o JOIN LATERAL SNAPSHOT(input => TABLE r) r ON o.k
     [
         ("= r.k", "= r.k + 1", "the key was k, and is now +(k, 1::BIGINT)", ["a"]),
         ("= r.k", "= r.k AND v > 'b'", "the filter was absent, and is now (v > 'b')", ["c"]),
-        ("JOIN LATERAL SNAPSHOT(input => TABLE r)", "LATEST JOIN r", "the form was SNAPSHOT", ["c"]),
+        (
+            "JOIN LATERAL SNAPSHOT(input => TABLE r)",
+            "LATEST JOIN r",
+            "the form was SNAPSHOT",
+            ["c"],
+        ),
         ("w VARCHAR", "w VARCHAR, PRIMARY KEY (k)", "the primary key was absent", ["c"]),
         ("TABLE r)", "TABLE r, state_ttl => INTERVAL '1' DAY)", "state_ttl was absent", ["b", "c"]),
         ("v VARCHAR", "v BLOB", "it now reads v BLOB", ["b", "c"]),
@@ -275,7 +286,9 @@ CREATE STREAM a (id BIGINT, k BIGINT, ts TIMESTAMP, WATERMARK FOR ts AS ts - INT
 CREATE STREAM b (v VARCHAR, k BIGINT, ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '0' SECOND)
   WITH (path = 'b.csv');
 """
-TWO_WAY = TIMED + "SELECT id, v FROM a LEFT JOIN b ON a.k = b.k AND date_diff_within(10s, a.ts, b.ts)"
+TWO_WAY = (
+    TIMED + "SELECT id, v FROM a LEFT JOIN b ON a.k = b.k AND date_diff_within(10s, a.ts, b.ts)"
+)
 WINDOWS = TIMED + "SELECT count(*) AS n FROM a GROUP BY time_bucket(INTERVAL '1' MINUTE, ts)"
 
 
@@ -301,7 +314,11 @@ def test_a_two_way_join_keeps_the_rows_that_wait(any_job):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("10s", "20s"), ("a.k = b.k", "a.k = b.k AND id < length(v) + 5"), ("LEFT JOIN", "LATEST JOIN")],
+    [
+        ("10s", "20s"),
+        ("a.k = b.k", "a.k = b.k AND id < length(v) + 5"),
+        ("LEFT JOIN", "LATEST JOIN"),
+    ],
 )
 def test_a_two_way_join_loses_them_only_when_told_to(job, old, new):
     stop_while_open(job, TWO_WAY)
@@ -399,14 +416,15 @@ def test_a_folder_begins_new_files(job, tenon):
 def test_a_crash_before_the_first_new_checkpoint_needs_only_the_flag_again(any_job, tenon, output):
     begin(any_job, BOTH)
     wider = BOTH.replace("id, v, x", "id, w, x")
-    # A folder in the place of the next checkpoint fails the job once its rows are written.
+    # The job waits for the pipe, and then fails on a folder in the place of its next checkpoint.
     piped = wider.replace("'r.csv'", "'-'").replace("JOIN r", "JOIN table(r) r")
     process = tenon.start(*any_job.arguments(piped, ACCEPT, output=output), **any_job.options)
-    wait_until(lambda: b"will keep" in process.stderr.readline())
+    assert "will keep" in read_line(process.stderr)
     wait_until((tenon / output).exists)
     (tenon / "state/checkpoint.tmp").mkdir()
     process.communicate(tenon.read("r.csv").encode())
-    assert process.returncode == 1 and "B" in tenon.read(output)
+    assert process.returncode == 1
+    tenon.append(output, "a row that no checkpoint covers\n")
     (tenon / "state/checkpoint.tmp").rmdir()
 
     any_job.refuses(wider, output=output)

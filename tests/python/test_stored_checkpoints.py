@@ -1,9 +1,10 @@
 """Checkpoints that released versions wrote, which every later one must restore.
 
 A file in tests/checkpoints/ is never written again. Running this module as a script adds those of
-the present format version that are missing.
+the present format that are missing.
 """
 
+import re
 import struct
 import zlib
 from datetime import datetime, timedelta
@@ -14,6 +15,8 @@ import pytest
 import tenon
 
 FOLDER = Path(__file__).parents[1] / "checkpoints"
+# Version 2, with the part that describes the query by its structure.
+PRESENT = "v2-structure"
 HEADER = 12
 COLUMNS = "id BIGINT, k VARCHAR, v DECIMAL(20, 2), ts TIMESTAMP"
 WATERMARK = ", WATERMARK FOR ts AS ts - INTERVAL '5' SECOND"
@@ -137,6 +140,26 @@ def test_every_stored_version_goes_on(state):
         assert play(restored(sql, file.read_bytes()), events) == rows, file
 
 
+def respelled(sql):
+    """The same query with other aliases, moved columns and one more that it does not read."""
+    declarations, select = sql.split("SELECT")
+    select = re.sub(r"\bo\.", "a.", select).replace("FROM o", "FROM o a")
+    select = re.sub(r"\br\.", "b.", select).replace(") r ", ") b ").replace("JOIN r ", "JOIN r b ")
+    moved = "unread INET, ts TIMESTAMP, v DECIMAL(20, 2), k VARCHAR, id BIGINT"
+    return f"{declarations.replace(COLUMNS, moved)} SELECT {select}"
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_a_stored_structure_is_known_in_another_spelling(state):
+    sql, _, events, rows = STATES[state]
+    checkpoint = (FOLDER / f"{PRESENT}/{state}.checkpoint").read_bytes()
+    assert play(restored(respelled(sql), checkpoint), events) == rows
+    with pytest.raises(tenon.Error, match="another query: the select list was"):
+        restored(sql.replace("AS v", "AS value"), checkpoint)
+    with pytest.raises(tenon.Error, match="another query"):
+        restored(respelled(sql), (FOLDER / f"v2/{state}.checkpoint").read_bytes())
+
+
 def framed(header, payload):
     """The container of docs/checkpoints.md, for a payload of one frame."""
     data, checksum = header, zlib.crc32(header)
@@ -177,8 +200,7 @@ def test_a_two_way_stream_that_ended_takes_no_row_after_a_restore():
 if __name__ == "__main__":
     for state, (sql, events, _, _) in STATES.items():
         checkpoint = checkpoint_of(sql, events)
-        (version,) = struct.unpack("<I", checkpoint[8:HEADER])
-        file = FOLDER / f"v{version}/{state}.checkpoint"
+        file = FOLDER / f"{PRESENT}/{state}.checkpoint"
         if not file.exists():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(checkpoint)

@@ -201,3 +201,16 @@ def test_a_job_ends_when_python_is_killed():
         wait_until(has_written("2,11"))
         python.kill()
         assert python.communicate(timeout=60)[0] == b""
+
+
+def test_a_changed_query_goes_on_when_that_is_accepted(tmp_path):
+    orders, output = tmp_path / "o.csv", tmp_path / "out.ndjson"
+    job = {"streams": {"o": orders}, "output": output, "checkpoint": tmp_path / "state"}
+    orders.write_text("id\n1\n")
+    tenon.run("SELECT id FROM o", **job)
+    orders.write_text("id\n1\n2\n")
+    with pytest.raises(tenon.Error, match="the select list was"):
+        tenon.run("SELECT -id AS debit FROM o", **job)
+    with pytest.warns(match='keep its place in "o"'):
+        tenon.run("SELECT -id AS debit FROM o", **job, accept_changes=True)
+    assert output.read_text().splitlines() == ['{"id":1}', '{"debit":-2}']
