@@ -45,6 +45,7 @@ def case_of(seed: int, share_on_disk: float = SHARE_ON_DISK) -> Case:
     settings = random_settings(rng, tiny=seed % 2 == 1, reports=kind < SHARE_ON_COMMAND_LINE)
     if Random(f"state {seed}").random() < share_on_disk:
         settings = _with_disk(settings, kind)
+    settings = replace(settings, cached=seed % 5 == 0 and not settings.on_command_line)
     if kind < SHARE_ON_COMMAND_LINE + SHARE_ON_LIVE_STREAMS:
         return FeedQueries(rng, _feeds_of(schema), settings).case()
     return replace(Queries(rng, _tables_of(schema)).case(), settings=settings)
@@ -61,6 +62,7 @@ def features_of(case: Case) -> Iterator[str]:
         "baseline x86-64": settings.cpu and not settings.on_command_line,
         "views or dictionaries": {settings.strings_in, settings.strings_out} != {"offsets"}
         and not settings.on_command_line,
+        "cache": settings.cached,
         "--rejects": settings.rejects,
         "--misses": settings.misses,
         "on disk": settings.on_disk,
