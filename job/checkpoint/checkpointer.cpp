@@ -149,7 +149,8 @@ bool Checkpointer::begins_new_output() const {
 
 /// It vouches for a file only while the checkpoint is the one that it was begun from.
 std::string Checkpointer::move_text() const {
-  const std::string path = std::filesystem::weakly_canonical(std::filesystem::absolute(spec_.output));
+  const std::string path =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(spec_.output));
   return fmt::format("{}\n{}{}", json_quoted(path), output_shape(), note_.encode());
 }
 

@@ -433,6 +433,11 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
       .is_awaited = entry.wait_on_miss || (entry.append_only && relation.watermark),
       .role = role_of(query, entry),
       .host = host()};
+  // A position holds the paths of its files. One that it forgot would be read twice, should a later
+  // query need it again.
+  std::erase_if(request.skipped_files, [&](const std::string& path) {
+    return start.position && start.position->contains(path);
+  });
   request.position = std::move(start.position);
   request.host.secure_output = secure_output_;
   request.host.securing_gap = spec_.output_is_folder() ? spec_.folder.age() : 0;

@@ -386,6 +386,16 @@ def test_a_renamed_driving_stream_keeps_its_place(job):
     assert job.news() == [(2, "b", "q")]
 
 
+@pytest.mark.parametrize("extension", ["csv", "parquet"])
+def test_a_partition_is_read_once_whatever_filters_come_and_go(job, tenon, extension):
+    for part in 1, 2:
+        (tenon / f"o/p={part}").mkdir(parents=True)
+        tenon.ok("run", "-c", f"SELECT {part} AS id", "-o", f"o/p={part}/rows.{extension}")
+    for condition in "p = 2", "p = 1", "true":
+        job.run(f"SELECT id FROM o WHERE {condition}", "--stream", f"o=o/*/*.{extension}", ACCEPT)
+    assert job.news() == [(2,), (1,)]
+
+
 def test_csv_goes_on_under_its_header_and_other_columns_need_a_new_file(job, tenon):
     job.run(BOTH, output="out.csv")
     tenon.append("o.csv", "2,8\n")
