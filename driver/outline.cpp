@@ -202,6 +202,7 @@ class StateDescriber {
     }
     // Its rows remember whether they have matched.
     std::vector<std::string> conditions;
+    conditions.reserve(own.keys.size() + own.residuals.size());
     for (const plan::Comparison& key : own.keys) {
       conditions.push_back(joined_text(key.build) + " = " + joined_text(key.probe));
     }
@@ -209,7 +210,7 @@ class StateDescriber {
       conditions.push_back(joined_text(residual.expr));
     }
     for (const auto& [name, text] : selection_of(other)) {
-      conditions.push_back(name + ' ' + text);
+      conditions.push_back(fmt::format("{} {}", name, text));
     }
     traits["what LEFT counts as a match"] = sorted_list(conditions);
   }
