@@ -74,8 +74,8 @@ class Job:
         last = self._checkpoint()
         delays = []
         while self._checkpoint() == last:
-            delays.append(self.ask(RANDOM.integers(self.keys))[1])
-        return delays + [self.ask(RANDOM.integers(self.keys))[1] for _ in range(50)]
+            delays.append(self.ask(int(RANDOM.integers(self.keys)))[1])
+        return delays + [self.ask(int(RANDOM.integers(self.keys)))[1] for _ in range(50)]
 
     def change(self) -> None:
         keys = RANDOM.choice(self.keys, self.keys // 100, replace=False)
