@@ -25,6 +25,11 @@
 namespace tenon::job {
 namespace {
 
+/// An idle job commits this often, so that its stamp and its transactional ids do not expire.
+constexpr int64_t kStampRenewal = 600 * runtime::kSecond;
+/// How many transactions may be lost with no commit between them.
+constexpr int kMostFailedStarts = 5;
+
 bool stdout_has_no_reader() {
   pollfd watched{.fd = STDOUT_FILENO};
   return ::poll(&watched, 1, 0) > 0 && (watched.revents & POLLERR) != 0;
@@ -33,8 +38,10 @@ bool stdout_has_no_reader() {
 /// One run, from the checks before it to its last checkpoint.
 class Runner final : runtime::Listener {
  public:
-  explicit Runner(BoundJob& job)
+  /// Each checkpoint sets `failed_starts` to 0.
+  Runner(BoundJob& job, int& failed_starts)
       : job_(job),
+        failed_starts_(failed_starts),
         spec_(job.spec),
         supervisor_(job.supervisor),
         inputs_(job.inputs),
@@ -73,6 +80,9 @@ class Runner final : runtime::Listener {
  private:
   const runtime::Engine& engine() const { return session_->engine(); }
   bool can_save() const { return engine().can_save() && sources_.can_save(); }
+  io::kafka::Transactions* transactions() const {
+    return checkpointer_ ? checkpointer_->transactions() : nullptr;
+  }
   /// Such a job has no use for part of its result, so its output appears whole or not at all.
   bool is_all_or_nothing() const { return is_bounded_ && !checkpointer_; }
 
@@ -84,6 +94,7 @@ class Runner final : runtime::Listener {
     is_bounded_ = inputs_.are_bounded(query_);
     if (!spec_.checkpoint.empty()) {
       checkpointer_.emplace(job_);
+      reports_.write_within(transactions());
     }
     if (spec_.output_is_folder()) {
       check_folder(job_, checkpointer_);
@@ -195,14 +206,16 @@ class Runner final : runtime::Listener {
       sink_ = std::move(folder);
       return;
     }
-    sink_ = io::open_output({.path = spec_.output,
-                             .format = spec_.format,
-                             .columns = query_.output(),
-                             .atomic = is_all_or_nothing(),
-                             .resume_at = writes_to_file(spec_) ? kept.output : std::nullopt,
-                             .escape_formulas = spec_.escape_formulas,
-                             .threads = spec_.threads,
-                             .host = inputs_.host()});
+    const io::WriteRequest request{.path = spec_.output,
+                                   .format = spec_.format,
+                                   .columns = query_.output(),
+                                   .atomic = is_all_or_nothing(),
+                                   .resume_at = writes_to_file(spec_) ? kept.output : std::nullopt,
+                                   .escape_formulas = spec_.escape_formulas,
+                                   .threads = spec_.threads,
+                                   .host = inputs_.host()};
+    sink_ = transactions() != nullptr ? io::kafka::open_sink_within(*transactions(), request)
+                                      : io::open_output(request);
   }
 
   void open_outputs(const KeptLengths& kept) {
@@ -227,7 +240,10 @@ class Runner final : runtime::Listener {
     const bool seeks = std::ranges::any_of(
         query_.ports(), [&](const runtime::Port& port) { return skips_history(query_, port); });
     // Nor would it know which rotated files are older than the job, or have the same snapshot.
-    const bool is_urgent = seeks || spec_.follow || !sources_.can_save();
+    // A commit at the start tells an instance that was fenced that it must not come back.
+    has_news_ |= transactions() != nullptr;
+    const bool is_urgent =
+        seeks || spec_.follow || !sources_.can_save() || transactions() != nullptr;
     next_checkpoint_ =
         is_urgent || !checkpointer_ || checkpointer_->is_outdated() ? 0 : checkpointer_->interval();
   }
@@ -242,6 +258,9 @@ class Runner final : runtime::Listener {
     supervisor_.before_output();
     if (checkpointer_) {
       end_checkpoint();
+      // The rejects of a table that was reloaded belong to the last transaction too.
+      reports_.flush();
+      has_news_ |= transactions() != nullptr;
       begin_checkpoint();
       end_checkpoint();
     }
@@ -257,6 +276,9 @@ class Runner final : runtime::Listener {
     if (folder_ != nullptr && finished && checkpointer_ && !can_save()) {
       // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
       folder_->release_pending(folder_->secure_pending().size());
+    }
+    if (transactions() != nullptr && finished && !can_save()) {
+      checkpointer_->commit_without_save(checkpoint_parts());
     }
     sink_->finish();
     reports_.finish();
@@ -293,7 +315,11 @@ class Runner final : runtime::Listener {
     if (checkpointer_) {
       attempt([&] { end_checkpoint(); });
     }
-    if (has_output_) {
+    if (transactions() == nullptr) {
+      attempt([&] { reports_.flush(); });
+      attempt([&] { reports_.sync_topics(); });
+    }
+    if (has_output_ && transactions() == nullptr) {
       attempt([&] { is_all_or_nothing() ? sink_->flush() : sink_->finish(); });
     }
     if (recorder_) {
@@ -331,6 +357,7 @@ class Runner final : runtime::Listener {
     if (checkpointer_->is_saving()) {
       checkpointer_->end_save(checkpoint_parts());
       next_checkpoint_ = clock_->now() + checkpointer_->interval();
+      failed_starts_ = 0;
     }
   }
 
@@ -339,6 +366,14 @@ class Runner final : runtime::Listener {
     constexpr int64_t kLookAgain = 2 * runtime::kMillisecond;
     if (checkpointer_->is_saving() && checkpointer_->has_written()) {
       end_checkpoint();
+      // A group may wait for it.
+      return now;
+    }
+    if (transactions() != nullptr &&
+        (transactions()->is_awaited() || transactions()->has_messages() ||
+         now - next_checkpoint_ >= kStampRenewal)) {
+      has_news_ = true;
+      next_checkpoint_ = transactions()->is_awaited() ? now : next_checkpoint_;
     }
     // One that falls due during the backfill is taken as soon as that ends.
     if (!checkpointer_->is_saving() && now >= next_checkpoint_) {
@@ -407,6 +442,7 @@ class Runner final : runtime::Listener {
   bool wants_stop() override { return supervisor_.wants_stop(); }
 
   BoundJob& job_;
+  int& failed_starts_;
   const JobSpec& spec_;
   Supervisor& supervisor_;
   Inputs& inputs_;
@@ -434,12 +470,27 @@ class Runner final : runtime::Listener {
   int64_t next_checkpoint_ = 0;
 };
 
+/// The rows of a lost transaction have changed the engine's state, so all begins anew.
+Outcome run_past_lost_transactions(const JobSpec& spec, Supervisor& supervisor) {
+  for (int failed_starts = 0;;) {
+    try {
+      BoundJob job(spec, supervisor);
+      return Runner(job, failed_starts).run();
+    } catch (const io::kafka::TransactionLost& lost) {
+      if (++failed_starts == kMostFailedStarts || supervisor.wants_stop()) {
+        throw Error(ErrorKind::Io, fmt::format("--output cannot commit: {}", lost.reason), {},
+                    "nothing is lost: the next run goes on from the last commit");
+      }
+      supervisor.warn(fmt::format("{}: going on from the last commit", lost.reason), {});
+    }
+  }
+}
+
 }  // namespace
 
 Outcome run(const JobSpec& spec, Supervisor& supervisor) {
   try {
-    BoundJob job(spec, supervisor);
-    return Runner(job).run();
+    return run_past_lost_transactions(spec, supervisor);
   } catch (const runtime::Cancelled&) {
     return Outcome::Unfinished;
   } catch (const io::OutputStalled& stalled) {

@@ -57,6 +57,11 @@ void check_options(const bound::Relation& relation, const bound::Settings& setti
                 relation.span, "pass the ops to push, beside the rows");
   }
   const auto seek_to = relation.options.find("seek_to");
+  if (seek_to != relation.options.end() && seek_to->second != "earliest" &&
+      seek_to->second != "latest") {
+    throw Error(ErrorKind::Unsupported, "a timestamp as seek_to is for the command line's topics",
+                relation.span, "push only the rows from that time on instead");
+  }
   if (relation.is_stream &&
       (seek_to != relation.options.end() ? same_name(seek_to->second, "latest")
                                          : settings.seek_to_latest)) {

@@ -11,6 +11,7 @@
 #include "binder/resolve/errors.h"
 #include "binder/resolve/type_names.h"
 #include "common/names.h"
+#include "common/text/times.h"
 #include "common/url.h"
 
 namespace tenon::resolve {
@@ -92,6 +93,17 @@ bool is_json_form(const bound::Relation& relation, const ast::TableArgument& arg
          std::ranges::contains(kJsonForms, lower_ascii(option_text("format", *argument.value)));
 }
 
+std::string place_to_seek(const ast::Expr& value) {
+  const std::string text = option_text("seek_to", value);
+  if (same_name(text, "earliest") || same_name(text, "latest")) {
+    return lower_ascii(text);
+  }
+  if (!parse_timestamptz(text)) {
+    fail(value.span, "seek_to must be 'earliest' or 'latest', or a timestamp in quotes");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string option_text(const std::string& name, const ast::Expr& value) {
@@ -137,8 +149,7 @@ void apply_option(const ast::Name& name, const ast::Expr& value, bound::Relation
     const bool is_off = option_choice(key, value, "true", "false");
     is_new = relation.options.emplace(key, is_off ? "false" : "true").second;
   } else if (key == "seek_to") {
-    const bool is_latest = option_choice(key, value, "earliest", "latest");
-    is_new = relation.options.emplace(key, is_latest ? "latest" : "earliest").second;
+    is_new = relation.options.emplace(key, place_to_seek(value)).second;
   } else if (const auto* typed = std::ranges::find(kTypeOptions, key, &Pair::first);
              typed != kTypeOptions.end()) {
     const std::string option(typed->second);

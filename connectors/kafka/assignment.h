@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/group_link.h"
 #include "connectors/kafka/merge.h"
 #include "connectors/kafka/partitions.h"
 
@@ -35,7 +36,8 @@ std::unique_ptr<Assignment> assign_all(Client& client, Partitions& partitions, M
 
 /// The share that the client's consumer group gives it, from the group's offsets. A partition of
 /// which the group has none begins at its mark in `otherwise`, or else at its oldest message.
+/// With a `link` it commits nothing itself, and throws TransactionLost if it loses its partitions.
 std::unique_ptr<Assignment> assign_by_group(Client& client, Partitions& partitions,
-                                            const Position::Marks& otherwise);
+                                            const Position::Marks& otherwise, GroupLink* link);
 
 }  // namespace tenon::io::kafka

@@ -123,6 +123,7 @@ Client::Client(rd_kafka_type_t type, Endpoint endpoint, Properties defaults, Hos
   }
   const bool has_group = defaults.contains("group.id");
   if (has_group) {
+    group_ = defaults.at("group.id");
     rd_kafka_poll_set_consumer(handle());
   }
   queue_.reset(has_group ? rd_kafka_queue_get_consumer(handle())
@@ -141,7 +142,8 @@ OwnedEvent Client::next_event(int milliseconds) const {
 void Client::report(rd_kafka_resp_err_t code, std::string_view text) {
   const std::string detail = endpoint_.without_secrets(std::string(text));
   if (const std::string_view problem = lasting_problem(code, text); !problem.empty()) {
-    throw Error(ErrorKind::Io, fmt::format("{}: {}: {}", subject(), problem, detail));
+    throw Error(ErrorKind::Io, fmt::format("{}: {}: {}", subject(), problem, detail), {},
+                missing_right(code, {}));
   }
   if (const int64_t now = steady_now(); now >= next_warning_ && !is_quiet_) {
     next_warning_ = now + kWarningGap;
@@ -179,6 +181,22 @@ Error Client::missing_topic() const {
           fmt::format("{} does not exist at {}", subject(), printable(endpoint_.brokers)),
           {},
           "tenon creates no topics"};
+}
+
+std::string Client::missing_right(rd_kafka_resp_err_t code, std::string_view topic) const {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      // The owner of a topic that is written is an option, and that of any other a relation.
+      return fmt::format("it takes the right {} on the topic \"{}\"",
+                         endpoint_.owner.starts_with("--") ? "Write" : "Read",
+                         topic.empty() ? endpoint_.topic : topic);
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+      return fmt::format("it takes the right Read on the group \"{}\"", printable(group_));
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+      return "it takes the right Write on the topic, or before Kafka 2.8 IdempotentWrite";
+    default:
+      return {};
+  }
 }
 
 Reservation reserve_queue(const Endpoint& endpoint, const Account& account) {

@@ -19,6 +19,7 @@ struct Destroy {
   void operator()(auto* object) const { kDestroy(object); }
 };
 using OwnedEvent = std::unique_ptr<rd_kafka_event_t, Destroy<rd_kafka_event_destroy>>;
+using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
 using OwnedQueue = std::unique_ptr<rd_kafka_queue_t, Destroy<rd_kafka_queue_destroy>>;
 using OwnedList = std::unique_ptr<rd_kafka_topic_partition_list_t,
                                   Destroy<rd_kafka_topic_partition_list_destroy>>;
@@ -60,12 +61,15 @@ class Client {
   /// `topic "orders" of o`
   std::string subject() const;
   Error missing_topic() const;
+  /// Empty unless `code` denies access. `topic` may be empty for the client's own.
+  std::string missing_right(rd_kafka_resp_err_t code, std::string_view topic) const;
 
  private:
   static void destroy(rd_kafka_t* handle);
 
   Endpoint endpoint_;
   Host host_;
+  std::string group_;
   std::unique_ptr<rd_kafka_t, Destroy<destroy>> handle_;
   std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_destroy>> topic_;
   OwnedQueue queue_;

@@ -75,11 +75,17 @@ Consumer::~Consumer() {
 }
 
 void Consumer::start_in_group(const ReadRequest& request) {
+  if (request.commons != nullptr && request.commons->contains(GroupLink::kKey)) {
+    link_ = std::static_pointer_cast<GroupLink>(request.commons->at(GroupLink::kKey));
+  }
+  Client& client = watch_.client();
+  const size_t count = watch_.facts().partitions;
+  const std::optional<int64_t> time = client.endpoint().first_time;
   if (const std::optional<Position> resumed = resumed_position(watch_, request)) {
     first_marks_ = resumed->marks;
-  } else if (request.skip_history) {
+  } else if (request.skip_history || time) {
     for (const int64_t end :
-         list_offsets(watch_.client(), watch_.facts().partitions, Edge::Stable)) {
+         time ? offsets_at_time(client, count, *time) : list_offsets(client, count, Edge::Stable)) {
       first_marks_.emplace(static_cast<int32_t>(first_marks_.size()), Position::Mark{.next = end});
     }
   }
@@ -96,7 +102,7 @@ void Consumer::connect() {
     merge_.emplace(*client_, partitions_, decoder_, role_ == Role::History, wake_.bell());
   }
   assignment_ = group_.empty() ? assign_all(*client_, partitions_, merge_ ? &*merge_ : nullptr)
-                               : assign_by_group(*client_, partitions_, first_marks_);
+                               : assign_by_group(*client_, partitions_, first_marks_, link_.get());
   has_started_ = false;
 }
 

@@ -63,6 +63,8 @@ class Consumer {
   Start start_;
   /// For the partitions of which the group has no offset.
   Position::Marks first_marks_;
+  /// Null unless transactions commit the group's offsets.
+  std::shared_ptr<GroupLink> link_;
   int64_t complete_at_ = seconds_since_1970();
 
   std::optional<Client> client_;

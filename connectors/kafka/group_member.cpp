@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "connectors/kafka/assignment.h"
+#include "connectors/kafka/transactions.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {
@@ -13,7 +14,6 @@ namespace {
 
 using runtime::kSecond;
 using Marks = Position::Marks;
-using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
 
 constexpr int64_t kCommitGap = kSecond;
 constexpr int64_t kLongestLeave = 5 * kSecond;
@@ -28,13 +28,22 @@ std::span<rd_kafka_topic_partition_t> entries_of(rd_kafka_topic_partition_list_t
 /// partition that another could be reading, and has no place in the group to lose.
 class GroupMember final : public Assignment {
  public:
-  GroupMember(Client& client, Partitions& partitions, const Marks& otherwise)
+  GroupMember(Client& client, Partitions& partitions, const Marks& otherwise, GroupLink* link)
       : client_(client),
         partitions_(partitions),
         otherwise_(otherwise),
+        link_(link),
         answers_(rd_kafka_queue_new(client_.handle())) {
     // Those of a member before this one are the group's again.
     partitions_ = {};
+    if (link_ == nullptr) {
+      return;
+    }
+    // The group would give this member rows again that the open transaction holds.
+    if (std::exchange(link_->has_had_member, true)) {
+      throw TransactionLost{"the job had to join its group anew"};
+    }
+    link_->offsets_at = [this](const Marks& marks) { return offsets_for_transaction(marks); };
   }
 
   void start() override {
@@ -52,7 +61,7 @@ class GroupMember final : public Assignment {
       rebalances_.pop_front();
     }
     read_answers();
-    if (now >= next_commit_) {
+    if (link_ == nullptr && now >= next_commit_) {
       next_commit_ = now + std::max(kCommitGap, client_.host().securing_gap);
       commit_joined(unjoined != nullptr ? unjoined->marks : partitions_.marks());
     }
@@ -60,10 +69,17 @@ class GroupMember final : public Assignment {
 
   bool is_rebalancing() const override { return !rebalances_.empty(); }
 
-  void commit(const Position& position) override { send_offsets(position.marks); }
+  void commit(const Position& position) override {
+    if (link_ == nullptr) {
+      send_offsets(position.marks);
+    }
+  }
 
   /// Waits for the commits under way, and hands the partitions on at once.
   void leave(OwnedEvent unfollowed) override {
+    if (link_ != nullptr) {
+      link_->offsets_at = nullptr;
+    }
     if (unfollowed) {
       rebalances_.push_back(std::move(unfollowed));
     }
@@ -105,7 +121,10 @@ class GroupMember final : public Assignment {
       return take(list);
     }
     // The next owner then repeats nothing.
-    if (rd_kafka_assignment_lost(client_.handle()) == 0) {
+    if (link_ != nullptr && !has_committed_all()) {
+      return false;
+    }
+    if (link_ == nullptr && rd_kafka_assignment_lost(client_.handle()) == 0) {
       commit_joined(partitions_.marks());
     }
     for (const rd_kafka_topic_partition_t& entry : entries_of(list)) {
@@ -140,7 +159,42 @@ class GroupMember final : public Assignment {
               : rd_kafka_assign(handle, list));
     // An offset from `otherwise_` must outlive this member.
     next_commit_ = 0;
+    if (link_ != nullptr) {
+      link_->ask_for_commit();
+    }
     return true;
+  }
+
+  [[noreturn]] static void expelled() { throw TransactionLost{"the group has expelled the job"}; }
+
+  /// Nothing is fetched meanwhile, so one transaction is enough.
+  bool has_committed_all() {
+    if (rd_kafka_assignment_lost(client_.handle()) != 0) {
+      expelled();
+    }
+    if (!last_transaction_) {
+      last_transaction_ = link_->ask_for_commit();
+    }
+    if (link_->committed < *last_transaction_) {
+      return false;
+    }
+    last_transaction_.reset();
+    return true;
+  }
+
+  GroupOffsets offsets_for_transaction(const Marks& marks) const {
+    OwnedList list = owned_offsets(marks);
+    if (list->cnt == 0) {
+      return {};
+    }
+    OwnedMembership membership(rd_kafka_consumer_group_metadata(client_.handle()));
+    // A broker takes offsets unchecked from one that names no member, as an expelled one does.
+    if (!membership || rd_kafka_assignment_lost(client_.handle()) != 0 ||
+        *rd_kafka_consumer_group_metadata_member_id(membership.get()) == '\0' ||
+        rd_kafka_consumer_group_metadata_generation_id(membership.get()) < 0) {
+      expelled();
+    }
+    return {std::move(list), std::move(membership)};
   }
 
   rd_kafka_resp_err_t release(rd_kafka_topic_partition_list_t* list) const {
@@ -157,13 +211,18 @@ class GroupMember final : public Assignment {
     }
   }
 
-  void send_offsets(const Marks& marks) {
-    const OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(marks.size())));
+  OwnedList owned_offsets(const Marks& marks) const {
+    OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(marks.size())));
     for (const auto& [partition, mark] : marks) {
       if (partitions_.contains(partition)) {
         rd_kafka_topic_partition_list_add(list.get(), topic_name(), partition)->offset = mark.next;
       }
     }
+    return list;
+  }
+
+  void send_offsets(const Marks& marks) {
+    const OwnedList list = owned_offsets(marks);
     if (list->cnt > 0 && marks != sent_) {
       check(rd_kafka_commit_queue(client_.handle(), list.get(), answers_.get(), nullptr, nullptr));
       sent_ = marks;
@@ -187,6 +246,9 @@ class GroupMember final : public Assignment {
   Client& client_;
   Partitions& partitions_;
   const Marks& otherwise_;
+  GroupLink* link_;
+  /// The one that must commit before partitions are handed on.
+  std::optional<uint64_t> last_transaction_;
   OwnedQueue answers_;
   std::deque<OwnedEvent> rebalances_;
   Marks sent_;
@@ -197,8 +259,8 @@ class GroupMember final : public Assignment {
 }  // namespace
 
 std::unique_ptr<Assignment> assign_by_group(Client& client, Partitions& partitions,
-                                            const Position::Marks& otherwise) {
-  return std::make_unique<GroupMember>(client, partitions, otherwise);
+                                            const Position::Marks& otherwise, GroupLink* link) {
+  return std::make_unique<GroupMember>(client, partitions, otherwise, link);
 }
 
 }  // namespace tenon::io::kafka

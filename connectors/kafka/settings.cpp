@@ -12,6 +12,7 @@
 
 #include "common/error.h"
 #include "common/names.h"
+#include "common/text/times.h"
 #include "connectors/variables.h"
 
 namespace tenon::io::kafka {
@@ -33,7 +34,7 @@ constexpr auto kReserved = std::to_array<std::pair<std::string_view, std::string
     {"isolation.level", "aborted records are never read"},
     {"acks", "a row is safe only once all replicas in sync have it"},
     {"request.required.acks", "a row is safe only once all replicas in sync have it"},
-    {"transactional.id", "delivery is at least once, without transactions"},
+    {"transactional.id", "use guarantee=exactly-once and name=NAME in the URL of --output"},
 });
 
 [[noreturn]] void refuse(std::string message, std::string hint = {}) {
@@ -150,20 +151,78 @@ class OptionReader {
   std::vector<std::string> known_;
 };
 
-std::string percent_decoded(std::string_view text) {
+std::string percent_decoded(std::string_view text, std::string_view owner) {
   std::string decoded;
   for (size_t i = 0; i < text.size(); ++i) {
     uint8_t byte = text[i];
     if (byte == '%') {
       const std::string_view digits = text.substr(i + 1, 2);
       if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
-        refuse("--output has a % that two hexadecimal digits do not follow", "write % as %25");
+        refuse(fmt::format("{} has a % that two hexadecimal digits do not follow", owner),
+               "write % as %25");
       }
       i += 2;
     }
     decoded += static_cast<char>(byte);
   }
   return decoded;
+}
+
+Options options_of_url(std::string_view url, std::string_view owner) {
+  // No error shows the URL, which may hold a password.
+  const size_t question = std::min(url.find('?'), url.size());
+  const std::string_view address = url.substr(0, question);
+  const size_t slash = address.rfind('/');
+  if (!url.starts_with(kScheme) || slash <= kScheme.size() || slash + 1 == address.size()) {
+    refuse(fmt::format("{} is a URL, but not of the form kafka://BROKERS/TOPIC", owner));
+  }
+  Options options = {
+      {"brokers", std::string(address.substr(kScheme.size(), slash - kScheme.size()))},
+      {"topic", std::string(address.substr(slash + 1))}};
+  bool follows_secret = false;
+  for (const auto part : std::views::split(url.substr(std::min(question + 1, url.size())), '&')) {
+    const std::string_view option(part);
+    const size_t equals = option.find('=');
+    if (equals == std::string_view::npos) {
+      refuse(fmt::format("an option in the URL of {} is not NAME=VALUE", owner),
+             "write & in a value as %26");
+    }
+    const std::string name = lower_ascii(option.substr(0, equals));
+    // The rest of a password with a bare & in it would be shown as an unknown name.
+    if (follows_secret && name != "key" && name != "guarantee" && name != "name" &&
+        !name.starts_with(kPrefix)) {
+      refuse(fmt::format("an unknown option follows a secret in the URL of {}", owner),
+             "write & in a value as %26");
+    }
+    follows_secret |= is_sensitive(name);
+    if (!options.emplace(name, percent_decoded(option.substr(equals + 1), owner)).second) {
+      refuse(fmt::format("option {} of {} is given twice", printable(name), owner));
+    }
+  }
+  return options;
+}
+
+std::optional<int64_t> first_time_of(const Options& options) {
+  const auto option = options.find("seek_to");
+  const std::optional<int64_t> time =
+      option == options.end() ? std::nullopt : parse_timestamptz(option->second);
+  // Rounded up, as no message before it may be read. Kafka gives negative times other meanings.
+  return time ? std::optional(*time <= 0 ? 0 : ((*time - 1) / 1000) + 1) : std::nullopt;
+}
+
+void take_guarantee(OptionReader& reader, SinkSettings& settings) {
+  const std::string guarantee = reader.take("guarantee");
+  settings.is_exactly_once = same_name(guarantee, "exactly-once");
+  if (!guarantee.empty() && !settings.is_exactly_once && !same_name(guarantee, "at-least-once")) {
+    refuse("option guarantee of --output takes at-least-once or exactly-once");
+  }
+  settings.name = reader.take("name");
+  if (!settings.name.empty() && !settings.is_exactly_once) {
+    refuse("option name of --output has no use without guarantee=exactly-once");
+  }
+  if (settings.name != printable(settings.name)) {
+    refuse("option name of --output may hold only printable characters");
+  }
 }
 
 }  // namespace
@@ -183,6 +242,7 @@ std::string Endpoint::url() const {
 }
 
 SourceSettings parse_source_options(const std::string& relation, Options options) {
+  const std::optional<int64_t> first_time = first_time_of(options);
   // These are read by the runtime.
   for (const char* name : {"connector", "seek_to", "rejects", "catch_up"}) {
     options.erase(name);
@@ -190,6 +250,7 @@ SourceSettings parse_source_options(const std::string& relation, Options options
   const std::string owner = printable(relation);
   OptionReader reader(owner, std::move(options));
   SourceSettings settings{.endpoint = reader.take_endpoint(), .group = reader.take("group")};
+  settings.endpoint.first_time = first_time;
   if (const std::string name = reader.take("format"); !name.empty()) {
     settings.format = lower_ascii(name);
   }
@@ -205,38 +266,18 @@ SourceSettings parse_source_options(const std::string& relation, Options options
 }
 
 SinkSettings parse_sink_url(std::string_view url) {
-  // No error shows the URL, which may hold a password.
-  const size_t question = std::min(url.find('?'), url.size());
-  const std::string_view address = url.substr(0, question);
-  const size_t slash = address.rfind('/');
-  if (!url.starts_with(kScheme) || slash <= kScheme.size() || slash + 1 == address.size()) {
-    refuse("--output is a URL, but not of the form kafka://BROKERS/TOPIC");
-  }
-  Options options = {
-      {"brokers", std::string(address.substr(kScheme.size(), slash - kScheme.size()))},
-      {"topic", std::string(address.substr(slash + 1))}};
-  bool follows_secret = false;
-  for (const auto part : std::views::split(url.substr(std::min(question + 1, url.size())), '&')) {
-    const std::string_view option(part);
-    const size_t equals = option.find('=');
-    if (equals == std::string_view::npos) {
-      refuse("an option in the URL of --output is not NAME=VALUE", "write & in a value as %26");
-    }
-    const std::string name = lower_ascii(option.substr(0, equals));
-    // The rest of a password with a bare & in it would be shown as an unknown name.
-    if (follows_secret && name != "key" && !name.starts_with(kPrefix)) {
-      refuse("an unknown option follows a secret in the URL of --output",
-             "write & in a value as %26");
-    }
-    follows_secret |= is_sensitive(name);
-    if (!options.emplace(name, percent_decoded(option.substr(equals + 1))).second) {
-      refuse(fmt::format("option {} of --output is given twice", printable(name)));
-    }
-  }
-  OptionReader reader("--output", std::move(options));
+  OptionReader reader("--output", options_of_url(url, "--output"));
   SinkSettings settings{.endpoint = reader.take_endpoint(), .key_column = reader.take("key")};
-  reader.finish("its URL takes key=COLUMN");
+  take_guarantee(reader, settings);
+  reader.finish("its URL takes key=COLUMN, guarantee, name");
   return settings;
+}
+
+Endpoint parse_log_url(std::string_view url, const std::string& option) {
+  OptionReader reader(option, options_of_url(url, option));
+  Endpoint endpoint = reader.take_endpoint();
+  reader.finish("it has the guarantee of --output, so its URL takes only brokers, a topic");
+  return endpoint;
 }
 
 }  // namespace tenon::io::kafka

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,8 @@ struct Endpoint {
   /// For librdkafka: the options that began with `kafka.`.
   Properties properties;
   std::vector<std::string> secrets;
+  /// Of a `seek_to` that is a timestamp: milliseconds since 1970.
+  std::optional<int64_t> first_time;
 
   /// Another's text, made fit to show.
   std::string without_secrets(std::string text) const;
@@ -38,10 +42,15 @@ struct SourceSettings {
 struct SinkSettings {
   Endpoint endpoint;
   std::string key_column;
+  bool is_exactly_once = false;
+  /// Of its transactions, or empty.
+  std::string name;
 };
 
 /// Both replace `${NAME}` from the environment, and throw error[usage].
 SourceSettings parse_source_options(const std::string& relation, Options options);
 SinkSettings parse_sink_url(std::string_view url);
+/// The same for `--rejects` or `--misses`.
+Endpoint parse_log_url(std::string_view url, const std::string& option);
 
 }  // namespace tenon::io::kafka

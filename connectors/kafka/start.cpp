@@ -75,15 +75,17 @@ Start find_start(Watch& watch, const ReadRequest& request, Partitions& partition
                     "delete.retention.ms, and compaction may have removed deletes since",
                     client.subject()));
   }
+  const std::optional<int64_t> time = start.resumed ? std::nullopt : client.endpoint().first_time;
+  const std::vector<int64_t> sought = time ? offsets_at_time(client, count, *time) : firsts;
   for (int32_t partition = 0; std::cmp_less(partition, count); ++partition) {
     const bool resumes = start.resumed && start.resumed->marks.contains(partition);
     const Position::Mark mark =
-        resumes ? start.resumed->marks.at(partition) : Position::Mark{.next = firsts[partition]};
-    if (mark.next < firsts[partition] || mark.next > ends[partition]) {
+        resumes ? start.resumed->marks.at(partition) : Position::Mark{.next = sought[partition]};
+    if (resumes && (mark.next < firsts[partition] || mark.next > ends[partition])) {
       start.failure = gone_offset(client, partition, mark.next, firsts[partition], ends[partition]);
     }
     partitions.add(partition, mark, ends[partition], steady_now());
-    if (!resumes && !request.skip_history) {
+    if (!resumes && !request.skip_history && mark.next == firsts[partition]) {
       partitions.begin_at_oldest(partition);
     }
   }

@@ -83,26 +83,27 @@ std::optional<Properties> read_settings(Client& client, rd_kafka_event_t* answer
   return settings;
 }
 
-}  // namespace
-
-void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafka_queue_t* queue) {
+/// `spec` is a time, or one of librdkafka's names for an edge.
+void ask_for_spec(const Client& client, size_t partitions, int64_t spec, bool is_stable,
+                  rd_kafka_queue_t* queue) {
   const OwnedList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions)));
   for (size_t partition = 0; partition < partitions; ++partition) {
     rd_kafka_topic_partition_list_add(list.get(), client.endpoint().topic.c_str(),
                                       static_cast<int32_t>(partition))
-        ->offset =
-        edge == Edge::Start ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST;
+        ->offset = spec;
   }
   // The consumer's own calls would stop at an open transaction, and miss what lies after it.
   const AdminOptions options = options_for(client, RD_KAFKA_ADMIN_OP_LISTOFFSETS);
   rd_kafka_error_destroy(rd_kafka_AdminOptions_set_isolation_level(
-      options.get(), edge == Edge::Stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
-                                          : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+      options.get(), is_stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
+                               : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
   rd_kafka_ListOffsets(client.handle(), list.get(), options.get(), queue);
 }
 
-std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitions,
-                                                 rd_kafka_event_t* answer) {
+/// `otherwise` is empty, or has an offset for each partition that names none.
+std::optional<std::vector<int64_t>> read_offsets_or(std::span<const int64_t> otherwise,
+                                                    Client& client, size_t partitions,
+                                                    rd_kafka_event_t* answer) {
   if (has_failed(client, answer)) {
     return std::nullopt;
   }
@@ -112,16 +113,90 @@ std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitio
   std::vector<int64_t> offsets(partitions);
   for (const auto* info : std::span(infos, count)) {
     const auto* entry = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-    if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || entry->offset < 0) {
+    if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || (entry->offset < 0 && otherwise.empty())) {
       const char* why =
           entry->err != RD_KAFKA_RESP_ERR_NO_ERROR ? rd_kafka_err2str(entry->err) : "no answer";
       client.report(entry->err,
                     fmt::format("partition {} gave no offset ({})", entry->partition, why));
       return std::nullopt;
     }
-    offsets.at(entry->partition) = entry->offset;
+    offsets.at(entry->partition) = entry->offset < 0 ? otherwise[entry->partition] : entry->offset;
   }
   return count == partitions ? std::optional(std::move(offsets)) : std::nullopt;
+}
+
+void ask_for_group_offset(const Client& client, const std::string& group, bool is_final,
+                          rd_kafka_queue_t* queue) {
+  const OwnedList list(rd_kafka_topic_partition_list_new(1));
+  rd_kafka_topic_partition_list_add(list.get(), client.endpoint().topic.c_str(), 0);
+  const std::unique_ptr<rd_kafka_ListConsumerGroupOffsets_t,
+                        Destroy<rd_kafka_ListConsumerGroupOffsets_destroy>>
+      owned(rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), list.get()));
+  const AdminOptions options = options_for(client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS);
+  rd_kafka_error_destroy(
+      rd_kafka_AdminOptions_set_require_stable_offsets(options.get(), is_final ? 1 : 0));
+  rd_kafka_ListConsumerGroupOffsets_t* request = owned.get();
+  rd_kafka_ListConsumerGroupOffsets(client.handle(), &request, 1, options.get(), queue);
+}
+
+/// Its offset is negative if the group has none.
+std::optional<GroupOffset> read_group_offset(Client& client, const std::string& group,
+                                             rd_kafka_event_t* answer) {
+  rd_kafka_resp_err_t code = rd_kafka_event_error(answer);
+  const rd_kafka_topic_partition_t* entry = nullptr;
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    size_t count = 0;
+    const rd_kafka_group_result_t* result = *rd_kafka_ListConsumerGroupOffsets_result_groups(
+        rd_kafka_event_ListConsumerGroupOffsets_result(answer), &count);
+    const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(result);
+    entry = list != nullptr && list->cnt == 1 ? list->elems : nullptr;
+    code = rd_kafka_error_code(rd_kafka_group_result_error(result));
+    code = code == RD_KAFKA_RESP_ERR_NO_ERROR && entry != nullptr ? entry->err : code;
+  }
+  if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
+    throw Error(ErrorKind::Io,
+                fmt::format("{}: access is denied: {}", client.subject(), rd_kafka_err2str(code)),
+                {}, fmt::format("it takes the right Read on the group \"{}\"", group));
+  }
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR || entry == nullptr) {
+    if (code != RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT) {
+      client.report(code, fmt::format("its group gave no offset ({})", rd_kafka_err2str(code)));
+      client.recall_brokers();
+    }
+    return std::nullopt;
+  }
+  const auto* note = static_cast<const char*>(entry->metadata);
+  return GroupOffset{entry->offset, note != nullptr ? std::string(note, entry->metadata_size) : ""};
+}
+
+}  // namespace
+
+void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafka_queue_t* queue) {
+  ask_for_spec(client, partitions,
+               edge == Edge::Start ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST,
+               edge == Edge::Stable, queue);
+}
+
+std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitions,
+                                                 rd_kafka_event_t* answer) {
+  return read_offsets_or({}, client, partitions, answer);
+}
+
+std::vector<int64_t> offsets_at_time(Client& client, size_t partitions, int64_t milliseconds) {
+  // The ends come first, so that a message which arrives between the two questions is not skipped.
+  const std::vector<int64_t> ends = list_offsets(client, partitions, Edge::Stable);
+  return insist(
+      client,
+      [&](rd_kafka_queue_t* queue) { ask_for_spec(client, partitions, milliseconds, true, queue); },
+      [&](rd_kafka_event_t* answer) { return read_offsets_or(ends, client, partitions, answer); });
+}
+
+std::optional<GroupOffset> group_offset(Client& client, const std::string& group, bool is_final) {
+  const GroupOffset found = insist(
+      client,
+      [&](rd_kafka_queue_t* queue) { ask_for_group_offset(client, group, is_final, queue); },
+      [&](rd_kafka_event_t* answer) { return read_group_offset(client, group, answer); });
+  return found.offset < 0 ? std::nullopt : std::optional(found);
 }
 
 bool are_different_topics(const std::string& id, const std::string& other) {

@@ -50,6 +50,18 @@ void ask_for_offsets(const Client& client, size_t partitions, Edge edge, rd_kafk
 std::optional<std::vector<int64_t>> read_offsets(Client& client, size_t partitions,
                                                  rd_kafka_event_t* answer);
 
+/// For each partition, the first offset whose timestamp is not before `milliseconds` since 1970, or
+/// else its stable end.
+std::vector<int64_t> offsets_at_time(Client& client, size_t partitions, int64_t milliseconds);
+
+struct GroupOffset {
+  int64_t offset = 0;
+  std::string note;
+};
+
+/// What `group` has committed for partition 0. If `is_final`, it waits for open transactions.
+std::optional<GroupOffset> group_offset(Client& client, const std::string& group, bool is_final);
+
 /// The `delete.retention.ms` of a compacted topic. Nothing for another; nor, with a warning, if the
 /// brokers will not say.
 std::optional<int64_t> tombstone_milliseconds(Client& client);

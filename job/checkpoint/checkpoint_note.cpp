@@ -125,6 +125,10 @@ std::string CheckpointNote::encode() const {
   for (const std::string& name : covered_files) {
     put_bytes(name, out);
   }
+  if (output_format.empty() && stamp.number > 0) {
+    put_number(stamp.number, out);
+    put_number(stamp.nonce, out);
+  }
   return out;
 }
 
@@ -138,6 +142,9 @@ CheckpointNote CheckpointNote::decode(std::string_view bytes) {
   for (FileMark* mark : {&note.output, &note.rejects, &note.misses}) {
     mark->length = in.number();
     mark->tail_hash = in.number();
+  }
+  if (note.output_format.empty() && !in.is_done()) {
+    note.stamp = {.number = in.number(), .nonce = in.number()};
   }
   while (!in.is_done()) {
     note.covered_files.push_back(in.bytes());

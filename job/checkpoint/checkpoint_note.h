@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "connectors/kafka/transactions.h"
+
 namespace tenon::job {
 
 /// How far a file had been written.
@@ -33,6 +35,8 @@ struct CheckpointNote {
   FileMark misses;
   /// The files of an output folder that readers may see once this checkpoint is durable.
   std::vector<std::string> covered_files;
+  /// Of the last checkpoint that was committed with the rows of an output topic.
+  io::kafka::Stamp stamp;
 
   std::string encode() const;
   /// Throws error[checkpoint] for a note that `encode` did not write.

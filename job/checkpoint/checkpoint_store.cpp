@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kCheckpointName = "checkpoint";
+constexpr const char* kNextName = "checkpoint.next";
 constexpr const char* kTemporaryName = "checkpoint.tmp";
 constexpr const char* kStartName = "started";
 constexpr const char* kMoveName = "moved";
@@ -55,6 +56,7 @@ std::optional<std::string> contents_of(const std::string& path) {
 CheckpointStore::CheckpointStore(const BoundJob& job)
     : folder_(job.spec.checkpoint),
       path_(fs::path(folder_) / kCheckpointName),
+      next_path_(fs::path(folder_) / kNextName),
       temporary_path_(fs::path(folder_) / kTemporaryName),
       start_path_(fs::path(folder_) / kStartName),
       move_path_(fs::path(folder_) / kMoveName),
@@ -74,8 +76,8 @@ CheckpointStore::CheckpointStore(const BoundJob& job)
 
 std::vector<std::string> CheckpointStore::files_in(const std::string& folder) {
   const fs::path base(folder);
-  return {base / kCheckpointName, base / kTemporaryName, base / kStartName,
-          base / kMoveName,       base / kJobName,       base / kLockName};
+  return {base / kCheckpointName, base / kTemporaryName, base / kStartName, base / kMoveName,
+          base / kJobName,        base / kLockName,      base / kNextName};
 }
 
 bool CheckpointStore::has_checkpoint() const {
@@ -84,16 +86,21 @@ bool CheckpointStore::has_checkpoint() const {
   return fs::symlink_status(path_, ignored).type() != fs::file_type::not_found;
 }
 
-void CheckpointStore::read(
-    const std::function<void(const runtime::CheckpointSource&)>& take) const {
-  File file(path_, O_RDONLY);
+bool CheckpointStore::has_next() const {
+  std::error_code ignored;
+  return fs::symlink_status(next_path_, ignored).type() != fs::file_type::not_found;
+}
+
+void CheckpointStore::read(const std::function<void(const runtime::CheckpointSource&)>& take,
+                           Which which) const {
+  File file(which == Which::Next ? next_path_ : path_, O_RDONLY);
   try {
     take([&](std::span<char> buffer) { return file.read(buffer); });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Checkpoint) {
       throw;
     }
-    throw Error(ErrorKind::Checkpoint, fmt::format("'{}': {}", path_, error.message()), {},
+    throw Error(ErrorKind::Checkpoint, fmt::format("'{}': {}", file.path(), error.message()), {},
                 fmt::format("to start the job again from the beginning, remove '{}'", folder_));
   }
 }
@@ -107,6 +114,33 @@ void CheckpointStore::begin_save(const runtime::Engine& engine, std::string_view
 void CheckpointStore::finish_save(const runtime::Engine& engine) const {
   engine.finish_save();
   rename_temporary(path_);
+  forget_previous();
+}
+
+void CheckpointStore::finish_save(const runtime::Engine& engine,
+                                  const std::function<void()>& commit) const {
+  engine.finish_save();
+  rename_temporary(next_path_);
+  commit();
+  promote_next();
+  forget_previous();
+}
+
+void CheckpointStore::promote_next() const {
+  if (::rename(next_path_.c_str(), path_.c_str()) != 0) {
+    throw_io_error("replace", path_);
+  }
+  sync_folder_of(path_);
+}
+
+void CheckpointStore::discard_next() const {
+  if (::unlink(next_path_.c_str()) != 0) {
+    throw_io_error("remove", next_path_);
+  }
+  sync_folder_of(path_);
+}
+
+void CheckpointStore::forget_previous() const {
   stores_.tidy_up();
   // So that removing the checkpoint starts the job afresh.
   ::unlink(start_path_.c_str());

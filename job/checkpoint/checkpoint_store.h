@@ -12,7 +12,8 @@
 
 namespace tenon::job {
 
-/// The folder of `--checkpoint`. It holds one checkpoint, which is always whole.
+/// The folder of `--checkpoint`. It holds one checkpoint, which is always whole, and perhaps the
+/// next, which waits for Kafka's commit.
 class CheckpointStore {
  public:
   /// Makes the folder if need be, and keeps other processes out of it.
@@ -24,14 +25,23 @@ class CheckpointStore {
   /// For the engine, whose checkpoints refer to their snapshots.
   const io::Stores& stores() const { return stores_; }
 
+  enum class Which : uint8_t { Current, Next };
+
   bool has_checkpoint() const;
+  bool has_next() const;
   /// Gives the checkpoint to `take`, and its path to the errors of that.
-  void read(const std::function<void(const runtime::CheckpointSource&)>& take) const;
+  void read(const std::function<void(const runtime::CheckpointSource&)>& take,
+            Which which = Which::Current) const;
   /// Marks the point of a new checkpoint. No event may be on its way.
   void begin_save(const runtime::Engine& engine, std::string_view note) const;
   /// Makes it the durable one, on any thread, while events go on. A failure of either leaves the
   /// previous one as it was.
   void finish_save(const runtime::Engine& engine) const;
+  /// The same, but it is the next one while `commit` runs, and stays that if `commit` throws.
+  void finish_save(const runtime::Engine& engine, const std::function<void()>& commit) const;
+  /// For a next one that an earlier run has left.
+  void promote_next() const;
+  void discard_next() const;
 
   /// What `mark_start` wrote, until the first checkpoint takes its place.
   std::optional<std::string> start_mark() const;
@@ -46,6 +56,7 @@ class CheckpointStore {
   std::string job_name() const;
 
  private:
+  void forget_previous() const;
   /// Puts what `fill` writes in the place of `path`, whole and durably.
   void replace(const std::string& path, const std::function<void(File&)>& fill) const;
   /// Its two halves.
@@ -54,6 +65,7 @@ class CheckpointStore {
 
   std::string folder_;
   std::string path_;
+  std::string next_path_;
   std::string temporary_path_;
   std::string start_path_;
   std::string move_path_;

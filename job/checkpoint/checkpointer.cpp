@@ -13,6 +13,7 @@
 #include "common/names.h"
 #include "connectors/files/folder/folder_layout.h"
 #include "job/checkpoint/old_outline.h"
+#include "job/checkpoint/settlement.h"
 #include "job/inputs/source_adapters.h"
 #include "job/spec/wording.h"
 #include "planner/plan.h"
@@ -69,7 +70,8 @@ Checkpointer::Checkpointer(BoundJob& job)
     : job_(job),
       spec_(job.spec),
       output_format_(resumable_format(spec_, job.query.output())),
-      store_(job) {}
+      store_(job),
+      transactions_(settle_with_kafka(job, store_)) {}
 
 KeptLengths Checkpointer::restore(const runtime::Engine& engine) {
   const bool has_other_header = examine_checkpoint(engine.outline());
@@ -79,7 +81,7 @@ KeptLengths Checkpointer::restore(const runtime::Engine& engine) {
   }
   for (const auto& [mark, path, option] : {std::tuple{note_.rejects, spec_.rejects, "--rejects"},
                                            {note_.misses, spec_.misses, "--misses"}}) {
-    if (!path.empty() && !is_special_file(path)) {
+    if (!path.empty() && !io::looks_like_url(path) && !is_special_file(path)) {
       mark.verify(path, option);
     }
   }
@@ -306,6 +308,11 @@ CheckpointNote Checkpointer::note_of(const Parts& parts) const {
   } else {
     note.output = FileMark::of(spec_.output, parts.sink.write_out());
   }
+  parts.reports.sync_topics();
+  if (transactions_) {
+    transactions_->seal(note.positions[0].value_or(""));
+    note.stamp = stamp_after(note.stamp);
+  }
   mark_log(parts.reports.rejects(), spec_.rejects, note.rejects);
   mark_log(parts.reports.misses(), spec_.misses, note.misses);
   return note;
@@ -324,7 +331,7 @@ void Checkpointer::begin_save(const Parts& parts) {
   for (const auto& [mark, path] : {std::pair{note_.output, spec_.output},
                                    {note_.rejects, spec_.rejects},
                                    {note_.misses, spec_.misses}}) {
-    if (mark.length > 0 && !path.empty()) {
+    if (mark.length > 0 && !path.empty() && !io::looks_like_url(path)) {
       files->emplace_back(path, O_RDONLY);
     }
   }
@@ -335,8 +342,16 @@ void Checkpointer::begin_save(const Parts& parts) {
           file.sync();
           sync_folder_of(std::filesystem::weakly_canonical(file.path()));
         }
-        store_.finish_save(engine);
+        if (transactions_) {
+          store_.finish_save(engine, [&] { transactions_->commit(note_.stamp); });
+        } else {
+          store_.finish_save(engine);
+        }
       });
+}
+
+void Checkpointer::commit_without_save(const Parts& parts) {
+  transactions_->commit(note_of(parts).stamp);
 }
 
 bool Checkpointer::has_written() const {

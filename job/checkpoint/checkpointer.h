@@ -26,6 +26,8 @@ class Checkpointer {
   explicit Checkpointer(BoundJob& job);
 
   const io::Stores& stores() const { return store_.stores(); }
+  /// Null unless the output is a topic that is written exactly once.
+  io::kafka::Transactions* transactions() const { return transactions_.get(); }
   bool has_checkpoint() const { return store_.has_checkpoint(); }
   /// Reads the checkpoint into the engine, and checks that the outputs are as it left them.
   KeptLengths restore(const runtime::Engine& engine);
@@ -72,6 +74,8 @@ class Checkpointer {
   /// Waits until the checkpoint is durable, and tells the output and the sources. Throws what kept
   /// it from that.
   void end_save(const Parts& parts);
+  /// For a job that has finished where no checkpoint can be taken. No run can go on from it.
+  void commit_without_save(const Parts& parts);
   /// Waits for that thread, if there is one, which uses the engine.
   void abandon_save() { saving_ = {}; }
 
@@ -92,6 +96,7 @@ class Checkpointer {
   const JobSpec& spec_;
   std::string output_format_;
   CheckpointStore store_;
+  std::shared_ptr<io::kafka::Transactions> transactions_;
   /// Of the last checkpoint, or of the one that is being written.
   CheckpointNote note_;
   /// Until the first checkpoint of this run.

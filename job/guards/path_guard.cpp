@@ -61,7 +61,7 @@ std::vector<Output> outputs_of(const JobSpec& spec) {
       throw Error(ErrorKind::Usage, fmt::format("{} needs a file", output.option), {},
                   "/dev/stderr shows it on the terminal");
     }
-    if (!output.path.empty()) {
+    if (!output.path.empty() && !io::looks_like_url(output.path)) {
       outputs.push_back(std::move(output));
     }
   }

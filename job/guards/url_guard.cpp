@@ -27,12 +27,19 @@ bool is_object(const std::string& url) {
 
 void guard_urls(const JobSpec& spec, const std::vector<std::string>& inputs) {
   for (const auto& [option, path] : {std::pair{"--metrics", spec.metrics},
-                                     {"--rejects", spec.rejects},
-                                     {"--misses", spec.misses},
                                      {"--record", spec.record},
                                      {"--checkpoint", spec.checkpoint}}) {
-    if (is_url(path)) {
+    if (is_url(path) || io::looks_like_url(path)) {
       throw Error(ErrorKind::Usage, fmt::format("{} takes a local path, not a URL", option));
+    }
+  }
+  for (const auto& [option, path] :
+       {std::pair{"--rejects", spec.rejects}, {"--misses", spec.misses}}) {
+    if ((is_url(path) || io::looks_like_url(path)) && io::scheme_of(path) != "kafka") {
+      throw Error(
+          ErrorKind::Usage,
+          fmt::format("{} takes a local path, not a URL, unless it is kafka://BROKERS/TOPIC",
+                      option));
     }
   }
   if (is_url(spec.output) && spec.output_is_url() && io::scheme_of(spec.output) != "kafka") {

@@ -73,8 +73,12 @@ std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) 
 
 EarlierRun::EarlierRun(const JobSpec& spec) : shows_new_columns_(spec.accepts_changes) {
   const std::string& folder = spec.checkpoint;
-  const std::filesystem::path path = std::filesystem::path(folder) / "checkpoint";
+  std::filesystem::path path = std::filesystem::path(folder) / "checkpoint.next";
   std::error_code unknown;
+  // Whether or not Kafka has committed that one, it has the columns of the last run.
+  if (!std::filesystem::is_regular_file(path, unknown)) {
+    path.replace_extension();
+  }
   exists_ = !folder.empty() && std::filesystem::is_regular_file(path, unknown);
   if (!exists_) {
     return;

@@ -44,6 +44,18 @@ void refuse_following_urls(const bound::Relation& relation, const std::string& p
   }
 }
 
+void refuse_seeking_by_time(const bound::Relation& relation) {
+  const auto place = relation.options.find("seek_to");
+  const auto connector = relation.options.find("connector");
+  if (place != relation.options.end() && place->second != "earliest" && place->second != "latest" &&
+      (connector == relation.options.end() || !same_name(connector->second, "kafka"))) {
+    throw Error(
+        ErrorKind::Unsupported,
+        fmt::format("seek_to of \"{}\" is a timestamp, which only a topic takes", relation.name),
+        relation.span, "filter its rows with WHERE");
+  }
+}
+
 io::Role role_of(const driver::Query& query, const Port& port) {
   if (port.kind == Port::Kind::Build) {
     return port.history_only ? io::Role::History : io::Role::Build;
@@ -327,6 +339,7 @@ void Inputs::check_ports(const driver::Query& query) {
   const std::vector<bound::Relation>& relations = query.bound().relations;
   const std::vector<Port>& ports = query.ports();
   const std::vector<size_t> tables = query.tables();
+  std::ranges::for_each(relations, refuse_seeking_by_time);
   bool follows_any = false;
   for (const Port& port : ports) {
     const bound::Relation& relation = relations[port.relation];

@@ -51,6 +51,8 @@ class Inputs {
   void skip_by_keys_of(const driver::Session& session) { key_bounds_.set_session(session); }
   /// No file or row group that is opened from now on is skipped.
   void read_every_row() { needs_every_row_ = true; }
+  /// Until `finish_start`.
+  io::Commons& commons() { return commons_.value(); }
   /// What is opened from now on shares no snapshot with what was, and so that need not be kept.
   void finish_start() { commons_.reset(); }
   /// What every connector of the job is given.

@@ -43,6 +43,35 @@ std::string miss_line(const runtime::Miss& miss) {
   return line + '}';
 }
 
+io::kafka::LogEntry reject_message(const runtime::Reject& reject) {
+  io::kafka::LogEntry entry{reject.place.raw,
+                            {{"tenon.relation", reject.relation},
+                             {"tenon.source", reject.place.source},
+                             {"tenon.position", reject.place.position},
+                             {"tenon.reason", reject.reason},
+                             {"tenon.late", reject.late ? "true" : "false"}}};
+  if (entry.value.empty() && reject.batch != nullptr && reject.columns != nullptr) {
+    io::JsonRows(*reject.columns).append(*reject.batch, reject.row, entry.value);
+  }
+  return entry;
+}
+
+io::kafka::LogEntry miss_message(const runtime::Miss& miss) {
+  io::kafka::LogEntry entry{.headers = {{"tenon.join", miss.join},
+                                        {"tenon.key", key_json(miss.key)},
+                                        {"tenon.reason", std::string(name_of(miss.reason))}}};
+  if (!miss.conjunct.empty()) {
+    entry.headers.emplace_back("tenon.conjunct", miss.conjunct);
+  }
+  if (miss.origin != nullptr) {
+    runtime::Place place = miss.origin->place_of(miss.row);
+    entry.value = std::move(place.raw);
+    entry.headers.emplace_back("tenon.source", std::move(place.source));
+    entry.headers.emplace_back("tenon.position", std::move(place.position));
+  }
+  return entry;
+}
+
 std::string untimely_text(const runtime::Reject& reject) {
   return fmt::format("{}, {}: {}{}", reject.place.source, reject.place.position, reject.reason,
                      reject.cause.empty() ? "" : ", moved there by " + reject.cause);
@@ -71,8 +100,8 @@ std::string key_json(std::span<const Value> key) {
 runtime::Options RowReports::engine_options() {
   runtime::Options options = job_.engine_options();
   options.on_late = [this](const runtime::Reject& reject) {
-    if (rejects_) {
-      rejects_->append(reject_line(reject));
+    if (keeps_rejects()) {
+      write_reject(report_of(reject));
     }
     reject.early ? on_early(reject) : on_late(reject);
   };
@@ -83,6 +112,8 @@ runtime::Options RowReports::engine_options() {
     options.on_miss = [this](const runtime::Miss& miss) {
       if (misses_) {
         misses_->append(miss_line(miss));
+      } else if (misses_topic_) {
+        misses_topic_->append(miss_message(miss));
       }
     };
   }
@@ -90,10 +121,14 @@ runtime::Options RowReports::engine_options() {
 }
 
 void RowReports::open(uint64_t rejects_length, uint64_t misses_length) {
-  if (!job_.spec.rejects.empty()) {
+  if (io::looks_like_url(job_.spec.rejects)) {
+    rejects_topic_.emplace(job_.spec.rejects, "--rejects", transactions_, job_.inputs.host());
+  } else if (!job_.spec.rejects.empty()) {
     rejects_.emplace(job_.spec.rejects, job_.patience, rejects_length);
   }
-  if (!job_.spec.misses.empty()) {
+  if (io::looks_like_url(job_.spec.misses)) {
+    misses_topic_.emplace(job_.spec.misses, "--misses", transactions_, job_.inputs.host());
+  } else if (!job_.spec.misses.empty()) {
     misses_.emplace(job_.spec.misses, job_.patience, misses_length);
   }
 }
@@ -104,17 +139,29 @@ bool RowReports::Tally::add() {
   return is_due;
 }
 
+RowReports::Report RowReports::report_of(const runtime::Reject& reject) const {
+  return rejects_topic_ ? Report(reject_message(reject)) : Report(reject_line(reject));
+}
+
+void RowReports::write_reject(const Report& report) {
+  if (rejects_topic_) {
+    rejects_topic_->append(std::get<io::kafka::LogEntry>(report));
+  } else {
+    rejects_->append(std::get<std::string>(report));
+  }
+}
+
 void RowReports::on_reject(const runtime::Reject& reject) {
   if (std::this_thread::get_id() != own_thread_) {
-    reloading_.push_back(reject_line(reject));
-  } else if (rejects_) {
-    rejects_->append(reject_line(reject));
+    reloading_.push_back(report_of(reject));
+  } else if (keeps_rejects()) {
+    write_reject(report_of(reject));
     ++rejected_rows_;
   }
 }
 
 void RowReports::end_reload(bool is_swapped) {
-  std::vector<std::string> lines = std::exchange(reloading_, {});
+  std::vector<Report> lines = std::exchange(reloading_, {});
   const std::scoped_lock guard(reloaded_mutex_);
   if (is_swapped) {
     std::ranges::move(lines, std::back_inserter(reloaded_));
@@ -133,9 +180,9 @@ void RowReports::on_late(const runtime::Reject& reject) {
   }
   job_.supervisor.warn(
       fmt::format("a late row of \"{}\" was not joined: {}", reject.relation, row),
-      rejects_ ? ""
-               : "--rejects PATH keeps late rows; a longer watermark delay admits them; "
-                 "max_time_jump keeps a row from a wrong clock from moving the watermark");
+      keeps_rejects() ? ""
+                      : "--rejects PATH keeps late rows; a longer watermark delay admits them; "
+                        "max_time_jump keeps a row from a wrong clock from moving the watermark");
 }
 
 void RowReports::on_early(const runtime::Reject& reject) {
@@ -173,15 +220,20 @@ void RowReports::watch_unavailable(const runtime::Engine& engine, size_t port,
 
 void RowReports::flush() {
   std::unique_lock guard(reloaded_mutex_);
-  const std::vector<std::string> reloaded = std::exchange(reloaded_, {});
+  const std::vector<Report> reloaded = std::exchange(reloaded_, {});
   guard.unlock();
-  for (const std::string& line : reloaded) {
-    rejects_->append(line);
+  for (const Report& report : reloaded) {
+    write_reject(report);
     ++rejected_rows_;
   }
   for (LogFile* file : {rejects(), misses()}) {
     if (file != nullptr) {
       file->flush();
+    }
+  }
+  for (auto* topic : {&rejects_topic_, &misses_topic_}) {
+    if (*topic) {
+      (*topic)->flush();
     }
   }
 }
@@ -192,10 +244,20 @@ void RowReports::sync() {
       file->sync();
     }
   }
+  sync_topics();
+}
+
+void RowReports::sync_topics() {
+  for (auto* topic : {&rejects_topic_, &misses_topic_}) {
+    if (*topic) {
+      (*topic)->sync();
+    }
+  }
 }
 
 void RowReports::finish() {
   flush();
+  sync_topics();
   const std::string where = rejects_ ? fmt::format("; see '{}'", job_.spec.rejects) : "";
   if (rejected_rows_ > 0) {
     job_.supervisor.warn(fmt::format("{} rejected{}", counted(rejected_rows_, "row"), where), {});

@@ -6,8 +6,10 @@
 #include <span>
 #include <string>
 #include <thread>
+#include <variant>
 #include <vector>
 
+#include "connectors/kafka/topic_log.h"
 #include "job/files/log_file.h"
 #include "job/inputs/bound_job.h"
 #include "runtime/engine.h"
@@ -22,6 +24,8 @@ class RowReports {
   /// The job's, with callbacks into this object.
   runtime::Options engine_options();
 
+  /// Topics that are opened from now on are written within these, which may be null.
+  void write_within(io::kafka::Transactions* transactions) { transactions_ = transactions; }
   /// Opens the files and cuts them to these lengths. What is reported earlier is not written: a
   /// resumed run wrote the rejects of its tables the first time.
   void open(uint64_t rejects_length = 0, uint64_t misses_length = 0);
@@ -33,13 +37,15 @@ class RowReports {
   void flush();
   /// Makes the lines so far durable.
   void sync();
+  /// The same for those that go to topics.
+  void sync_topics();
   /// Flushes, and says how many rows this run has set aside.
   void finish();
 
   /// Warns if an event that was just applied has left NULL for a value that it did not give.
   void watch_unavailable(const runtime::Engine& engine, size_t port, const runtime::Event& event);
 
-  /// Null unless open.
+  /// Null unless it is an open file.
   LogFile* rejects() { return rejects_ ? &*rejects_ : nullptr; }
   LogFile* misses() { return misses_ ? &*misses_ : nullptr; }
 
@@ -52,6 +58,12 @@ class RowReports {
     bool add();
   };
 
+  /// A line for a file, or a message for a topic.
+  using Report = std::variant<std::string, io::kafka::LogEntry>;
+
+  Report report_of(const runtime::Reject& reject) const;
+  bool keeps_rejects() const { return rejects_ || rejects_topic_; }
+  void write_reject(const Report& report);
   void on_reject(const runtime::Reject& reject);
   void on_late(const runtime::Reject& reject);
   void on_early(const runtime::Reject& reject);
@@ -59,12 +71,15 @@ class RowReports {
   BoundJob& job_;
   std::optional<LogFile> rejects_;
   std::optional<LogFile> misses_;
+  io::kafka::Transactions* transactions_ = nullptr;
+  std::optional<io::kafka::TopicLog> rejects_topic_;
+  std::optional<io::kafka::TopicLog> misses_topic_;
   uint64_t rejected_rows_ = 0;
   std::thread::id own_thread_ = std::this_thread::get_id();
   /// Lines of the version that is being loaded, and of those that were taken. The mutex guards the
   /// second.
-  std::vector<std::string> reloading_;
-  std::vector<std::string> reloaded_;
+  std::vector<Report> reloading_;
+  std::vector<Report> reloaded_;
   std::mutex reloaded_mutex_;
   Tally late_;
   Tally early_;
