@@ -50,8 +50,8 @@ Error undecided(const JobSpec& spec, std::string_view why) {
 void settle(const BoundJob& job, const CheckpointStore& store, Transactions& transactions) {
   using enum CheckpointStore::Which;
   const Stamp last = store.has_checkpoint() ? stamp_in(store, Current) : Stamp{};
-  const std::optional<Stamp> next =
-      store.has_next() ? std::optional(stamp_in(store, Next)) : std::nullopt;
+  const bool has_next = store.has_next();
+  const Stamp next = has_next ? stamp_in(store, Next) : last;
   const auto is_own = [&](Stamp stamp) { return stamp == last || stamp == next; };
 
   // An outdated copy of the folder must not fence the job that has gone on.
@@ -63,10 +63,10 @@ void settle(const BoundJob& job, const CheckpointStore& store, Transactions& tra
   if (committed && !is_own(*committed)) {
     throw other_history(job.spec, transactions.name(), *committed, last);
   }
-  if (next && !committed) {
+  if (has_next && !committed) {
     throw undecided(job.spec, fmt::format("Kafka knows no commit of \"{}\"", transactions.name()));
   }
-  if (next) {
+  if (has_next) {
     committed == next ? store.promote_next() : store.discard_next();
   }
   if (committed) {

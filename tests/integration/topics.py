@@ -39,6 +39,11 @@ class Topic:
         self.producer.produce(self.name, encoded(value), encoded(key), partition=partition)
         assert self.producer.flush(PATIENCE) == 0
 
+    def queue(self, value, partition):
+        """Sends it without waiting for the broker."""
+        self.producer.produce(self.name, encoded(value), partition=partition)
+        self.producer.poll(0)
+
     def spread(self, values):
         """Sends the values to the partitions in turn."""
         for number, value in enumerate(values):

@@ -49,6 +49,7 @@ offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
+transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
 group.initial.rebalance.delay.ms=0
 group.consumer.min.heartbeat.interval.ms=500
 group.consumer.heartbeat.interval.ms=500
@@ -95,6 +96,12 @@ def client_library() -> Any:
     return importlib.import_module("confluent_kafka")
 
 
+def java_command() -> list[str]:
+    jars = cached(POM.read_text(), lambda place: fetch_jars(POM, place))
+    lean = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    return [str(ROOT / ".env/bin/java"), *lean, "-cp", f"{jars}/*"]
+
+
 def free_addresses(count: int) -> list[str]:
     with ExitStack() as stack:
         sockets = [
@@ -105,6 +112,8 @@ def free_addresses(count: int) -> list[str]:
 
 class Broker:
     """One KRaft node. Its data stays in `folder`, so that it can be stopped and started again."""
+
+    replicas = 1
 
     def __init__(self, folder: Path) -> None:
         self.kafka = client_library()
@@ -121,9 +130,7 @@ class Broker:
                 password=PASSWORD,
             )
         )
-        jars = cached(POM.read_text(), lambda place: fetch_jars(POM, place))
-        lean = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-        self.java = [str(ROOT / ".env/bin/java"), *lean, "-cp", f"{jars}/*"]
+        self.java = java_command()
         self.process: subprocess.Popen[bytes] | None = None
         run(*self.java, "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", self.settings)
 
@@ -168,7 +175,7 @@ class Broker:
     def create_topic(
         self, name: str, partitions: int = 1, config: dict[str, str] | None = None
     ) -> None:
-        topic = self.kafka.admin.NewTopic(name, partitions, 1, config=config or {})
+        topic = self.kafka.admin.NewTopic(name, partitions, self.replicas, config=config or {})
         self.admin.create_topics([topic])[name].result()
         self.insist(lambda: len(self.end_offsets(name)) == partitions)
 

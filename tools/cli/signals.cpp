@@ -55,7 +55,10 @@ void ignore_write_signals() {
 }
 
 int catch_stop_signals() {
-  wake_descriptor = new_eventfd();
+  // A job that has lost a transaction starts again.
+  if (wake_descriptor < 0) {
+    wake_descriptor = new_eventfd();
+  }
   catch_signal(SIGINT, on_stop);
   catch_signal(SIGTERM, on_stop);
   return wake_descriptor;
@@ -69,7 +72,9 @@ void hold_reload_signal(bool is_held) {
 }
 
 int catch_reload_signal() {
-  reload_descriptor = new_eventfd();
+  if (reload_descriptor < 0) {
+    reload_descriptor = new_eventfd();
+  }
   catch_signal(SIGHUP, on_reload);
   return reload_descriptor;
 }

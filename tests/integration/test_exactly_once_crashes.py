@@ -1,0 +1,64 @@
+"""200 SIGKILLs of a job, and 200 of the two members of another, across 20 restarts of the broker."""
+
+import random
+import signal
+import time
+from collections import Counter
+
+from committed_rows import counting, feeding, ids_of, start_once
+from kafka_jobs import QUICK_GROUP, pipeline
+from topics import stop_job, while_running
+
+RESTARTS = 20
+KILLS_BETWEEN = 10
+
+
+class Instance:
+    def __init__(self, tenon, sql, output, state):
+        self.folder = tenon / state
+        self.log = tenon / f"{state}.log"
+        self.start = lambda: start_once(tenon, sql, output, state=state, interval="100ms")
+        self.job = self.start()
+
+    def kill(self, tally):
+        assert self.job.poll() is None, self.log.read_text()
+        self.job.kill()
+        self.job.wait()
+        tally["kills"] += 1
+        tally["within a commit"] += (self.folder / "checkpoint.next").exists()
+        self.job.stdin.close()
+        self.job.stdout.close()
+        self.job = self.start()
+
+
+def test_each_row_is_seen_once(tenon, broker):
+    chance = random.Random(20)
+    orders, output, sql = pipeline(broker)
+    # With an id of its own, a member that is started again has its partitions back at once.
+    member = f"group = 'crashes', {QUICK_GROUP}, kafka.group.instance.id = 'ID'"
+    shared_orders, shared_output, shared_sql = pipeline(broker, member)
+    alone = Instance(tenon, sql, output, "alone")
+    members = [Instance(tenon, shared_sql.replace("'ID'", "'a'"), shared_output, "a")]
+    dynamic = shared_sql.replace(", kafka.group.instance.id = 'ID'", "")
+    members.append(Instance(tenon, dynamic, shared_output, "b"))
+    tallies = Counter(), Counter()
+    with counting(output) as seen, counting(shared_output) as shared_seen:
+        with feeding([orders, shared_orders]) as sent:
+            for restart in range(RESTARTS):
+                # Kills of jobs that never got to work would prove little.
+                for counts in seen, shared_seen:
+                    while_running(alone.job, lambda c=counts, n=len(counts): len(c) > n)  # noqa: B008
+                for _ in range(KILLS_BETWEEN):
+                    time.sleep(chance.uniform(0.1, 1.3))
+                    alone.kill(tallies[0])
+                    chance.choices(members, [4, 1])[0].kill(tallies[1])
+                time.sleep(chance.uniform(0.5, 1.5))
+                broker.kill(signal.SIGKILL if restart % 2 else signal.SIGTERM)
+                broker.start()
+        while_running(alone.job, lambda: len(seen) == len(shared_seen) == len(sent))
+        for instance in [alone, *members]:
+            stop_job(instance.job)
+    print(len(sent), "rows;", tallies, "; offsets:", output.size(), shared_output.size())
+    assert seen == shared_seen == Counter(sent)
+    assert ids_of(output) == ids_of(shared_output) == sent
+    assert all(tally["kills"] == 200 and tally["within a commit"] > 0 for tally in tallies)
