@@ -1,4 +1,4 @@
-"""Three brokers on loopback that ask their clients for TLS and SASL, and grant only what ACLs allow."""
+"""Three brokers on loopback that ask for TLS and SASL, and grant only what ACLs allow."""
 
 import subprocess
 

@@ -1,4 +1,4 @@
-"""200 SIGKILLs of a job, and 200 of the two members of another, across 20 restarts of the broker."""
+"""200 SIGKILLs of a job, and 200 among two members of a group, across 20 broker restarts."""
 
 import random
 import signal
