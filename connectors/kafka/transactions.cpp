@@ -46,6 +46,8 @@ class AlternatingTransactions final : public Transactions,
         sealed_(
             std::make_unique<Transactor>(endpoint, host, queue_.bytes(), name_ + "-1", timeout)) {
     describe_topic(open_->client(), Absence::Refused);
+    // One that is not connected would wait for a timer of librdkafka's before it fences.
+    describe_topic(sealed_->client(), Absence::Refused);
   }
 
   const std::string& name() const override { return name_; }

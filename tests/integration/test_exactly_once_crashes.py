@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from committed_rows import counting, feeding, ids_of, start_once
+from harness import wait_until
 from kafka_jobs import QUICK_GROUP, pipeline
 from topics import stop_job, while_running
 
@@ -19,12 +20,23 @@ class Instance:
         self.log = tenon / f"{state}.log"
         self.start = lambda: start_once(tenon, sql, output, state=state, interval="100ms")
         self.job = self.start()
+        self.first_checkpoint = None
+
+    def checkpoint(self):
+        path = self.folder / "checkpoint"
+        return path.stat().st_mtime_ns if path.exists() else None
+
+    def has_committed(self):
+        assert self.job.poll() is None, self.log.read_text()
+        return self.checkpoint() != self.first_checkpoint
 
     def kill(self, tally):
         assert self.job.poll() is None, self.log.read_text()
         self.job.kill()
         self.job.wait()
         tally["kills"] += 1
+        tally["after a commit"] += self.checkpoint() != self.first_checkpoint
+        self.first_checkpoint = self.checkpoint()
         tally["within a commit"] += (self.folder / "checkpoint.next").exists()
         self.job.stdin.close()
         self.job.stdout.close()
@@ -49,10 +61,16 @@ def test_each_row_is_seen_once(tenon, broker):
                 for counts in seen, shared_seen:
                     while_running(alone.job, lambda c=counts, n=len(counts): len(c) > n)  # noqa: B008
                 for _ in range(KILLS_BETWEEN):
-                    time.sleep(chance.uniform(0.1, 1.3))
+                    member = chance.choices(members, [4, 1])[0]
+                    # The other kills meet a job that is starting.
+                    if chance.random() < 0.8:
+                        wait_until(alone.has_committed)
+                        wait_until(member.has_committed)
+                    time.sleep(chance.uniform(0, 0.5))
                     alone.kill(tallies[0])
-                    chance.choices(members, [4, 1])[0].kill(tallies[1])
-                time.sleep(chance.uniform(0.5, 1.5))
+                    member.kill(tallies[1])
+                wait_until(alone.has_committed)
+                time.sleep(chance.uniform(0, 0.5))
                 broker.kill(signal.SIGKILL if restart % 2 else signal.SIGTERM)
                 broker.start()
         while_running(alone.job, lambda: len(seen) == len(shared_seen) == len(sent))
