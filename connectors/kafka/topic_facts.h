@@ -60,6 +60,7 @@ struct GroupOffset {
 };
 
 /// What `group` has committed for partition 0. If `is_final`, it waits for open transactions.
+/// The client must have a `group.id`: librdkafka crashes in any other if the coordinator has moved.
 std::optional<GroupOffset> group_offset(Client& client, const std::string& group, bool is_final);
 
 /// The `delete.retention.ms` of a compacted topic. Nothing for another; nor, with a warning, if the

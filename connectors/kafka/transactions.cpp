@@ -53,7 +53,14 @@ class AlternatingTransactions final : public Transactions,
   const std::string& name() const override { return name_; }
 
   std::optional<Stamp> committed() override {
-    const std::optional<GroupOffset> found = group_offset(open_->client(), name_, has_fenced_);
+    if (!reader_) {
+      reader_.emplace(RD_KAFKA_CONSUMER, open_->client().endpoint(),
+                      Properties{{"group.id", name_}}, open_->client().host());
+    }
+    const std::optional<GroupOffset> found = group_offset(*reader_, name_, has_fenced_);
+    if (has_fenced_) {
+      reader_.reset();
+    }
     if (!found) {
       return std::nullopt;
     }
@@ -116,6 +123,8 @@ class AlternatingTransactions final : public Transactions,
   std::unique_ptr<Transactor> open_;
   /// Between `seal` and the end of `commit`, it belongs to the thread that commits.
   std::unique_ptr<Transactor> sealed_;
+  /// Of the stamp. It never joins its group.
+  std::optional<Client> reader_;
   GroupOffsets group_offsets_;
   std::shared_ptr<GroupLink> link_ = std::make_shared<GroupLink>();
   bool has_fenced_ = false;

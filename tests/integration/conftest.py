@@ -10,8 +10,11 @@ from topics import Topic
 def broker(tmp_path_factory):
     with Broker(tmp_path_factory.mktemp("kafka")) as running:
         # A broker sets its group coordinator up only when it is first asked for.
-        topic = Topic(running)
-        running.insist(lambda: topic.committed("nobody") == 0)
+        # An admin client would crash at the answer that it gives meanwhile.
+        place = running.kafka.TopicPartition(Topic(running).name, 0)
+        consumer = running.kafka.Consumer(running.config({"group.id": "nobody"}))
+        running.insist(lambda: consumer.committed([place], timeout=5))
+        consumer.close()
         yield running
 
 

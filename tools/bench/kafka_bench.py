@@ -29,6 +29,11 @@ PARTITIONS = 4
 OUTPUT = "output"
 SINGLE_ORDERS = 1000
 JOBS = {"tenon join": True, "tenon join, catch_up = false": False}
+# Both take a checkpoint each second.
+GUARANTEES = {
+    "tenon join, at least once": "at-least-once",
+    "tenon join, exactly once": "exactly-once",
+}
 
 # What tenon sets and the copy can share, so that the two differ only in their own work.
 PROPERTIES = [
@@ -97,13 +102,14 @@ def median_latency(broker: Broker, catch_up: bool) -> float:
     return statistics.median(seconds)
 
 
-def seconds_of(command: list[str], broker: Broker, rows: int) -> float:
+def seconds_of(command: list[str], broker: Broker, rows: int, markers: int = 0) -> float:
+    """Up to `markers` offsets a second may hold the ends of transactions."""
     before = sum(broker.end_offsets(OUTPUT))
     start = time.perf_counter()
     subprocess.run(command, check=True, timeout=600)
     seconds = time.perf_counter() - start
     written = sum(broker.end_offsets(OUTPUT)) - before
-    if written != rows:
+    if not rows <= written <= rows + markers * (seconds + 2):
         raise SystemExit(f"{command[0]} wrote {written} messages instead of {rows}")
     return seconds
 
@@ -123,6 +129,23 @@ def measure(broker: Broker, rows: int, runs: int) -> dict[str, float]:
     return best
 
 
+def seconds_under(guarantee: str, broker: Broker, rows: int) -> float:
+    *command, url = join_command(broker, "orders", OUTPUT, rows, catch_up=True)
+    with tempfile.TemporaryDirectory() as folder:
+        is_exact = guarantee == "exactly-once"
+        url += f"?guarantee={guarantee}" + (f"&name={Path(folder).name}" if is_exact else "")
+        command += [url, "--checkpoint", folder, "--checkpoint-interval", "1s"]
+        return seconds_of(command, broker, rows, PARTITIONS if is_exact else 0)
+
+
+def measure_guarantees(broker: Broker, rows: int, runs: int) -> dict[str, float]:
+    best = dict.fromkeys(GUARANTEES, float("inf"))
+    for _ in range(runs):
+        for name, guarantee in GUARANTEES.items():
+            best[name] = min(best[name], seconds_under(guarantee, broker, rows))
+    return best
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=3_000_000)
@@ -130,6 +153,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder)) as broker:
         best = measure(broker, arguments.rows, arguments.runs)
+        best |= measure_guarantees(broker, arguments.rows, arguments.runs)
         latencies = {name: median_latency(broker, catch_up) for name, catch_up in JOBS.items()}
     copy_seconds = next(iter(best.values()))
     print(f"| Topic to topic, {arguments.rows:,} rows | Seconds | Rows a second | Of the copy |")
