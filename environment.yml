@@ -29,6 +29,7 @@ dependencies:
   # The command line
   - aws-sdk-cpp=1.11.833
   - cli11=2.7.2
+  - cpp-httplib=0.43.2
   - libarrow=25.0.0
   - libparquet=25.0.0
   - libhwy=1.4.0
@@ -47,6 +48,7 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - pytest=9.1.1
+  - prometheus_client=0.26.0
   - ruff=0.16.9
   - mypy=1.20.0
   - numpy=2.5.4

@@ -19,6 +19,8 @@
 
 namespace tenon::io {
 
+class Vitals;
+
 /// What a query does with the rows of a source.
 enum class Role : uint8_t {
   /// A table, or `table(s)`: nothing after the history counts.
@@ -70,6 +72,8 @@ struct ReadRequest {
   Role role = Role::History;
   /// Null once the job has started. It is good only during Input::read.
   Commons* commons = nullptr;
+  /// Null unless someone watches how the stream is doing.
+  std::shared_ptr<Vitals> vitals;
   Host host;
 
   bool is_stored() const { return role == Role::History || role == Role::Build; }

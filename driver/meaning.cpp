@@ -10,6 +10,8 @@
 #include "binder/structure.h"
 #include "binder/tree.h"
 #include "binder/typing.h"
+#include "common/metadata_options.h"
+#include "common/names.h"
 #include "common/text/zone.h"
 
 namespace tenon::driver {
@@ -151,6 +153,9 @@ class MeaningWriter {
       text += fmt::format(" with a watermark {} microseconds behind {}", watermark->delay,
                           column_text(relation.columns[watermark->column]));
     }
+    if (const std::string metadata = metadata_text(relation); !metadata.empty()) {
+      text += " with " + metadata;
+    }
     text += scan.history_only ? " up to the end of its history" : "";
     if (const auto& snapshot = scan.snapshot) {
       text += fmt::format(" as a SNAPSHOT (on_time={}, state_ttl={})",
@@ -253,6 +258,16 @@ runtime::Traits meaning_of(const bound::Query& query) {
 
 std::string column_text(const Field& column) {
   return structure_of(column.name) + ' ' + column.type.name();
+}
+
+std::string metadata_text(const bound::Relation& relation) {
+  std::vector<std::string> parts;
+  for (const std::string_view name : kMetadataOptions) {
+    if (const auto option = relation.options.find(name); option != relation.options.end()) {
+      parts.push_back(fmt::format("{} {}", name, structure_of(lower_ascii(option->second))));
+    }
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string primary_key_text(const bound::Relation& relation) {

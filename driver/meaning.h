@@ -11,6 +11,8 @@ runtime::Traits meaning_of(const bound::Query& query);
 
 /// `ts TIMESTAMP`
 std::string column_text(const Field& column);
+/// Which columns take the metadata of messages, or empty.
+std::string metadata_text(const bound::Relation& relation);
 /// The names, sorted.
 std::string primary_key_text(const bound::Relation& relation);
 

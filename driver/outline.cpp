@@ -65,6 +65,9 @@ class StateDescriber {
     if (plan::takes_changes(side) && !relation_of(index).primary_key.empty()) {
       traits["the primary key"] = primary_key_text(relation_of(index));
     }
+    if (std::string metadata = metadata_text(relation_of(index)); !metadata.empty()) {
+      traits["the metadata"] = std::move(metadata);
+    }
     if (policy.snapshot.state_ttl) {
       traits["state_ttl"] = fmt::format("{} microseconds", *policy.snapshot.state_ttl);
     }

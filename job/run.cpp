@@ -13,6 +13,7 @@
 #include "job/checkpoint/checkpointer.h"
 #include "job/guards/path_guard.h"
 #include "job/guards/topic_guard.h"
+#include "job/http/status_server.h"
 #include "job/inputs/bound_job.h"
 #include "job/outputs/folder.h"
 #include "job/recording/recorder.h"
@@ -33,8 +34,9 @@ bool stdout_has_no_reader() {
 /// One run, from the checks before it to its last checkpoint.
 class Runner final : runtime::Listener {
  public:
-  explicit Runner(BoundJob& job)
+  Runner(BoundJob& job, Board& board)
       : job_(job),
+        board_(board),
         spec_(job.spec),
         supervisor_(job.supervisor),
         inputs_(job.inputs),
@@ -76,12 +78,23 @@ class Runner final : runtime::Listener {
   /// Such a job has no use for part of its result, so its output appears whole or not at all.
   bool is_all_or_nothing() const { return is_bounded_ && !checkpointer_; }
 
+  void start_watching() {
+    if (!is_bounded_) {
+      supervisor_.on_live();
+    }
+    if (!is_bounded_ && !spec_.metrics.empty()) {
+      board_.start_watching();
+    }
+    inputs_.show_on(board_);
+  }
+
   void check() {
     guard_outputs(spec_, query_, inputs_);
     inputs_.check_ports(query_);
     guard_topics(spec_, query_, inputs_);
     inputs_.on_securing_output([this] { secure_output(); });
     is_bounded_ = inputs_.are_bounded(query_);
+    start_watching();
     if (!spec_.checkpoint.empty()) {
       checkpointer_.emplace(job_);
     }
@@ -150,7 +163,9 @@ class Runner final : runtime::Listener {
   }
 
   KeptLengths resume() {
+    board_.note_checkpoint(checkpointer_->age());
     load_tables();
+    board_.await(Awaited::Restore, "its checkpoint to be read");
     const KeptLengths kept = checkpointer_->restore(engine());
     reports_.start_from(engine());
     open_sources(checkpointer_->starts());
@@ -162,6 +177,7 @@ class Runner final : runtime::Listener {
   }
 
   void load_tables() {
+    board_.await(Awaited::Tables, "its tables to load");
     runtime::Options options = reports_.engine_options();
     options.cancelled = [this] {
       return reloader_ ? reloader_->is_abandoning()
@@ -182,6 +198,7 @@ class Runner final : runtime::Listener {
   }
 
   void open_sources(std::span<const PortStart> starts = {}) {
+    board_.await(Awaited::Sources, "its streams to be opened");
     sources_ = inputs_.open_ports(query_, starts);
     if (checkpointer_) {
       checkpointer_->check_sources(sources_);
@@ -212,14 +229,16 @@ class Runner final : runtime::Listener {
       wall_clock_->follow(system_time());
       engine().set_clock(0);
     }
+    board_.await(Awaited::Output, "its output to be opened");
     open_sink(kept);
+    board_.await(Awaited::Gate, "its build sides to load");
     if (checkpointer_ && !checkpointer_->has_checkpoint()) {
       checkpointer_->mark_start(*sink_, reports_);
     }
     if (!spec_.record.empty()) {
       recorder_.emplace(spec_.record, query_, wall_clock_.get(), job_.patience);
     }
-    monitor_.emplace(job_, engine(), sources_.by_port, [this] {
+    monitor_.emplace(job_, board_, engine(), sources_.by_port, [this] {
       return reloader_ ? reloader_->statuses() : std::vector<TableStatus>();
     });
     scheduler_.emplace(engine(), sources_.by_port, *clock_, static_cast<Listener&>(*this));
@@ -258,7 +277,7 @@ class Runner final : runtime::Listener {
       // A LIMIT may end a job where no checkpoint can be taken, and so none will cover its files.
       folder_->release_pending(folder_->secure_pending().size());
     }
-    sink_->finish();
+    board_.use_output([&] { sink_->finish(); });
     reports_.finish();
     // Only a group may move past the last checkpoint, since it keeps its own place.
     const std::optional<std::string> position = scheduler_->position(0);
@@ -312,8 +331,10 @@ class Runner final : runtime::Listener {
 
   /// For a consumer group, whose offsets move between checkpoints too.
   void secure_output() {
-    sink_->sync();
-    reports_.sync();
+    board_.use_output([&] {
+      sink_->sync();
+      reports_.sync();
+    });
   }
 
   Checkpointer::Parts checkpoint_parts() {
@@ -322,7 +343,7 @@ class Runner final : runtime::Listener {
 
   void begin_checkpoint() {
     if (has_news_ && can_save()) {
-      checkpointer_->begin_save(checkpoint_parts());
+      board_.use_output([&] { checkpointer_->begin_save(checkpoint_parts()); });
       has_news_ = false;
     }
   }
@@ -330,6 +351,7 @@ class Runner final : runtime::Listener {
   void end_checkpoint() {
     if (checkpointer_->is_saving()) {
       checkpointer_->end_save(checkpoint_parts());
+      board_.note_checkpoint();
       next_checkpoint_ = clock_->now() + checkpointer_->interval();
     }
   }
@@ -344,6 +366,7 @@ class Runner final : runtime::Listener {
     if (!checkpointer_->is_saving() && now >= next_checkpoint_) {
       begin_checkpoint();
     }
+    board_.note_unsaved(has_news_ || checkpointer_->is_saving());
     if (checkpointer_->is_saving()) {
       return now + kLookAgain;
     }
@@ -354,14 +377,17 @@ class Runner final : runtime::Listener {
     supervisor_.before_output();
     has_output_ = true;
     has_news_ = true;
-    sink_->write(batch);
+    monitor_->show_gate();
+    board_.use_output([&] { sink_->write(batch); });
     monitor_->tick(clock_->now());
   }
 
   void on_pause() override {
     if (!is_bounded_) {
-      sink_->flush();
-      flush_logs();
+      board_.use_output([&] {
+        sink_->flush();
+        flush_logs();
+      });
     }
   }
 
@@ -376,6 +402,7 @@ class Runner final : runtime::Listener {
     using enum runtime::EventKind;
     has_news_ |= event.kind == Rows || event.kind == Watermark || event.kind == Truncate ||
                  event.kind == Malformed;
+    board_.note_applied(port, event, begin, end);
     reports_.watch_unavailable(engine(), port, event);
     if (recorder_) {
       recorder_->record(port, event, begin, end);
@@ -391,8 +418,10 @@ class Runner final : runtime::Listener {
 
   std::optional<int64_t> between_events(int64_t now) override {
     tell_of_reloads();
+    monitor_->show_gate();
     if (now >= next_second_) {
       next_second_ = now + runtime::kSecond;
+      monitor_->show_wait(*scheduler_);
       // Input that never pauses must not hold a few rows back for ever.
       on_pause();
       if (spec_.output_is_stdout() && stdout_has_no_reader()) {
@@ -407,6 +436,7 @@ class Runner final : runtime::Listener {
   bool wants_stop() override { return supervisor_.wants_stop(); }
 
   BoundJob& job_;
+  Board& board_;
   const JobSpec& spec_;
   Supervisor& supervisor_;
   Inputs& inputs_;
@@ -437,9 +467,17 @@ class Runner final : runtime::Listener {
 }  // namespace
 
 Outcome run(const JobSpec& spec, Supervisor& supervisor) {
+  Board board;
+  std::optional<StatusServer> server;
+  if (!spec.listen.empty()) {
+    supervisor.on_live();
+    board.start_watching();
+    server.emplace(spec.listen, [&board] { return board.snapshot(); });
+    supervisor.inform("listening on " + server->url());
+  }
   try {
     BoundJob job(spec, supervisor);
-    return Runner(job).run();
+    return Runner(job, board).run();
   } catch (const runtime::Cancelled&) {
     return Outcome::Unfinished;
   } catch (const io::OutputStalled& stalled) {

@@ -154,6 +154,7 @@ class MessageInput final : public Input {
                               .threads = request.threads,
                               .position = request.position,
                               .is_resumable = request.is_resumable,
+                              .vitals = request.vitals,
                               .host = request.host};
     return std::make_unique<MessageSource>(records_->read(records), std::move(decoder), request,
                                            relation_);

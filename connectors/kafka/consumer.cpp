@@ -199,6 +199,9 @@ void Consumer::take_message(const Merge::Next& next, int64_t now, Messages& mess
   partitions_.saw_message(message.partition, message.offset, now);
   if (!next.is_outdated) {
     messages.add(view_of(message, reads_former_keys_));
+    if (decoder_.reads_headers()) {
+      copy_headers(message, messages);
+    }
   }
 }
 

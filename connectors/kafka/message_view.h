@@ -28,11 +28,28 @@ inline std::optional<std::string_view> header_of(const rd_kafka_message_t& raw, 
 
 /// It points into `raw`. Headers are parsed only when they are asked for.
 inline Message view_of(const rd_kafka_message_t& raw, bool with_former_key) {
+  const int64_t time = rd_kafka_message_timestamp(&raw, nullptr);
   return {.key = bytes_at(raw.key, raw.key_len),
           .value = bytes_at(raw.payload, raw.len),
           .partition = raw.partition,
           .offset = raw.offset,
-          .former_key = with_former_key ? header_of(raw, "__debezium.oldkey") : std::nullopt};
+          .former_key = with_former_key ? header_of(raw, "__debezium.oldkey") : std::nullopt,
+          .time = time == -1 ? std::nullopt : std::optional(time)};
+}
+
+/// Gives them to the last of the messages.
+inline void copy_headers(const rd_kafka_message_t& raw, Messages& messages) {
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&raw, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return;
+  }
+  for (size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    size_t size = 0;
+    rd_kafka_header_get_all(headers, index, &name, &value, &size);
+    messages.add_header({name, std::optional<std::string>(bytes_at(value, size))});
+  }
 }
 
 }  // namespace tenon::io::kafka

@@ -190,6 +190,13 @@ SourceSettings parse_source_options(const std::string& relation, Options options
   const std::string owner = printable(relation);
   OptionReader reader(owner, std::move(options));
   SourceSettings settings{.endpoint = reader.take_endpoint(), .group = reader.take("group")};
+  settings.endpoint.report_as = reader.take("report_as");
+  if (!settings.endpoint.report_as.empty() && !settings.group.empty()) {
+    refuse(fmt::format("{} has a group, which shows its offsets without report_as", owner));
+  }
+  for (size_t part = 0; part < kMetadataOptions.size(); ++part) {
+    settings.metadata[part] = reader.take(std::string(kMetadataOptions[part]));
+  }
   if (const std::string name = reader.take("format"); !name.empty()) {
     settings.format = lower_ascii(name);
   }
@@ -224,7 +231,8 @@ SinkSettings parse_sink_url(std::string_view url) {
     }
     const std::string name = lower_ascii(option.substr(0, equals));
     // The rest of a password with a bare & in it would be shown as an unknown name.
-    if (follows_secret && name != "key" && !name.starts_with(kPrefix)) {
+    if (follows_secret && name != "key" && name != "timestamp" && name != "headers" &&
+        !name.starts_with(kPrefix)) {
       refuse("an unknown option follows a secret in the URL of --output",
              "write & in a value as %26");
     }
@@ -235,7 +243,9 @@ SinkSettings parse_sink_url(std::string_view url) {
   }
   OptionReader reader("--output", std::move(options));
   SinkSettings settings{.endpoint = reader.take_endpoint(), .key_column = reader.take("key")};
-  reader.finish("its URL takes key=COLUMN");
+  settings.timestamp_column = reader.take("timestamp");
+  settings.headers_column = reader.take("headers");
+  reader.finish("its URL takes key=COLUMN, timestamp=COLUMN, headers=COLUMN");
   return settings;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/options.h"
+#include "connectors/formats/messages/metadata.h"
 #include "connectors/formats/registry/formats.h"
 
 namespace tenon::io::kafka {
@@ -21,6 +22,8 @@ struct Endpoint {
   /// For librdkafka: the options that began with `kafka.`.
   Properties properties;
   std::vector<std::string> secrets;
+  /// Of a source: the name of a group under which its offsets are shown, or empty.
+  std::string report_as;
 
   /// Another's text, made fit to show.
   std::string without_secrets(std::string text) const;
@@ -32,12 +35,15 @@ struct SourceSettings {
   Endpoint endpoint;
   std::string format = "json";
   std::string group;
+  MetadataNames metadata;
   MakeDecoder make_decoder;
 };
 
 struct SinkSettings {
   Endpoint endpoint;
   std::string key_column;
+  std::string timestamp_column;
+  std::string headers_column;
 };
 
 /// Both replace `${NAME}` from the environment, and throw error[usage].

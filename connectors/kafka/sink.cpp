@@ -9,6 +9,7 @@
 #include "connectors/formats/lines/json_rows.h"
 #include "connectors/formats/lines/line_formatter.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/kafka/stamps.h"
 #include "connectors/kafka/topic_facts.h"
 #include "connectors/portion.h"
 #include "runtime/scheduler/clock.h"
@@ -37,27 +38,12 @@ Properties producer_properties(size_t queue_bytes) {
   };
 }
 
-std::optional<size_t> find_key(const Schema& columns, const std::string& name) {
-  if (name.empty()) {
-    return std::nullopt;
-  }
-  std::vector<std::string> names;
-  for (const Field& column : with_distinct_names(columns)) {
-    if (same_name(column.name, name)) {
-      return names.size();
-    }
-    names.push_back(column.name);
-  }
-  throw Error(ErrorKind::Usage,
-              fmt::format("the key \"{}\" of --output is no column of the result", printable(name)),
-              {}, suggest_name(name, names));
-}
-
 class TopicSink final : public Sink {
  public:
   TopicSink(const SinkSettings& settings, const WriteRequest& request)
       : columns_(request.columns),
-        key_(find_key(columns_, settings.key_column)),
+        key_(find_output_column(columns_, "key", settings.key_column)),
+        stamps_(columns_, settings),
         formatter_(columns_, {.is_json = true}),
         rows_at_once_(std::min(kRowsAtOnce, request.host.thresholds.batch_rows)),
         text_size_{writing_account(request.host), request.host.thresholds.batch_bytes, kTextCopies},
@@ -81,6 +67,7 @@ class TopicSink final : public Sink {
     for (size_t begin = 0; begin < batch.rows;) {
       const size_t count = formatter_.rows_in(text_size_.bytes(), batch, begin, rows_at_once_);
       prepare(batch.slice(begin, count));
+      stamps_.take_rows(batch.slice(begin, count));
       send(messages_);
       begin += count;
     }
@@ -130,9 +117,7 @@ class TopicSink final : public Sink {
 
   void send(std::span<rd_kafka_message_t> rest) {
     while (true) {
-      const int taken =
-          rd_kafka_produce_batch(client_.topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-                                 rest.data(), static_cast<int>(rest.size()));
+      const int taken = stamps_.produce(client_, rest);
       if (std::cmp_equal(taken, rest.size())) {
         return;
       }
@@ -197,6 +182,7 @@ class TopicSink final : public Sink {
 
   Schema columns_;
   std::optional<size_t> key_;
+  Stamps stamps_;
   LineFormatter formatter_;
   size_t rows_at_once_;
   Portion text_size_;

@@ -9,6 +9,7 @@
 #include "common/text/calendar.h"
 #include "connectors/formats/messages/snapshot_wait.h"
 #include "connectors/kafka/consumer.h"
+#include "connectors/kafka/lag_probe.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {
@@ -64,8 +65,10 @@ class TopicSource final : public runtime::Source {
       : request_(request),
         account_(reading_account(request.host, endpoint.owner)),
         decoder_(std::move(decoder)),
+        probe_(LagProbe::start(endpoint, request)),
         consumer_(std::in_place, endpoint, group, request, *decoder_, account_),
         snapshot_(*decoder_, request, consumer_->subject()) {
+    show_progress({});
     if (consumer_->reloads()) {
       ready_.push_back({.kind = EventKind::Truncate});
     }
@@ -107,6 +110,9 @@ class TopicSource final : public runtime::Source {
   void commit(std::string_view position) override {
     if (const std::optional<Position> decoded = Position::decode(position); decoded && consumer_) {
       consumer_->commit(*decoded);
+      if (probe_) {
+        probe_->note_saved(decoded->marks);
+      }
     }
   }
 
@@ -152,12 +158,19 @@ class TopicSource final : public runtime::Source {
       add(std::move(change), fetched);
     }
     given_.push_back(fetched);
+    show_progress(fetched->messages);
     move_watermark(now);
     if (phase_ == Phase::History) {
       watch_history(now);
     }
     if (ready_.empty() && (heard || catches_up)) {
       ready_.push_back({.kind = EventKind::Heartbeat});
+    }
+  }
+
+  void show_progress(const Messages& messages) {
+    if (probe_) {
+      probe_->note_fetch(messages, consumer_->partitions().marks());
     }
   }
 
@@ -249,6 +262,7 @@ class TopicSource final : public runtime::Source {
       ready_.push_back({.kind = EventKind::End});
       last_position_ = consumer_->position();
       consumer_.reset();
+      probe_.reset();
     }
   }
 
@@ -290,6 +304,8 @@ class TopicSource final : public runtime::Source {
   ReadRequest request_;
   Account account_;
   std::unique_ptr<MessageDecoder> decoder_;
+  /// It comes first, so that it is at work while the consumer waits for a broker. It may be null.
+  std::unique_ptr<LagProbe> probe_;
   /// Closed early if only the history is wanted.
   std::optional<Consumer> consumer_;
   SnapshotWait snapshot_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -32,13 +33,17 @@ class TopicInput final : public Input {
                   "only the driving stream can be shared");
     }
     const std::string group = request.host.secure_output ? settings_.group : "";
-    return make_source(settings_.endpoint, group, request, settings_.make_decoder(request));
+    return make_source(
+        settings_.endpoint, group, request,
+        with_metadata(relation_, settings_.metadata, request, settings_.make_decoder));
   }
 
   bool is_live() const override { return true; }
   bool is_shared() const override { return !settings_.group.empty(); }
   std::vector<std::string> files() const override { return {settings_.endpoint.url()}; }
-  std::string describe() override { return "a Kafka topic of " + settings_.format; }
+  std::string describe() override {
+    return "a Kafka topic of " + settings_.format + describe_metadata(settings_.metadata);
+  }
 
  private:
   std::string relation_;
@@ -52,8 +57,8 @@ std::unique_ptr<Input> open_topic(const std::string& relation, const Options& op
 }
 
 bool is_address(std::string_view option) {
-  return option == "brokers" || option == "topic" || option == "group" ||
-         option.starts_with("kafka.");
+  return option == "brokers" || option == "topic" || option == "group" || option == "report_as" ||
+         std::ranges::contains(kMetadataOptions, option) || option.starts_with("kafka.");
 }
 
 std::string topic_url(std::string_view output) {

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "connectors/postgres/copy.h"
+#include "connectors/postgres/lag_probe.h"
 
 namespace tenon::io::postgres {
 namespace {
@@ -22,10 +23,6 @@ constexpr int64_t kReportGap = 250 * kMillisecond;
 constexpr int64_t kShortestPause = 50 * kMillisecond;
 constexpr int64_t kWordGap = 10 * kSecond;
 constexpr Lsn kLogPageBytes = 8192;
-
-constexpr const char* kEndOfLog = R"(
-    SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()
-                ELSE pg_current_wal_flush_lsn() END)";
 
 std::string first_slot_name(const Subscription& first) {
   const ReadRequest& request = first.request;
@@ -89,12 +86,18 @@ size_t Follower::add(Subscription subscription) {
     }
   }
   is_touched_.push_back(position.has_value());
+  if (subscription.request.vitals) {
+    vitals_.push_back(subscription.request.vitals);
+  }
   return transactions_.add(std::move(subscription), std::move(start), warnings_);
 }
 
 void Follower::start() {
   if (!thread_.joinable()) {
     thread_ = std::thread([this] { run(); });
+    if (!vitals_.empty()) {
+      probe_ = probe_lag(settings_, mailbox_, vitals_);
+    }
   }
 }
 
@@ -149,6 +152,7 @@ void Follower::note_disconnection(const ServerError& error) {
   look_.reset();
   transactions_.interrupt();
   set_trouble(error.message());
+  note_service(false);
   const bool was_loading = transactions_.earliest_place() == 0;
   for (size_t stream = 0; stream < is_touched_.size(); ++stream) {
     if (loss_.empty() && !was_loading && lacks_place(stream) && is_touched_[stream]) {
@@ -188,6 +192,7 @@ void Follower::check_can_reload() const {
 void Follower::load() {
   check_can_reload();
   transactions_.start_over();
+  note_service(true);
   set_trouble("a slot is made only once the transactions that are open have ended");
   made_at_ = UINT64_MAX;
   const Slot::Start start = slot_->create();
@@ -275,6 +280,7 @@ void Follower::follow() {
   while (true) {
     tend();
     const std::optional<Slot::News> news = slot_->receive();
+    note_service(news.has_value());
     if (news && news->message.empty()) {
       hear(news->lsn);
     } else if (news) {
@@ -292,6 +298,17 @@ void Follower::follow() {
     if (!news) {
       sleep(next_report_, slot_->socket());
     }
+  }
+}
+
+/// While something is owed, `report` asks for an answer, so a quiet database gives one too.
+void Follower::note_service(bool is_served) {
+  const bool was_owed = std::exchange(is_owed_, !is_served);
+  if (is_served && !was_owed) {
+    return;
+  }
+  for (const std::shared_ptr<Vitals>& vitals : vitals_) {
+    is_served ? vitals->note_served() : vitals->note_owed();
   }
 }
 
@@ -330,7 +347,7 @@ void Follower::report() {
   next_report_ = clock_.now() + kReportGap;
   if (slot_) {
     slot_->report(slot_name_.empty() ? transactions_.reached() : mailbox_.saved_lsn(),
-                  look_.has_value());
+                  look_.has_value() || (!vitals_.empty() && is_owed_));
   }
 }
 

@@ -52,6 +52,7 @@ class Follower {
   void post_history(size_t stream, runtime::Event event);
 
   [[noreturn]] void follow();
+  void note_service(bool is_served);
   void hear(Lsn lsn);
   void tend_look();
   void beat();
@@ -94,6 +95,11 @@ class Follower {
   int64_t next_beat_ = 0;
   int64_t next_question_ = 0;
   int64_t pause_ = 0;
+
+  /// One for each stream, or none.
+  std::vector<std::shared_ptr<Vitals>> vitals_;
+  bool is_owed_ = false;
+  std::jthread probe_;
 
   std::atomic<bool> is_stopped_ = false;
   std::thread thread_;

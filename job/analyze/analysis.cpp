@@ -99,7 +99,8 @@ Analysis analyze(BoundJob& job, driver::ExplainFormat format) {
   analysis.load_micros = since_start.now();
 
   runtime::SystemClock clock(job.supervisor.on_start(job.inputs.are_bounded(job.query)));
-  Monitor monitor(job, session.engine(), sources.by_port);
+  Board board;
+  Monitor monitor(job, board, session.engine(), sources.by_port);
   Discarder discarder(job.supervisor, monitor);
   try {
     analysis.was_stopped =

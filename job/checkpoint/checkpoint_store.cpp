@@ -84,6 +84,13 @@ bool CheckpointStore::has_checkpoint() const {
   return fs::symlink_status(path_, ignored).type() != fs::file_type::not_found;
 }
 
+std::chrono::nanoseconds CheckpointStore::age() const {
+  // The restore reports a file that cannot be read.
+  std::error_code failure;
+  const fs::file_time_type written = fs::last_write_time(path_, failure);
+  return failure ? std::chrono::nanoseconds() : fs::file_time_type::clock::now() - written;
+}
+
 void CheckpointStore::read(
     const std::function<void(const runtime::CheckpointSource&)>& take) const {
   File file(path_, O_RDONLY);

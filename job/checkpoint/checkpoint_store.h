@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ class CheckpointStore {
   const io::Stores& stores() const { return stores_; }
 
   bool has_checkpoint() const;
+  /// The time since it was written.
+  std::chrono::nanoseconds age() const;
   /// Gives the checkpoint to `take`, and its path to the errors of that.
   void read(const std::function<void(const runtime::CheckpointSource&)>& take) const;
   /// Marks the point of a new checkpoint. No event may be on its way.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <future>
 #include <optional>
@@ -27,6 +28,8 @@ class Checkpointer {
 
   const io::Stores& stores() const { return store_.stores(); }
   bool has_checkpoint() const { return store_.has_checkpoint(); }
+  /// Of the checkpoint that it has.
+  std::chrono::nanoseconds age() const { return store_.age(); }
   /// Reads the checkpoint into the engine, and checks that the outputs are as it left them.
   KeptLengths restore(const runtime::Engine& engine);
   /// After that: where the ports go on.

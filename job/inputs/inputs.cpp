@@ -14,6 +14,7 @@
 #include "job/inputs/cached_input.h"
 #include "job/inputs/source_adapters.h"
 #include "job/inputs/zone_doubts.h"
+#include "job/status/board.h"
 #include "planner/conjuncts.h"
 #include "planner/plan.h"
 #include "planner/stages.h"
@@ -445,7 +446,11 @@ std::unique_ptr<runtime::Source> Inputs::open_port(const driver::Query& query, s
     request.watermark_column = relation.watermark->column;
     request.watermark_delay = relation.watermark->delay;
   }
+  request.vitals = board_ != nullptr ? board_->add_source(port, relation.name) : nullptr;
   std::unique_ptr<runtime::Source> source = read(relation, request);
+  if (request.vitals) {
+    source = board_->observe(port, std::move(source), entry.gives_output());
+  }
   return entry.history_only ? as_history(std::move(source)) : std::move(source);
 }
 

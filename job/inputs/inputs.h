@@ -21,6 +21,8 @@
 
 namespace tenon::job {
 
+class Board;
+
 /// The sources of a query's ports, in their order.
 struct Sources {
   std::vector<std::unique_ptr<runtime::Source>> owned;
@@ -44,6 +46,9 @@ class Inputs {
 
   /// See io::Host::secure_output. It applies to the ports that are opened from now on.
   void on_securing_output(std::function<void()> secure) { secure_output_ = std::move(secure); }
+
+  /// The ports that are opened from now on show there how they are doing. It must outlive them.
+  void show_on(Board& board) { board_ = &board; }
 
   /// What is opened from now on reserves from it.
   void set_budget(std::shared_ptr<Budget> budget) { budget_ = std::move(budget); }
@@ -103,6 +108,7 @@ class Inputs {
   std::shared_ptr<TableStore> store_;
   bool needs_every_row_ = false;
   KeyBounds key_bounds_;
+  Board* board_ = nullptr;
   std::shared_ptr<Budget> budget_;
   /// By the name of the relation, as is `spent_`.
   std::map<std::string, std::unique_ptr<io::Input>> opened_;

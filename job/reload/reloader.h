@@ -13,7 +13,7 @@
 #include "job/reload/kept_tables.h"
 #include "job/reload/table_watch.h"
 #include "job/reports/row_reports.h"
-#include "job/reports/table_status.h"
+#include "job/status/table_status.h"
 
 namespace tenon::job {
 

@@ -1,8 +1,10 @@
 #include "job/reports/monitor.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -28,16 +30,39 @@ int64_t Monitor::tick(int64_t now) {
 
 void Monitor::write_metrics() const {
   const std::string& path = job_.spec.metrics;
-  if (path.empty()) {
+  if (path.empty() && !board_.is_watched()) {
     return;
   }
-  const runtime::Metrics metrics = engine_.metrics();
-  const bool is_json = !path.ends_with(".prom");
-  std::string text = is_json ? runtime::to_json(metrics) : runtime::to_prometheus(metrics);
-  if (tables_) {
-    (is_json ? add_to_json : add_to_prometheus)(tables_(), text);
+  show_gate();
+  board_.publish(engine_.metrics(), tables_ ? tables_() : std::vector<TableStatus>());
+  if (!path.empty()) {
+    const Snapshot now = board_.snapshot();
+    replace_file(path, path.ends_with(".prom") ? now.to_prometheus() : now.to_json() + '\n',
+                 job_.patience);
   }
-  replace_file(path, is_json ? text + '\n' : text, job_.patience);
+}
+
+void Monitor::show_gate() const {
+  if (board_.is_watched() && !board_.is_ready() && engine_.gate_open()) {
+    board_.await(Awaited::Nothing);
+    board_.publish(engine_.metrics(), tables_ ? tables_() : std::vector<TableStatus>());
+    board_.set_ready();
+  }
+}
+
+void Monitor::show_wait(const runtime::Scheduler& scheduler) const {
+  if (!board_.is_watched()) {
+    return;
+  }
+  // In the order of Wait::Kind.
+  constexpr std::array kKinds = {Awaited::Gate, Awaited::Watermark, Awaited::Match};
+  std::string awaited = scheduler.awaited();
+  Awaited kind = Awaited::Nothing;
+  if (!awaited.empty()) {
+    const std::optional<runtime::Wait> wait = engine_.waiting_for();
+    kind = wait ? kKinds[std::to_underlying(wait->kind)] : Awaited::CatchUp;
+  }
+  board_.await(kind, std::move(awaited));
 }
 
 void Monitor::report_progress() const {

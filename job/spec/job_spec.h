@@ -45,6 +45,8 @@ struct JobSpec {
   bool escape_formulas = false;
   io::FolderOptions folder;
 
+  /// `HOST:PORT`, or only the port.
+  std::string listen;
   std::string metrics;
   std::string rejects;
   std::string misses;

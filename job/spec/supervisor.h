@@ -19,6 +19,9 @@ class Supervisor {
 
   /// `hint` may be empty.
   virtual void warn(std::string_view message, std::string_view hint) = 0;
+  virtual void inform(std::string_view /*message*/) {}
+  /// The job does not end by itself, or may be asked how it is doing.
+  virtual void on_live() {}
   /// Something has been awaited for `waited` microseconds.
   virtual void on_wait(std::string_view /*awaited*/, int64_t /*waited*/) {}
 

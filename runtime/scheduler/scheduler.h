@@ -60,6 +60,8 @@ class Scheduler {
 
   /// Whether the driving and two-way streams have ended, or LIMIT is reached.
   bool finished() const;
+  /// For a person: what driving rows are held for; or else empty.
+  std::string awaited() const { return driving_is_held() ? describe_wait() : std::string(); }
   /// The Source::position of the first event or row that the engine has not taken.
   std::optional<std::string> position(size_t port) const;
 

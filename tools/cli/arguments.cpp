@@ -19,6 +19,7 @@
 #include "connectors/output.h"
 #include "frontend/lexemes.h"
 #include "tools/cli/console.h"
+#include "tools/cli/log.h"
 
 namespace tenon::cli {
 namespace {
@@ -186,6 +187,17 @@ class Parser {
     app.add_flag("--append", spec_.folder.append, "Add files to a folder that holds some");
   }
 
+  void add_watching(CLI::App& app) {
+    app.add_option("--listen", spec_.listen, "Serve /metrics, /ready and /healthz")
+        ->option_text("[HOST:]PORT")
+        ->check([](const std::string& given) { return given.empty() ? "the value is empty" : ""; });
+    // It takes effect at once, so that it holds for a mistake among the other arguments too.
+    add_choice(app, "--log-format", log_format_, "Form of the messages (default: text)",
+               {"text", "json"})
+        ->each([](const std::string& format) { log_as_json(format == "json"); })
+        ->trigger_on_parse();
+  }
+
   void add_run() {
     CLI::App& app = add_command(Command::Run, "run", "Run a query over files and streams");
     add_query(app);
@@ -200,6 +212,7 @@ class Parser {
                    "Look at the tables' sources so often, and load what changed")
         ->option_text("TIME");
     add_path(app, "--metrics", spec_.metrics, "Rewritten each second: JSON, or .prom");
+    add_watching(app);
     add_row_reports(app);
     CLI::Option* checkpoint =
         add_path(app, "--checkpoint", spec_.checkpoint, "Save state here, and resume from it");
@@ -361,6 +374,7 @@ class Parser {
   job::JobSpec& spec_ = arguments_.spec;
   std::optional<std::string> sql_;
   std::string stage_ = "plan";
+  std::string log_format_;
   std::string plan_format_ = "text";
   std::vector<std::string> tables_;
   std::vector<std::string> streams_;

@@ -97,11 +97,6 @@ void write_stderr(std::string_view text) {
   }
 }
 
-void show_message(std::string_view text) {
-  erase_progress();
-  write_stderr(wants_colour(STDERR_FILENO) ? painted_lines(text, false) : std::string(text));
-}
-
 size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -134,18 +129,9 @@ void print_plan(std::string_view text) {
   print(wants_colour(STDOUT_FILENO) ? painted_lines(text, true) : std::string(text));
 }
 
-void show_error(std::string_view rendered) {
-  show_message(rendered);
-}
-
-void warn(std::string_view message, std::string_view hint) {
-  // One write, so that whoever reads a pipe gets the hint together with its warning.
-  const std::string help = hint.empty() ? "" : fmt::format("help: {}\n", printable(hint));
-  show_message(fmt::format("warning: {}\n{}", printable(message), help));
-}
-
-void note(std::string_view message) {
-  show_message(fmt::format("note: {}\n", printable(message)));
+void show_message(std::string_view text) {
+  erase_progress();
+  write_stderr(wants_colour(STDERR_FILENO) ? painted_lines(text, false) : std::string(text));
 }
 
 void show_progress(std::string_view label, std::optional<double> share) {

@@ -15,10 +15,8 @@ void print(std::string_view text);
 /// Prints a plan, in colour where that is wanted.
 void print_plan(std::string_view text);
 
-/// Shows the text of Error::render.
-void show_error(std::string_view rendered);
-void warn(std::string_view message, std::string_view hint);
-void note(std::string_view message);
+/// Writes whole lines to standard error.
+void show_message(std::string_view text);
 
 /// Draws a line of progress if standard error is a terminal. Any message erases it.
 void show_progress(std::string_view label, std::optional<double> share);

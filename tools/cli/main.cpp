@@ -14,6 +14,7 @@
 #include "tools/cli/arguments.h"
 #include "tools/cli/certificates.h"
 #include "tools/cli/console.h"
+#include "tools/cli/log.h"
 #include "tools/cli/signals.h"
 #include "tools/cli/terminal.h"
 
@@ -86,8 +87,7 @@ int main(int argc, char** argv) {
     return tenon::cli::stopped_exit_code();
   } catch (...) {
     const tenon::Error error = tenon::current_error();
-    tenon::cli::show_error(
-        error.render(tenon::frontend::hide_option_values(script.sql), script.path));
+    tenon::cli::log_error(error, tenon::frontend::hide_option_values(script.sql), script.path);
     return tenon::exit_code_of(error.kind());
   }
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tools/cli/console.h"
+#include "tools/cli/log.h"
 #include "tools/cli/signals.h"
 
 namespace tenon::cli {
@@ -20,7 +21,7 @@ bool stdout_is_pipe() {
 Terminal::Terminal(bool rows_go_to_stdout)
     : rows_are_piped_(rows_go_to_stdout && stdout_is_pipe()),
       rows_are_shown_(rows_go_to_stdout && isatty(STDOUT_FILENO) == 1),
-      wants_progress_(isatty(STDERR_FILENO) == 1) {}
+      wants_progress_(isatty(STDERR_FILENO) == 1 && !logs_as_json()) {}
 
 Terminal::~Terminal() {
   erase_progress();
@@ -28,6 +29,14 @@ Terminal::~Terminal() {
 
 void Terminal::warn(std::string_view message, std::string_view hint) {
   cli::warn(message, hint);
+}
+
+void Terminal::inform(std::string_view message) {
+  note(message);
+}
+
+void Terminal::on_live() {
+  log_times();
 }
 
 void Terminal::on_wait(std::string_view awaited, int64_t waited) {

@@ -17,6 +17,8 @@ class Terminal final : public job::Supervisor {
   ~Terminal() override;
 
   void warn(std::string_view message, std::string_view hint) override;
+  void inform(std::string_view message) override;
+  void on_live() override;
   void on_wait(std::string_view awaited, int64_t waited) override;
   bool wants_progress() const override { return wants_progress_; }
   void on_progress(std::string_view label, std::optional<double> share) override;

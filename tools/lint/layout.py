@@ -46,6 +46,7 @@ LIBRARIES = {
     "libmaxminddb": (r"maxminddb", "connectors"),
     "libpq": (r"libpq-", "connectors"),
     "RocksDB": (r"rocksdb/", "connectors"),
+    "cpp-httplib": (r"httplib", "job"),
     "librdkafka": (r"librdkafka/", "connectors"),
 }
 MAY_USE_ANY_LIBRARY = ("tests", "tools/bench")

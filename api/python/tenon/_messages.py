@@ -16,6 +16,8 @@ from tenon._errors import Error, InputWarning, make_error
 _BETWEEN_MESSAGES = re.compile(r"\n(?=warning: |note: |error\[)")
 _ERROR = re.compile(r"error\[(\w+)\]: ")
 _PLACE = re.compile(r"^ +--> .*\n.*\n.*\n", re.MULTILINE)
+# It ends the first line of a live job's message.
+_TIME = re.compile(r" \[\d{4}-\d\d-\d\dT[\d:.]+Z\]$", re.MULTILINE)
 _STOPPED = {-signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGINT, 128 + signal.SIGTERM}
 _OTHERS_KEPT = 20
 
@@ -38,7 +40,8 @@ class Messages:
         lines, newline, self._partial_line = (self._partial_line + piece).rpartition(b"\n")
         if not newline:
             return
-        for message in _BETWEEN_MESSAGES.split(lines.decode(errors="backslashreplace")):
+        text = _TIME.sub("", lines.decode(errors="backslashreplace"))
+        for message in _BETWEEN_MESSAGES.split(text):
             if message.startswith("warning: "):
                 self._on_warning(message.removeprefix("warning: "))
             elif message.startswith("note: "):

@@ -8,6 +8,7 @@
 #include "connectors/files/text/feed.h"
 #include "connectors/files/text/likeness.h"
 #include "connectors/files/text/losses.h"
+#include "connectors/vitals.h"
 
 namespace tenon::io {
 namespace {
@@ -22,7 +23,8 @@ class FileFeed final : public Feed {
            const ReadRequest& request)
       : plan_(std::move(plan)),
         trails_(std::move(set), plan_.target.options, request.follow),
-        filesystem_(trails_.set.filesystem()) {
+        filesystem_(trails_.set.filesystem()),
+        vitals_(request.vitals) {
     trails_.set.skip(request.skipped_files);
     if (request.follow) {
       lookout_.emplace(filesystem_);
@@ -41,6 +43,7 @@ class FileFeed final : public Feed {
     skips_history_ = request.skip_history && !request.position;
     while (skips_history_ && next_chunk(true)) {
     }
+    publish_lag();
   }
 
   bool has_history() const override { return !skips_history_; }
@@ -127,7 +130,24 @@ class FileFeed final : public Feed {
     }
   }
 
+  void publish_lag() {
+    constexpr std::chrono::milliseconds kGap{100};
+    if (!vitals_ || (!trails_.queue.empty() && Vitals::Clock::now() < next_publication_)) {
+      return;
+    }
+    next_publication_ = Vitals::Clock::now() + kGap;
+    uint64_t unread = 0;
+    for (const Trail* trail : trails_.queue) {
+      const Mark& mark = trail->mark;
+      const uint64_t rest = mark.status.size - std::min<uint64_t>(mark.offset, mark.status.size);
+      unread += trail->open ? unread_bytes(*trail) : std::max(mark.unread, rest);
+    }
+    vitals_->note_places({{0, 0}});
+    vitals_->note_ends({{0, static_cast<int64_t>(unread)}});
+  }
+
   std::optional<Job> job_for(std::shared_ptr<Chunk> chunk) {
+    publish_lag();
     return chunk ? std::optional(reader_->job_for(std::move(chunk))) : std::nullopt;
   }
 
@@ -343,6 +363,8 @@ class FileFeed final : public Feed {
   ReadPlan plan_;
   Trails trails_;
   const FileSystem& filesystem_;
+  std::shared_ptr<Vitals> vitals_;
+  Vitals::Clock::time_point next_publication_;
   std::optional<Lookout> lookout_;
   bool is_plain_ = false;
   bool skips_history_ = false;

@@ -13,7 +13,9 @@ void Messages::add(const Message& message) {
        .key = {key_begin, static_cast<uint32_t>(keys_.size())},
        .former_key_size = static_cast<uint32_t>(message.former_key.value_or("").size()),
        .has_key = message.key.has_value(),
-       .has_value = message.value.has_value()});
+       .has_value = message.value.has_value(),
+       .time = message.time,
+       .first_header = static_cast<uint32_t>(headers_.size())});
 
   keys_ += message.former_key.value_or("");
 
@@ -31,9 +33,19 @@ void Messages::add(const Message& message) {
   index[values_.index_size++] = static_cast<uint32_t>(values_.size);
 }
 
+void Messages::add_header(Header header) {
+  header_bytes_ += sizeof header + header.name.size() + (header.value ? header.value->size() : 0);
+  headers_.push_back(std::move(header));
+}
+
+std::span<const Header> Messages::headers_of(size_t index) const {
+  const size_t end = index + 1 < size() ? entries_[index + 1].first_header : headers_.size();
+  return std::span(headers_).first(end).subspan(entries_[index].first_header);
+}
+
 Message Messages::operator[](size_t index) const {
   const Entry& entry = entries_[index];
-  Message message{.partition = entry.partition, .offset = entry.offset};
+  Message message{.partition = entry.partition, .offset = entry.offset, .time = entry.time};
   if (entry.has_key) {
     message.key = std::string_view(keys_).substr(entry.key.begin, entry.key.end - entry.key.begin);
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,13 @@ struct Message {
   int64_t offset = 0;
   /// The key that its row had before, if a header names one.
   std::optional<std::string_view> former_key;
+  /// In milliseconds since 1970.
+  std::optional<int64_t> time;
+};
+
+struct Header {
+  std::string name;
+  std::optional<std::string> value;
 };
 
 /// A place in the log of the database that a message comes from.
@@ -49,10 +57,13 @@ struct Snapshot {
 class Messages {
  public:
   void add(const Message& message);
+  /// To the last message.
+  void add_header(Header header);
 
   size_t size() const { return entries_.size(); }
-  size_t bytes() const { return values_.size + keys_.size(); }
+  size_t bytes() const { return values_.size + keys_.size() + header_bytes_; }
   Message operator[](size_t index) const;
+  std::span<const Header> headers_of(size_t index) const;
 
   /// One record for each message. That of a tombstone is empty.
   const Chunk& values() const { return values_; }
@@ -66,10 +77,14 @@ class Messages {
     uint32_t former_key_size;
     bool has_key;
     bool has_value;
+    std::optional<int64_t> time;
+    uint32_t first_header;
   };
 
   std::vector<Entry> entries_;
   std::string keys_;
+  std::vector<Header> headers_;
+  size_t header_bytes_ = 0;
   Chunk values_;
 };
 
@@ -91,6 +106,7 @@ class MessageDecoder {
   virtual std::optional<Snapshot> snapshot() const { return std::nullopt; }
   virtual std::optional<Rank> rank_of(const Message& /*message*/) { return std::nullopt; }
   virtual bool reads_former_keys() const { return false; }
+  virtual bool reads_headers() const { return false; }
 };
 
 /// Thrown inside a decoder, which turns it into a Malformed event.

@@ -1,4 +1,4 @@
-#include "job/reports/table_status.h"
+#include "job/status/table_status.h"
 
 #include <vector>
 
@@ -7,6 +7,7 @@
 
 #include "common/names.h"
 #include "runtime/metrics.h"
+#include "runtime/prometheus.h"
 
 namespace tenon::job {
 namespace {
@@ -33,16 +34,21 @@ void add_to_json(std::span<const TableStatus> tables, std::string& metrics) {
 }
 
 void add_to_prometheus(std::span<const TableStatus> tables, std::string& metrics) {
-  const auto add = [&](std::string_view name, std::string_view type, const auto& value_of) {
-    metrics += tables.empty() ? "" : fmt::format("# TYPE tenon_table_{} {}\n", name, type);
+  const auto add = [&](std::string_view name, std::string_view type, std::string_view help,
+                       const auto& value_of) {
+    metrics += tables.empty()
+                   ? ""
+                   : runtime::prometheus_heading(fmt::format("tenon_table_{}", name), type, help);
     for (const TableStatus& table : tables) {
       metrics += fmt::format("tenon_table_{}{} {}\n", name,
                              runtime::prometheus_label("table", table.name), value_of(table));
     }
   };
-  add("version", "gauge", [](const TableStatus& table) { return table.version; });
-  add("age_seconds", "gauge", age_of);
-  add("reload_failures_total", "counter", [](const TableStatus& table) { return table.failures; });
+  add("version", "gauge", "How many versions of the table have been loaded.",
+      [](const TableStatus& table) { return table.version; });
+  add("age_seconds", "gauge", "Time since the table was loaded.", age_of);
+  add("reload_failures_total", "counter", "Loads that failed.",
+      [](const TableStatus& table) { return table.failures; });
 }
 
 }  // namespace tenon::job
