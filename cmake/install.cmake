@@ -5,7 +5,8 @@ include(CMakePackageConfigHelpers)
 find_program(TENON_PATCHELF patchelf)
 
 # Shared libraries are found by themselves. These conda packages are linked in, or are headers.
-set(tenon_compiled_in antlr-cpp-runtime cli11 fast_float fmt libstdcxx llvmdev nanobind xxhash zlib)
+set(tenon_compiled_in antlr-cpp-runtime cli11 cpp-httplib fast_float fmt libstdcxx llvmdev nanobind
+  xxhash zlib)
 cmake_path(GET TENON_RE2 PARENT_PATH tenon_conda_libraries)
 
 # Installs the libraries that the installed file BINARY needs into FOLDER, and their licence texts
