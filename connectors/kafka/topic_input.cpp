@@ -41,9 +41,7 @@ class TopicInput final : public Input {
   bool is_live() const override { return true; }
   bool is_shared() const override { return !settings_.group.empty(); }
   std::vector<std::string> files() const override { return {settings_.endpoint.url()}; }
-  std::string describe() override {
-    return "a Kafka topic of " + settings_.format + describe_metadata(settings_.metadata);
-  }
+  std::string describe() override { return "a Kafka topic of " + settings_.format; }
 
  private:
   std::string relation_;

@@ -1,11 +1,13 @@
 #include "planner/explain/wording.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "binder/expr_facts.h"
+#include "common/metadata_options.h"
 #include "common/names.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
@@ -166,7 +168,9 @@ std::vector<std::string> column_names(const bound::Relation& relation,
 std::string options_text(const bound::Relation& relation) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : relation.options) {
-    if (name != "path") {
+    if (std::ranges::contains(kMetadataOptions, name)) {
+      parts.push_back(fmt::format("{} = '{}'", name, printable(value)));
+    } else if (name != "path") {
       parts.push_back(name);
     } else if (shown_paths(value) != relation.name) {
       parts.push_back(fmt::format("path = '{}'", shown_paths(value)));

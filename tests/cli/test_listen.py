@@ -8,7 +8,8 @@ from harness import read_line, wait_until
 from watching import Watched, samples_in
 
 LOOKUP = "SELECT o.k, u.name FROM o LEFT JOIN u USING (k)"
-FOLLOWED = ("-c", LOOKUP, "--stream", "o=o.csv", "--stream", "u=u.csv", "--follow")
+LATEST = LOOKUP.replace("LEFT", "LEFT LATEST")
+FOLLOWED = ("-c", LATEST, "--stream", "o=o.csv", "--stream", "u=u.csv", "--follow")
 
 
 @pytest.fixture(autouse=True)

@@ -98,31 +98,32 @@ def test_the_timestamp_is_a_watermark_across_restarts_and_in_a_replay(tenon, bro
         " max(h['a']) AS a FROM s GROUP BY 1"
     )
 
-    def run_until(windows, *seconds, more=()):
+    def run_until(windows, *seconds, options=CHECKPOINT):
         for second in seconds:
             send(topic, {}, timestamp=NOON + 1000 * second, headers={"a": str(second)})
-        job = start_job(tenon, sql, "-o", "out.ndjson", *CHECKPOINT, *more)
+        job = start_job(tenon, sql, "-o", "out.ndjson", *options)
         while_running(job, lambda: tenon.read("out.ndjson").count("\n") == windows)
         stop_job(job)
 
-    run_until(1, 1, 2, 61, more=("--record", "events"))
+    run_until(1, 1, 2, 61)
     run_until(2, 62, 125)
     rows = tenon.json_lines("out.ndjson")
     assert [(row["c"], row["n"], row["a"]) for row in rows] == [(2, 1, "2"), (2, 3, "62")]
-    tenon.write("job.sql", sql)
-    assert json.loads(tenon.ok("replay", "job.sql", "events").stdout.splitlines()[0]) == {
-        "row": rows[0]
-    }
     changed = sql.replace("offset_column = 'n'", "offset_column = 'id'")
     error = tenon.fails("checkpoint", "run", "-c", changed, "-o", "out.ndjson", *CHECKPOINT)
     assert "offset_column" in error
+    (tenon / "out.ndjson").unlink()
+    run_until(2, options=("--record", "events"))
+    tenon.write("job.sql", sql)
+    replayed = tenon.ok("replay", "job.sql", "events").stdout.splitlines()
+    assert [json.loads(line)["row"] for line in replayed] == rows
 
 
 def test_a_file_in_its_place_has_them_as_fields(tenon, broker):
     sql = Topic(broker).stream("s", COLUMNS, OPTIONS + ", report_as = 'x'") + "SELECT k, n FROM s"
     tenon.write("s.json", '{"k": "a", "n": 4, "id": 1}\n')
     assert tenon.rows("-c", sql, "--stream", "s=s.json") == ["a,4"]
-    assert "key as k, headers as h, timestamp as TS" in tenon.ok("explain", "-c", sql).stdout
+    assert "offset_column = 'n'" in tenon.ok("explain", "-c", sql).stdout
 
 
 @pytest.mark.parametrize(

@@ -25,10 +25,6 @@ struct PartColumn {
   Field field;
 };
 
-std::string_view word_of(size_t part) {
-  return kMetadataOptions[part].substr(0, kMetadataOptions[part].find('_'));
-}
-
 /// The types that the part can have, unless `type` is one of them.
 std::string_view types_instead_of(Part part, const Type& type) {
   switch (part) {
@@ -328,16 +324,6 @@ Schema with_metadata_columns(const std::string& relation, const MetadataNames& n
     columns.push_back({names[part], types[part]});
   }
   return columns;
-}
-
-std::string describe_metadata(const MetadataNames& names) {
-  std::string text;
-  for (size_t part = 0; part < names.size(); ++part) {
-    if (!names[part].empty()) {
-      text += fmt::format(", {} as {}", word_of(part), printable(names[part]));
-    }
-  }
-  return text;
 }
 
 bool holds_headers(const Type& type) {

@@ -24,9 +24,6 @@ std::unique_ptr<MessageDecoder> with_metadata(
 Schema with_metadata_columns(const std::string& relation, const MetadataNames& names,
                              Schema columns);
 
-/// For `explain`: `, key as k, offset as n`.
-std::string describe_metadata(const MetadataNames& names);
-
 /// Whether it is a MAP from VARCHAR to VARCHAR or BLOB.
 bool holds_headers(const Type& type);
 
