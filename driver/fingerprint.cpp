@@ -7,6 +7,7 @@
 
 #include "binder/tree.h"
 #include "common/text/zone.h"
+#include "driver/meaning.h"
 
 namespace tenon::driver {
 namespace {
@@ -134,6 +135,9 @@ class Describer {
     if (relation.watermark) {
       items.push_back(fmt::format("WATERMARK {} delay={}", name_of(relation.watermark->column),
                                   relation.watermark->delay));
+    }
+    if (std::string metadata = metadata_text(relation); !metadata.empty()) {
+      items.push_back(std::move(metadata));
     }
     std::string text = fmt::format("{} {} ({})", relation.is_stream ? "STREAM" : "TABLE",
                                    relation.name, fmt::join(items, ", "));
