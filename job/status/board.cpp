@@ -46,6 +46,13 @@ class Board::Observed final : public runtime::SourceAdapter {
   bool drives_;
 };
 
+void Board::start_over() {
+  is_ready_ = false;
+  await(Awaited::Sources, "its inputs to be opened again");
+  const std::scoped_lock lock(mutex_);
+  streams_.clear();
+}
+
 Board::Stream* Board::stream_of(size_t port) {
   const auto stream = std::ranges::find(streams_, port, &Stream::port);
   return stream == streams_.end() ? nullptr : &*stream;

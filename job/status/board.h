@@ -22,6 +22,9 @@ class Board {
   void start_watching() { is_watched_ = true; }
   bool is_watched() const { return is_watched_; }
 
+  /// The job begins again, and its sources are gone.
+  void start_over();
+
   /// For the source of a port that is about to be opened. Null unless `is_watched`.
   std::shared_ptr<io::Vitals> add_source(size_t port, const std::string& name);
   /// The same source, under observation. The board must outlive it.
