@@ -132,10 +132,10 @@ EntryReader::EntryReader(std::string_view value) : rest_(value) {
   const uint8_t flags = take(1)[0];
   facts_ = {(flags & kIsHead) != 0, (flags & kHasMore) != 0, (flags & kIsMarked) != 0};
   if ((flags & kHasNumber) != 0) {
-    facts_.number = load<uint64_t>(take(sizeof(uint64_t)).data());
+    facts_.number = number<uint64_t>();
   }
   if ((flags & kHasTouch) != 0) {
-    facts_.touched = load<int64_t>(take(sizeof(int64_t)).data());
+    facts_.touched = number<int64_t>();
   }
 }
 
@@ -154,7 +154,7 @@ std::optional<std::string_view> EntryReader::field(size_t width) {
   if (width > 0) {
     return take(width);
   }
-  return take(first == kLongText ? load<uint32_t>(take(sizeof(uint32_t)).data()) : first - 1);
+  return take(first == kLongText ? number<uint32_t>() : first - 1);
 }
 
 void EntryReader::unpack(const RowLayout& layout, char* row) {

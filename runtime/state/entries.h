@@ -63,6 +63,12 @@ class EntryReader {
 
  private:
   std::string_view take(size_t size);
+  template <typename T>
+  T number() {
+    T value;
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
 
   std::string_view rest_;
   RowFacts facts_;

@@ -174,7 +174,7 @@ std::vector<uint32_t> KeyCache::fetch_due(int64_t time) {
   std::vector<std::string> places;
   Wishes wishes;
   store_.scan(shelf + *due_from_, end_of_keys(shelf), [&](std::string_view key, auto /*value*/) {
-    const std::string_view place = places.emplace_back(key.substr(shelf.size()));
+    const std::string& place = places.emplace_back(key.substr(shelf.size()));
     if (time_at(place.data()) > time || places.size() > due_rows_) {
       return false;
     }

@@ -61,12 +61,15 @@ class Rig {
     size_t threads = 1;
     bool rejects = false;
     bool misses = false;
+    std::shared_ptr<Store> store;
   };
 
   Rig(const std::string& sql, const Setup& setup) : query_(sql), budget(query_.new_budget()) {
     Options options{.threads = setup.threads,
                     .thresholds = Thresholds::parse(setup.thresholds),
-                    .budget = budget};
+                    .budget = budget,
+                    .stream_store = setup.store,
+                    .table_store = setup.store};
     if (setup.rejects) {
       options.on_reject = [this](const Reject& row) {
         rejects.push_back(row.relation + " " + row.place.position);
