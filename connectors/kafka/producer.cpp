@@ -56,12 +56,10 @@ Producer::~Producer() {
   }
 }
 
-void Producer::send(std::span<rd_kafka_message_t> rest) {
+void Producer::send(std::span<rd_kafka_message_t> rest, const Stamps& stamps) {
   before_sending();
   while (true) {
-    const int taken =
-        rd_kafka_produce_batch(client_.topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-                               rest.data(), static_cast<int>(rest.size()));
+    const int taken = stamps.produce(client_, rest);
     if (std::cmp_equal(taken, rest.size())) {
       return;
     }

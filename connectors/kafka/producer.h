@@ -7,6 +7,7 @@
 #include <string>
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/stamps.h"
 
 namespace tenon::io::kafka {
 
@@ -22,7 +23,7 @@ class Producer {
   Client& client() { return client_; }
 
   /// To the endpoint's topic.
-  void send(std::span<rd_kafka_message_t> rest);
+  void send(std::span<rd_kafka_message_t> rest, const Stamps& stamps);
   /// One message, as rd_kafka_produceva takes it. `bytes` is the size of its value.
   void send(std::span<const rd_kafka_vu_t> fields, const Endpoint& to, size_t bytes);
   /// Throws if a message was refused, now or ever: no later `sync` may say that all is safe.

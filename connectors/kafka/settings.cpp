@@ -190,7 +190,7 @@ Options options_of_url(std::string_view url, std::string_view owner) {
     const std::string name = lower_ascii(option.substr(0, equals));
     // The rest of a password with a bare & in it would be shown as an unknown name.
     if (follows_secret && name != "key" && name != "guarantee" && name != "name" &&
-        !name.starts_with(kPrefix)) {
+        name != "timestamp" && name != "headers" && !name.starts_with(kPrefix)) {
       refuse(fmt::format("an unknown option follows a secret in the URL of {}", owner),
              "write & in a value as %26");
     }
@@ -250,6 +250,13 @@ SourceSettings parse_source_options(const std::string& relation, Options options
   const std::string owner = printable(relation);
   OptionReader reader(owner, std::move(options));
   SourceSettings settings{.endpoint = reader.take_endpoint(), .group = reader.take("group")};
+  settings.endpoint.report_as = reader.take("report_as");
+  if (!settings.endpoint.report_as.empty() && !settings.group.empty()) {
+    refuse(fmt::format("{} has a group, which shows its offsets without report_as", owner));
+  }
+  for (size_t part = 0; part < kMetadataOptions.size(); ++part) {
+    settings.metadata[part] = reader.take(std::string(kMetadataOptions[part]));
+  }
   settings.endpoint.first_time = first_time;
   if (const std::string name = reader.take("format"); !name.empty()) {
     settings.format = lower_ascii(name);
@@ -269,7 +276,9 @@ SinkSettings parse_sink_url(std::string_view url) {
   OptionReader reader("--output", options_of_url(url, "--output"));
   SinkSettings settings{.endpoint = reader.take_endpoint(), .key_column = reader.take("key")};
   take_guarantee(reader, settings);
-  reader.finish("its URL takes key=COLUMN, guarantee, name");
+  settings.timestamp_column = reader.take("timestamp");
+  settings.headers_column = reader.take("headers");
+  reader.finish("its URL takes key=COLUMN, timestamp=COLUMN, headers=COLUMN, guarantee, name");
   return settings;
 }
 

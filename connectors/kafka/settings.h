@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/options.h"
+#include "connectors/formats/messages/metadata.h"
 #include "connectors/formats/registry/formats.h"
 
 namespace tenon::io::kafka {
@@ -23,6 +24,8 @@ struct Endpoint {
   /// For librdkafka: the options that began with `kafka.`.
   Properties properties;
   std::vector<std::string> secrets;
+  /// Of a source: the name of a group under which its offsets are shown, or empty.
+  std::string report_as;
   /// Of a `seek_to` that is a timestamp: milliseconds since 1970.
   std::optional<int64_t> first_time;
 
@@ -36,12 +39,15 @@ struct SourceSettings {
   Endpoint endpoint;
   std::string format = "json";
   std::string group;
+  MetadataNames metadata;
   MakeDecoder make_decoder;
 };
 
 struct SinkSettings {
   Endpoint endpoint;
   std::string key_column;
+  std::string timestamp_column;
+  std::string headers_column;
   bool is_exactly_once = false;
   /// Of its transactions, or empty.
   std::string name;

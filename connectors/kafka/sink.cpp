@@ -9,6 +9,7 @@
 #include "connectors/formats/lines/line_formatter.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/producer.h"
+#include "connectors/kafka/stamps.h"
 #include "connectors/kafka/topic_facts.h"
 #include "connectors/kafka/transactions.h"
 #include "connectors/portion.h"
@@ -19,28 +20,13 @@ namespace {
 constexpr size_t kRowsAtOnce = 2048;
 constexpr size_t kTextCopies = 4;
 
-std::optional<size_t> find_key(const Schema& columns, const std::string& name) {
-  if (name.empty()) {
-    return std::nullopt;
-  }
-  std::vector<std::string> names;
-  for (const Field& column : with_distinct_names(columns)) {
-    if (same_name(column.name, name)) {
-      return names.size();
-    }
-    names.push_back(column.name);
-  }
-  throw Error(ErrorKind::Usage,
-              fmt::format("the key \"{}\" of --output is no column of the result", printable(name)),
-              {}, suggest_name(name, names));
-}
-
 class TopicSink final : public Sink {
  public:
   TopicSink(const SinkSettings& settings, const WriteRequest& request,
             std::shared_ptr<Channel> channel)
       : columns_(request.columns),
-        key_(find_key(columns_, settings.key_column)),
+        key_(find_output_column(columns_, "key", settings.key_column)),
+        stamps_(columns_, settings),
         formatter_(columns_, {.is_json = true}),
         rows_at_once_(std::min(kRowsAtOnce, request.host.thresholds.batch_rows)),
         text_size_{writing_account(request.host), request.host.thresholds.batch_bytes, kTextCopies},
@@ -53,7 +39,8 @@ class TopicSink final : public Sink {
     for (size_t begin = 0; begin < batch.rows;) {
       const size_t count = formatter_.rows_in(text_size_.bytes(), batch, begin, rows_at_once_);
       prepare(batch.slice(begin, count));
-      producer().send(messages_);
+      stamps_.take_rows(batch.slice(begin, count));
+      producer().send(messages_, stamps_);
       begin += count;
     }
     producer().listen(0);
@@ -100,6 +87,7 @@ class TopicSink final : public Sink {
 
   Schema columns_;
   std::optional<size_t> key_;
+  Stamps stamps_;
   LineFormatter formatter_;
   size_t rows_at_once_;
   Portion text_size_;

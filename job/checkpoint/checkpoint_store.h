@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -28,6 +29,8 @@ class CheckpointStore {
   enum class Which : uint8_t { Current, Next };
 
   bool has_checkpoint() const;
+  /// The time since it was written.
+  std::chrono::nanoseconds age() const;
   bool has_next() const;
   /// Gives the checkpoint to `take`, and its path to the errors of that.
   void read(const std::function<void(const runtime::CheckpointSource&)>& take,
