@@ -37,7 +37,7 @@ class Producer {
   /// What to throw for a failure. `plain` says it as for a producer without transactions.
   virtual std::exception_ptr explain(rd_kafka_resp_err_t code, const Error& plain);
   /// Throws once the job has been told to stop, and has waited long enough.
-  void check_patience();
+  virtual void check_patience();
 
  private:
   [[noreturn]] void refused(rd_kafka_resp_err_t code, std::string_view topic, size_t bytes);

@@ -4,13 +4,14 @@
 
 #include <fmt/format.h>
 
-#include "connectors/kafka/transactions.h"
 #include "runtime/scheduler/clock.h"
 
 namespace tenon::io::kafka {
 namespace {
 
 constexpr int kCallMilliseconds = 2'000;
+/// After a broker's restart a call may stay unanswered for ever, where a new producer gets through.
+constexpr int64_t kLongestCall = 15 * runtime::kSecond;
 
 bool means_fenced(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
@@ -50,6 +51,7 @@ Transactor::Transactor(const Endpoint& endpoint, const Host& host, size_t queue_
                        std::string id, int64_t timeout_milliseconds)
     : Producer(endpoint, host, queue_bytes,
                {{"transactional.id", id},
+                {"socket.timeout.ms", std::to_string(kLongestCall / runtime::kMillisecond)},
                 {"transaction.timeout.ms", std::to_string(timeout_milliseconds)}}),
       id_(std::move(id)),
       timeout_milliseconds_(timeout_milliseconds) {}
@@ -93,6 +95,7 @@ void Transactor::before_sending() {
 
 void Transactor::persist(const std::function<rd_kafka_error_t*()>& call,
                          const std::string& rights) {
+  const int64_t deadline = steady_now() + kLongestCall;
   while (const OwnedError error{call()}) {
     if (rd_kafka_error_is_retriable(error.get()) == 0) {
       std::rethrow_exception(
@@ -100,7 +103,28 @@ void Transactor::persist(const std::function<rd_kafka_error_t*()>& call,
     }
     listen(0);
     check_patience();
+    if (steady_now() >= deadline) {
+      throw TransactionLost{fmt::format("a transaction has had no answer for {} seconds",
+                                        kLongestCall / runtime::kSecond)};
+    }
   }
+}
+
+void Transactor::check_patience() {
+  Producer::check_patience();
+  if (has_timed_out()) {
+    throw timeout();
+  }
+}
+
+bool Transactor::has_timed_out() const {
+  return used_since_ &&
+         steady_now() - *used_since_ >= timeout_milliseconds_ * runtime::kMillisecond;
+}
+
+TransactionLost Transactor::timeout() const {
+  return {fmt::format("a transaction was open for longer than kafka.transaction.timeout.ms ({})",
+                      timeout_milliseconds_)};
 }
 
 std::exception_ptr Transactor::explain(rd_kafka_resp_err_t code, const Error& plain) {
@@ -134,10 +158,8 @@ std::exception_ptr Transactor::judge(rd_kafka_resp_err_t code, std::string_view 
                    is_denied && !rights.empty() ? rights : client().missing_right(code, {}));
   }
   // A broker ends a transaction that is too old just as it does that of an earlier instance.
-  if (used_since_ && steady_now() - *used_since_ >= timeout_milliseconds_ * runtime::kMillisecond) {
-    return std::make_exception_ptr(TransactionLost{
-        fmt::format("a transaction was open for longer than kafka.transaction.timeout.ms ({})",
-                    timeout_milliseconds_)});
+  if (has_timed_out()) {
+    return std::make_exception_ptr(timeout());
   }
   if (means_fenced(code)) {
     return lasting(fmt::format("this job is fenced, as another has started as \"{}\"", id_),

@@ -7,6 +7,7 @@
 
 #include "connectors/kafka/group_link.h"
 #include "connectors/kafka/producer.h"
+#include "connectors/kafka/transactions.h"
 
 namespace tenon::io::kafka {
 
@@ -27,6 +28,9 @@ class Transactor final : public Producer {
 
  private:
   void before_sending() override;
+  void check_patience() override;
+  bool has_timed_out() const;
+  TransactionLost timeout() const;
   std::exception_ptr explain(rd_kafka_resp_err_t code, const Error& plain) override;
 
   /// Repeats a call for as long as librdkafka says that it may be.

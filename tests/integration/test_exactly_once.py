@@ -144,6 +144,19 @@ def test_a_transaction_that_times_out_is_done_again(tenon, broker):
     assert "longer than kafka.transaction.timeout.ms" in tenon.read("state.log")
 
 
+def test_a_commit_without_an_answer_is_settled_by_starting_again(tenon, broker):
+    orders, output, sql = pipeline(broker)
+    job = start_and_commit(tenon, sql, output, interval="3s")
+    hold(job, orders, output, range(100))
+    broker.kill()
+    while_running(job, lambda: "has had no answer" in tenon.read("state.log"))
+    broker.start()
+    orders.send(order(100))
+    await_rows(job, output, 101)
+    stop_job(job)
+    assert ids_of(output) == list(range(101))
+
+
 def test_an_expired_stamp_matters_only_within_a_commit(tenon, broker):
     orders, output, sql = pipeline(broker)
     orders.spread(map(order, range(10)))
