@@ -160,3 +160,14 @@ def test_the_lag_of_a_database_grows_while_the_output_is_blocked(tenon, db):
     db.sql("INSERT INTO orders (user_id) SELECT 1 FROM generate_series(1, 1000)")
     found = job.until_metric(("source_lag_bytes", "orders"), lambda lag: lag > 50_000)
     assert found["healthy"] == found["source_connected", "orders"] == 1
+
+
+def test_a_job_that_writes_exactly_once_can_be_watched(tenon, broker):
+    orders, output, sql = pipeline(broker, "report_as = 'once'")
+    orders.spread(map(order, range(10)))
+    job = Watched(tenon, "-c", sql, "-o", output.url + "?guarantee=exactly-once", *CHECKPOINT)
+    job.until(lambda: orders.committed("once") == 10)
+    assert len(output.rows()) == 10
+    found = job.until_metric("checkpoint_unsaved_seconds", lambda unsaved: unsaved == 0)
+    assert found["healthy"] == found["ready"] == 1 and found["latency_seconds_count"] == 10
+    job.stop()
