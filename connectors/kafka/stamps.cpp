@@ -26,6 +26,7 @@ void add_header(rd_kafka_headers_t* headers, std::string_view name, const Type& 
   if (value) {
     text = type.id == TypeId::Blob ? std::string(value->bytes()) : format_value(type, *value);
   }
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size follows it.
   rd_kafka_header_add(headers, name.data(), std::ssize(name), value ? text.data() : nullptr,
                       std::ssize(text));
 }
