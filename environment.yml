@@ -47,6 +47,7 @@ dependencies:
   # Tests, checks and the benchmark's peers
   - gtest=1.17
   - gmock=1.17
+  - fastavro=1.12.1
   - pytest=9.1.1
   - prometheus_client=0.26.0
   - ruff=0.16.9

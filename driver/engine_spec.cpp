@@ -51,6 +51,7 @@ bool has_option(const bound::Relation& relation, const std::string& name, std::s
 /// PostgreSQL leaves out of an update the large values that did not change.
 bool omits_large_values(const bound::Relation& relation) {
   return has_option(relation, "format", "debezium-json") ||
+         has_option(relation, "format", "debezium-avro") ||
          has_option(relation, "connector", "postgres");
 }
 

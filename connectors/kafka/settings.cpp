@@ -168,6 +168,28 @@ std::string percent_decoded(std::string_view text, std::string_view owner) {
   return decoded;
 }
 
+bool is_format_option(std::string_view name) {
+  return name == "format" || name == "key_format" || avro::is_registry_option(name);
+}
+
+void take_output_format(OptionReader& reader, SinkSettings& settings) {
+  const std::string format = lower_ascii(reader.take("format"));
+  if (!format.empty() && format != "json" && format != "avro") {
+    refuse("option format of --output takes 'json' or 'avro'");
+  }
+  if (format != "avro") {
+    return;
+  }
+  const std::string key_format = lower_ascii(reader.take("key_format"));
+  if (!key_format.empty() && key_format != "text" && key_format != "avro") {
+    refuse("option key_format of --output takes 'avro' or 'text'");
+  }
+  settings.has_text_keys = key_format == "text";
+  Options& rest = reader.rest();
+  avro::name_subjects(settings.endpoint.topic, rest);
+  settings.registry = avro::take_registry_settings("--output", rest);
+}
+
 Options options_of_url(std::string_view url, std::string_view owner) {
   // No error shows the URL, which may hold a password.
   const size_t question = std::min(url.find('?'), url.size());
@@ -190,7 +212,8 @@ Options options_of_url(std::string_view url, std::string_view owner) {
     const std::string name = lower_ascii(option.substr(0, equals));
     // The rest of a password with a bare & in it would be shown as an unknown name.
     if (follows_secret && name != "key" && name != "guarantee" && name != "name" &&
-        name != "timestamp" && name != "headers" && !name.starts_with(kPrefix)) {
+        name != "timestamp" && name != "headers" && !is_format_option(name) &&
+        !name.starts_with(kPrefix)) {
       refuse(fmt::format("an unknown option follows a secret in the URL of {}", owner),
              "write & in a value as %26");
     }
@@ -267,7 +290,12 @@ SourceSettings parse_source_options(const std::string& relation, Options options
     refuse(fmt::format("option format of {} takes {}, not '{}'", owner,
                        format_choices(has_messages), printable(settings.format)));
   }
-  settings.make_decoder = format->messages.configure(relation, reader.rest());
+  Options& rest = reader.rest();
+  if (format->messages.describe != nullptr) {
+    avro::name_subjects(settings.endpoint.topic, rest);
+  }
+  settings.format_options = rest;
+  settings.make_decoder = format->messages.configure(relation, rest);
   reader.finish("a topic takes brokers, topic, format, group, the options of its format");
   return settings;
 }
@@ -278,7 +306,10 @@ SinkSettings parse_sink_url(std::string_view url) {
   take_guarantee(reader, settings);
   settings.timestamp_column = reader.take("timestamp");
   settings.headers_column = reader.take("headers");
-  reader.finish("its URL takes key=COLUMN, timestamp=COLUMN, headers=COLUMN, guarantee, name");
+  take_output_format(reader, settings);
+  reader.finish(
+      "its URL takes key=COLUMN, timestamp=COLUMN, headers=COLUMN, guarantee, name, format=avro "
+      "with registry=URL");
   return settings;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/options.h"
+#include "connectors/formats/avro/registry_settings.h"
 #include "connectors/formats/messages/metadata.h"
 #include "connectors/formats/registry/formats.h"
 
@@ -40,6 +41,8 @@ struct SourceSettings {
   std::string format = "json";
   std::string group;
   MetadataNames metadata;
+  /// Those that its format took.
+  Options format_options;
   MakeDecoder make_decoder;
 };
 
@@ -51,6 +54,9 @@ struct SinkSettings {
   bool is_exactly_once = false;
   /// Of its transactions, or empty.
   std::string name;
+  /// Nothing unless the messages are Avro.
+  std::optional<avro::RegistrySettings> registry;
+  bool has_text_keys = false;
 };
 
 /// Both replace `${NAME}` from the environment, and throw error[usage].

@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
-#include "common/text/convert.h"
 #include "connectors/formats/lines/json_rows.h"
 #include "connectors/formats/lines/line_formatter.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/kafka/producer.h"
+#include "connectors/kafka/row_encoder.h"
 #include "connectors/kafka/stamps.h"
 #include "connectors/kafka/topic_facts.h"
 #include "connectors/kafka/transactions.h"
@@ -32,6 +32,7 @@ class TopicSink final : public Sink {
         text_size_{writing_account(request.host), request.host.thresholds.batch_bytes, kTextCopies},
         channel_(channel ? std::move(channel) : open_channel(settings.endpoint, request.host)) {
     describe_topic(producer().client(), Absence::Refused);
+    encoder_ = make_row_encoder(settings, columns_, key_, request.host);
   }
 
   void write(const Batch& batch) override {
@@ -61,28 +62,8 @@ class TopicSink final : public Sink {
   Producer& producer() { return channel_->producer(); }
 
   void prepare(const Batch& batch) {
-    text_.size = 0;
-    formatter_.append(batch, text_);
     messages_.assign(batch.rows, {});
-    // JSON has no line feed but the one that ends a row.
-    size_t begin = 0;
-    for (rd_kafka_message_t& message : messages_) {
-      message.payload = text_.memory.data() + begin;
-      message.len = text_.view().find('\n', begin) - begin;
-      begin += message.len + 1;
-    }
-    if (!key_) {
-      return;
-    }
-    const Type& type = columns_[*key_].type;
-    keys_.resize(batch.rows);
-    for (size_t row = 0; row < batch.rows; ++row) {
-      if (const std::optional<Datum> key = batch.columns[*key_].datum_at(row)) {
-        keys_[row] = type.id == TypeId::Blob ? std::string(key->bytes()) : format_value(type, *key);
-        messages_[row].key = keys_[row].data();
-        messages_[row].key_len = keys_[row].size();
-      }
-    }
+    encoder_->encode(batch, messages_);
   }
 
   Schema columns_;
@@ -92,17 +73,18 @@ class TopicSink final : public Sink {
   size_t rows_at_once_;
   Portion text_size_;
   std::shared_ptr<Channel> channel_;
-  TextBuffer text_;
-  std::vector<std::string> keys_;
+  std::unique_ptr<RowEncoder> encoder_;
   std::vector<rd_kafka_message_t> messages_;
 };
 
 /// Without a `channel`, it opens its own.
 std::unique_ptr<Sink> make_sink(const WriteRequest& request, std::shared_ptr<Channel> channel) {
   const SinkSettings settings = parse_sink_url(request.path);
-  if (!request.format.empty() && request.format != "ndjson") {
+  if (!request.format.empty() && request.format != (settings.registry ? "avro" : "ndjson")) {
     throw Error(ErrorKind::Usage,
-                fmt::format("a topic takes JSON messages, not --format {}", request.format));
+                fmt::format("a topic takes {} messages, not --format {}",
+                            settings.registry ? "Avro" : "JSON", request.format),
+                {}, "its URL says which: ?format=avro&registry=URL");
   }
   return std::make_unique<TopicSink>(settings, request, std::move(channel));
 }

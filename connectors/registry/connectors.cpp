@@ -33,9 +33,7 @@ struct Connector {
 
 constexpr std::array kConnectors = {
     Connector{.name = "kafka",
-              .open_input =
-                  [](const std::string& relation, const Options& options,
-                     const Opening& /*opening*/) { return kafka::open_topic(relation, options); },
+              .open_input = kafka::open_topic,
               .is_address = kafka::is_address,
               .url = "kafka://BROKERS/TOPIC",
               .open_output = kafka::open_sink},

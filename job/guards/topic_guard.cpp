@@ -63,10 +63,10 @@ void guard_topics(const JobSpec& spec, const driver::Query& query, Inputs& input
     refuse_feedback("--output", io::kafka::topic_url(spec.output), query, inputs);
   } else if (inputs.driving_is_shared(query)) {
     const std::string format = io::output_format({.path = spec.output, .format = spec.format});
-    if (format == "parquet" || format == "arrow") {
+    if (format == "parquet" || format == "arrow" || format == "avro") {
       throw Error(ErrorKind::Usage,
-                  fmt::format("a stream with a group cannot be written as {}, which is unreadable "
-                              "until the job ends",
+                  fmt::format("a stream with a group cannot be written as {}, which a later run "
+                              "cannot continue",
                               format),
                   {}, "write to a topic, or as csv, tsv or ndjson");
     }

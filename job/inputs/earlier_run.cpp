@@ -10,6 +10,7 @@
 #include "common/names.h"
 #include "common/nested_type.h"
 #include "job/files/files.h"
+#include "job/inputs/printed_columns.h"
 #include "runtime/checkpoint/outline.h"
 
 namespace tenon::job {
@@ -64,9 +65,12 @@ std::optional<Schema> columns_in(std::string_view rest, const Schema& inferred) 
       }
     }
   }
-  const bool is_whole =
-      rest.starts_with(')') || rest.starts_with("PRIMARY KEY ") || rest.starts_with("WATERMARK ");
-  return is_whole ? std::optional(columns) : std::nullopt;
+  return is_end_of_columns(rest) ? std::optional(columns) : std::nullopt;
+}
+
+bool is_topic(const bound::Relation& relation) {
+  const auto connector = relation.options.find("connector");
+  return connector != relation.options.end() && same_name(connector->second, "kafka");
 }
 
 }  // namespace
@@ -108,7 +112,11 @@ Schema EarlierRun::keep_columns(const bound::Relation& relation, Schema inferred
   if (text == relations_.end() || !relation.types.empty()) {
     return inferred;
   }
-  Schema columns = columns_in(text->substr(start.size()), inferred).value_or(inferred);
+  const std::string listed = text->substr(start.size());
+  // What showed a topic's columns may be gone: its messages expire, and its schemas change.
+  Schema columns =
+      (is_topic(relation) ? read_printed_columns(listed) : columns_in(listed, inferred))
+          .value_or(inferred);
   for (Field& column : inferred) {
     if (std::ranges::contains(columns, column.name, &Field::name)) {
       continue;

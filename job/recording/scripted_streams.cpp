@@ -8,6 +8,7 @@
 #include "common/names.h"
 #include "common/text/times.h"
 #include "connectors/formats/json/row_decoder.h"
+#include "job/inputs/printed_columns.h"
 #include "planner/stages.h"
 
 namespace tenon::job {
@@ -33,17 +34,14 @@ const ReplayLine* find_declaration(std::span<const ReplayLine> declarations,
   return found == declarations.end() ? nullptr : &*found;
 }
 
-/// The binder is the one reader of type names.
 Type parse_type(const std::string& column, const std::string& name, Supervisor& supervisor) {
-  try {
-    const std::string sql = fmt::format("CREATE TABLE t (c {}); SELECT 1 FROM t", name);
-    return bind_script(sql).relations.at(0).columns.at(0).type;
-  } catch (const Error&) {
+  const std::optional<Type> type = declared_type(name);
+  if (!type) {
     supervisor.warn(
         fmt::format("the column \"{}\" is replayed as text: SQL cannot declare a {}", column, name),
         {});
-    return TypeId::Varchar;
   }
+  return type.value_or(TypeId::Varchar);
 }
 
 std::vector<size_t> unchanged_columns(const ReplayLine& line, const Schema& columns) {

@@ -149,7 +149,7 @@ def test_a_file_can_stand_in_for_a_topic(tenon):
     "options, more, words",
     [
         (", grup = 'g'", [], 'did you mean "group"'),
-        (", format = 'avro'", [], "takes 'json', 'upsert-json' or 'debezium-json'"),
+        (", format = 'xml'", [], "'debezium-json', 'debezium-avro' or 'avro'"),
         (", format = 'upsert-json'", [], "needs a PRIMARY KEY"),
         (", kafka.sasl.password = '${TENON_UNSET}'", [], "TENON_UNSET, which is not set"),
         (", kafka.isolation.level = 'read_uncommitted'", [], "cannot be set"),

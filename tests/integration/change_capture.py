@@ -28,6 +28,22 @@ VARIANTS = {
 }
 
 
+def avro_variant(registry):
+    """With Apicurio's converter, in Confluent's wire format."""
+    converter = {
+        "": "io.apicurio.registry.utils.converter.AvroConverter",
+        ".apicurio.registry.url": f"http://{registry.address}/apis/registry/v2",
+        ".apicurio.registry.auto-register": "true",
+        ".apicurio.registry.as-confluent": "true",
+        ".apicurio.registry.use-id": "contentId",
+        ".apicurio.registry.headers.enabled": "false",
+    }
+    avro = {"schema.name.adjustment.mode": "avro"}
+    for part in ["key", "value"]:
+        avro |= {f"{part}.converter{name}": value for name, value in converter.items()}
+    return avro
+
+
 def jars_of(name):
     pom = POMS / f"{name}_pom.xml"
     return cached(pom.read_text(), lambda folder: fetch_jars(pom, folder))
@@ -41,7 +57,7 @@ def write_properties(path, properties):
 class Connect:
     """A connector for each variant, which writes the tables of `schema` to VARIANT.SCHEMA.TABLE."""
 
-    def __init__(self, folder, broker, database, schema, variants):
+    def __init__(self, folder, broker, database, schema, variants, registry=None):
         (folder / "plugins").mkdir()
         (folder / "plugins/debezium").symlink_to(jars_of("debezium"))
         converters = {"key.converter": JSON, "value.converter": JSON}
@@ -66,11 +82,14 @@ class Connect:
             "poll.interval.ms": 20,
         }
         files = [write_properties(folder / "worker.properties", worker)]
+        settings = VARIANTS | ({"avro": avro_variant(registry)} if registry else {})
         for variant in variants:
             own = {"name": variant, "slot.name": f"{variant}_{schema}", "topic.prefix": variant}
             path = folder / f"{variant}.properties"
-            files.append(write_properties(path, common | own | VARIANTS[variant]))
-        self.command = [*JAVA, "-cp", f"{jars_of('connect')}/*", STANDALONE, *files]
+            files.append(write_properties(path, common | own | settings[variant]))
+        libraries = ["connect", "avro_converter"] if registry else ["connect"]
+        classes = ":".join(f"{jars_of(name)}/*" for name in libraries)
+        self.command = [*JAVA, "-cp", classes, STANDALONE, *files]
         self.log = folder / "connect.log"
 
     def __enter__(self):

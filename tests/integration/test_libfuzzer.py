@@ -1,11 +1,13 @@
 """Runs each libFuzzer target under AddressSanitizer and UBSan, for TENON_FUZZ_SECONDS (60)."""
 
+import json
 import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
+from avro_cases import CODECS, Generator, container, encode, record
 
 ROOT = Path(__file__).parents[2]
 CSV = [
@@ -27,13 +29,27 @@ def sql_seeds():
         yield from re.findall(r"--- sql\n(.*?)\n---", case.read_text(), re.S)
 
 
-@pytest.mark.parametrize("target", ["sql", "csv", "json"])
+def avro_seeds():
+    older = record("R", a="int", b=["null", "R"], c=record("S", d="string"))
+    tags = {"type": {"type": "map", "values": ["bytes", "double"]}, "default": {"k": 1.5}}
+    newer = record(
+        "R", a=["double", "string"], c=record("S", e=tags, f={"type": "bytes", "aliases": ["d"]})
+    )
+    value = encode(older, {"a": 1, "b": None, "c": {"d": "x"}})
+    yield f"{json.dumps(older)}\n{json.dumps(newer)}\n".encode() + value
+    for seed in range(60):
+        schema, rows, _ = Generator(seed).table(rows=2)
+        yield container(schema, rows, codec=CODECS[seed % len(CODECS)])
+        yield f"{json.dumps(schema)}\n\n".encode() + encode(schema, rows[0])
+
+
+@pytest.mark.parametrize("target", ["sql", "csv", "json", "avro"])
 def test_the_fuzzer_finds_nothing(target, tmp_path):
     fuzzer = f"{target}_fuzzer"
     subprocess.run(["make", "build", "PRESET=asan", f"TARGETS={fuzzer}"], cwd=ROOT, check=True)
-    seeds = {"sql": sql_seeds(), "csv": CSV, "json": JSON}[target]
+    seeds = {"sql": sql_seeds(), "csv": CSV, "json": JSON, "avro": avro_seeds()}[target]
     for number, seed in enumerate(seeds):
-        (tmp_path / str(number)).write_text(seed)
+        (tmp_path / str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)
 
     seconds = os.environ.get("TENON_FUZZ_SECONDS", "60")
     command = [ROOT / "build-asan/bin" / fuzzer, f"-max_total_time={seconds}", "-max_len=4096", "."]

@@ -6,22 +6,29 @@ The copy passes the bytes on unread, with the same client settings. Each time is
 process, until the last message is acknowledged, so tenon's includes compiling and loading the
 users. The broker runs on the same machine. The result is a Markdown table of the best runs.
 
+The Avro job reads the same orders as Avro, and writes Avro, with a real schema registry.
+
 The latency is that of single orders, from their sending until their rows are read from the output.
 """
 
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 
+import fastavro
 from kafka_broker import ROOT, Broker
+from schema_registry import Registry
 
 TENON = Path(os.environ.get("TENON", ROOT / "build/bin/tenon"))
 USERS = 100_000
@@ -55,6 +62,19 @@ CREATE STREAM users (id BIGINT, name VARCHAR, country VARCHAR, PRIMARY KEY (id))
 SELECT o.*, u.name, u.country FROM orders o JOIN users u ON o.user_id = u.id LIMIT {rows};
 """
 
+MONEY = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
+ORDER_SCHEMA = {
+    "type": "record",
+    "name": "Order",
+    "fields": [
+        {"name": "id", "type": "long"},
+        {"name": "user_id", "type": "long"},
+        {"name": "item", "type": "string"},
+        {"name": "price", "type": MONEY},
+        {"name": "ts", "type": {"type": "long", "logicalType": "local-timestamp-micros"}},
+    ],
+}
+
 
 def user(number: int) -> str:
     row = {"id": number, "name": f"user {number}", "country": ("DE", "JP", "BR")[number % 3]}
@@ -68,7 +88,16 @@ def order(number: int) -> str:
     )
 
 
-def fill(broker: Broker, topic: str, values: Iterable[str]) -> None:
+def avro_orders(frame: bytes, rows: int) -> Iterator[bytes]:
+    schema = fastavro.parse_schema(ORDER_SCHEMA)
+    for number in range(rows):
+        row = json.loads(order(number), parse_float=Decimal)
+        message = io.BytesIO()
+        fastavro.schemaless_writer(message, schema, row | {"ts": datetime.fromisoformat(row["ts"])})
+        yield frame + message.getvalue()
+
+
+def fill(broker: Broker, topic: str, values: Iterable[str | bytes]) -> None:
     broker.create_topic(topic, PARTITIONS)
     producer = broker.kafka.Producer(broker.config({"enable.idempotence": True}))
     for number, value in enumerate(values):
@@ -81,6 +110,14 @@ def fill(broker: Broker, topic: str, values: Iterable[str]) -> None:
 def join_command(broker: Broker, orders: str, output: str, rows: int, catch_up: bool) -> list[str]:
     sql = SQL.format(brokers=broker.address, orders=orders, rows=rows, catch_up=catch_up)
     return [str(TENON), "run", "-c", sql, "-o", f"kafka://{broker.address}/{output}"]
+
+
+def avro_command(broker: Broker, registry: Registry, rows: int) -> list[str]:
+    """Fills the topic that it reads."""
+    fill(broker, "avro", avro_orders(registry.add("avro-value", ORDER_SCHEMA), rows))
+    *start, sql, flag, output = join_command(broker, "avro", OUTPUT, rows, catch_up=True)
+    sql = sql.replace("'avro'", f"'avro', format = 'avro', registry = '{registry.url}'")
+    return [*start, sql, flag, f"{output}?format=avro&registry={registry.url}"]
 
 
 def median_latency(broker: Broker, catch_up: bool) -> float:
@@ -114,7 +151,7 @@ def seconds_of(command: list[str], broker: Broker, rows: int, markers: int = 0) 
     return seconds
 
 
-def measure(broker: Broker, rows: int, runs: int) -> dict[str, float]:
+def measure(broker: Broker, registry: Registry, rows: int, runs: int) -> dict[str, float]:
     fill(broker, "users", map(user, range(USERS)))
     fill(broker, "orders", map(order, range(rows)))
     broker.create_topic(OUTPUT, PARTITIONS)
@@ -122,6 +159,7 @@ def measure(broker: Broker, rows: int, runs: int) -> dict[str, float]:
     commands = {"plain librdkafka copy": [*copy, *PROPERTIES]}
     for name, catch_up in JOBS.items():
         commands[name] = join_command(broker, "orders", OUTPUT, rows, catch_up)
+    commands["tenon join, Avro"] = avro_command(broker, registry, rows)
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(runs):
         for name, command in commands.items():
@@ -152,7 +190,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder)) as broker:
-        best = measure(broker, arguments.rows, arguments.runs)
+        with Registry(Path(folder)) as registry:
+            best = measure(broker, registry, arguments.rows, arguments.runs)
         best |= measure_guarantees(broker, arguments.rows, arguments.runs)
         latencies = {name: median_latency(broker, catch_up) for name, catch_up in JOBS.items()}
     copy_seconds = next(iter(best.values()))

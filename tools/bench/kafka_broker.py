@@ -21,7 +21,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 POM = Path(__file__).with_name("kafka_pom.xml")
-CLIENT = "confluent-kafka==2.16.1"
+CLIENT = "confluent-kafka[avro]==2.16.1"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 CLUSTER_ID = "dGVub24tdGVzdC1icm9rZQ"
 PATIENCE = 120
@@ -78,14 +78,18 @@ def cached(version: str, fetch: Callable[[Path], None]) -> Path:
     return folder
 
 
-def fetch_jars(pom: Path, folder: Path) -> None:
+def maven(*arguments: object) -> None:
     if not shutil.which("mvn"):
         raise RuntimeError("the Kafka broker is fetched with Maven, and mvn is not on the PATH")
     # Maven keeps to the machine's own Java, which knows the machine's certificates and proxies.
     ours = (ROOT / ".env/bin").resolve()
     path = sorted(os.get_exec_path(), key=lambda entry: Path(entry).resolve() == ours)
     env = {**os.environ, "PATH": os.pathsep.join(path)}
-    run("mvn", "-q", "-B", "-f", pom, COPY_JARS, f"-DoutputDirectory={folder}", env=env)
+    run("mvn", "-q", "-B", *arguments, env=env)
+
+
+def fetch_jars(pom: Path, folder: Path) -> None:
+    maven("-f", pom, COPY_JARS, f"-DoutputDirectory={folder}")
 
 
 def client_library() -> Any:

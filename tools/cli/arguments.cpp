@@ -203,7 +203,7 @@ class Parser {
     add_query(app);
     add_path(app, "-o,--output", spec_.output, "Where rows go (default: standard output)");
     add_choice(app, "--format", spec_.format, "Output format (default: by the extension)",
-               {"table", "csv", "tsv", "ndjson", "parquet", "arrow"});
+               {"table", "csv", "tsv", "ndjson", "parquet", "arrow", "avro"});
     app.add_flag("--escape-formulas", spec_.escape_formulas,
                  "Keep a spreadsheet from running CSV text as a formula");
     add_folder(app);

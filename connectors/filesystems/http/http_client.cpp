@@ -20,15 +20,6 @@ namespace {
 
 constexpr long kMostRedirects = 10;
 
-bool is_passing_failure(CURLcode code) {
-  constexpr std::array kPassing = {
-      CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT,
-      CURLE_SSL_CONNECT_ERROR,    CURLE_SEND_ERROR,      CURLE_RECV_ERROR,
-      CURLE_GOT_NOTHING,          CURLE_PARTIAL_FILE,    CURLE_HTTP2,
-      CURLE_HTTP2_STREAM};
-  return std::ranges::contains(kPassing, code);
-}
-
 /// The number that follows the first `mark`.
 std::optional<uint64_t> number_after(std::string_view text, char mark) {
   uint64_t number = 0;
@@ -228,6 +219,15 @@ HttpReply HttpClient::get(const HttpRequest& request) {
       throw_http_status(request.name, reply.status, attempts.summary());
     }
   }
+}
+
+bool is_passing_failure(int code) {
+  constexpr std::array kPassing = {
+      CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT,
+      CURLE_SSL_CONNECT_ERROR,    CURLE_SEND_ERROR,      CURLE_RECV_ERROR,
+      CURLE_GOT_NOTHING,          CURLE_PARTIAL_FILE,    CURLE_HTTP2,
+      CURLE_HTTP2_STREAM};
+  return std::ranges::contains(kPassing, static_cast<CURLcode>(code));
 }
 
 void throw_http_status(std::string_view name, long status, std::string_view suffix) {

@@ -62,6 +62,9 @@ class HttpClient {
   void* handle_ = nullptr;
 };
 
+/// Whether one of libcurl's codes says that the same request may succeed later.
+bool is_passing_failure(int code);
+
 /// Throws error[io]: `cannot read NAME: HTTP 404, there is no such file`, and then `suffix`.
 [[noreturn]] void throw_http_status(std::string_view name, long status,
                                     std::string_view suffix = {});

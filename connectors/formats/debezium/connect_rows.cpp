@@ -43,6 +43,7 @@ class ConnectRows final : public MessageDecoder {
     return changes;
   }
 
+  void assume(std::span<const Survey::Found> found) override { plain_->assume(found); }
   bool reads_former_keys() const override { return !drives_; }
 
  private:

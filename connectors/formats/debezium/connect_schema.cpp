@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -40,6 +41,16 @@ constexpr auto kSemanticTypes = std::to_array<SemanticType>({
     {"io.debezium.time.Timestamp", Kind::Instant, 1'000'000},
     {"io.debezium.time.MicroTimestamp", Kind::Instant, 1'000},
     {"io.debezium.time.NanoTimestamp", Kind::Instant, 1},
+});
+
+/// Those whose values are text.
+constexpr auto kSpelledTypes = std::to_array<std::pair<std::string_view, TypeId>>({
+    {"io.debezium.time.ZonedTimestamp", TypeId::TimestampTz},
+    {"io.debezium.time.IsoTimestamp", TypeId::Timestamp},
+    {"io.debezium.time.IsoDate", TypeId::Date},
+    {"io.debezium.time.Interval", TypeId::Interval},
+    {"io.debezium.data.Json", TypeId::Json},
+    {"io.debezium.data.Uuid", TypeId::Uuid},
 });
 
 FieldForm form_of(const JsonMembers& field, const Type& declared, JsonParts& json) {
@@ -98,6 +109,28 @@ std::vector<FieldForm> field_forms(std::string_view schema, const Schema& column
     }
   }
   return forms;
+}
+
+std::optional<TypeId> type_of_connect_name(std::string_view name) {
+  for (const auto& [spelled, type] : kSpelledTypes) {
+    if (spelled == name) {
+      return type;
+    }
+  }
+  const auto* known = std::ranges::find(kSemanticTypes, name, &SemanticType::name);
+  switch (known != kSemanticTypes.end() ? known->kind : Kind::Unknown) {
+    case Kind::VariableDecimal:
+      // No number holds all its digits.
+      return TypeId::Varchar;
+    case Kind::Days:
+      return TypeId::Date;
+    case Kind::Instant:
+      return known->unit == 1 ? TypeId::TimestampNs : TypeId::Timestamp;
+    case Kind::Duration:
+      return name.ends_with("Time") ? TypeId::Time : TypeId::Interval;
+    default:
+      return std::nullopt;
+  }
 }
 
 int read_scale(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,9 @@ struct FieldForm {
 
 /// One form for each column, from the schema of a key or of an envelope. `schema` may be empty.
 std::vector<FieldForm> field_forms(std::string_view schema, const Schema& columns, JsonParts& json);
+
+/// The type of a column whose values Connect or Debezium gives this name, if that says one.
+std::optional<TypeId> type_of_connect_name(std::string_view name);
 
 /// Reads the scale of a decimal, from a number or from the text of one.
 int read_scale(std::string_view text);

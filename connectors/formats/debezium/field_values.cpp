@@ -17,6 +17,7 @@
 #include "common/text/numbers.h"
 #include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/debezium/iso_forms.h"
+#include "connectors/formats/messages/binary_decimal.h"
 #include "connectors/formats/messages/messages.h"
 
 namespace tenon::io::debezium {
@@ -30,50 +31,13 @@ constexpr int64_t kPostgresNegativeInfinity = -9'223'372'036'832'400'000;
 /// The same as days, of which Debezium keeps only 32 bits.
 constexpr int64_t kPostgresInfiniteDay = -2'147'472'692;
 constexpr int64_t kPostgresNegativeInfiniteDay = -2'147'472'691;
-/// Far beyond any DECIMAL or DOUBLE. It bounds a conversion that takes quadratic time.
-constexpr size_t kMostDecimalBytes = 1024;
 
-/// The text of a big-endian two's complement integer, divided by ten to the `scale`.
-std::string decimal_text(std::string_view bytes, int scale) {
-  const bool negative = static_cast<uint8_t>(bytes[0]) >= 0x80;
-  // The digits of the magnitude, lowest first.
-  std::string digits;
-  const auto multiply_and_add = [&](int factor, int carry) {
-    for (size_t i = 0; i < digits.size() || carry > 0; ++i) {
-      digits.resize(std::max(digits.size(), i + 1), '0');
-      carry += (digits[i] - '0') * factor;
-      digits[i] = static_cast<char>('0' + (carry % 10));
-      carry /= 10;
-    }
-  };
-  for (const char byte : bytes) {
-    multiply_and_add(256, static_cast<uint8_t>(negative ? ~byte : byte));
-  }
-  multiply_and_add(1, negative ? 1 : 0);
-
-  if (scale < 0 && !digits.empty()) {
-    digits.insert(0, -scale, '0');
-  }
-  digits.resize(std::max<size_t>(digits.size(), std::max(scale, 0) + 1), '0');
-  if (scale > 0) {
-    digits.insert(scale, 1, '.');
-  }
-  digits += negative ? "-" : "";
-  std::ranges::reverse(digits);
-  return digits;
-}
-
-/// The same integer as a value of `type`, if that is a DECIMAL which holds it as it stands.
+/// A binary decimal as a value of `type`, if that is a DECIMAL which holds it as it stands.
 Cell exact_decimal(std::string_view bytes, int scale, const Type& type) {
-  if (type.id != TypeId::Decimal || type.scale != scale || bytes.size() > sizeof(Int128)) {
+  if (type.id != TypeId::Decimal || type.scale != scale) {
     return std::nullopt;
   }
-  UInt128 bits = static_cast<uint8_t>(bytes[0]) >= 0x80 ? ~UInt128{0} : 0;
-  for (const char byte : bytes) {
-    bits = (bits << 8) | static_cast<uint8_t>(byte);
-  }
-  const auto unscaled = static_cast<Int128>(bits);
-  return fits_digits(unscaled, type.width) ? Datum::of(unscaled) : Cell();
+  return unscaled_decimal(bytes, type.width).transform(Datum::of<Int128>);
 }
 
 template <typename Number>

@@ -15,7 +15,22 @@ constexpr const char* kTombstoneFault =
 /// Reads values a column at a time, as the records of a file are read.
 class JsonMessageDecoder final : public MessageDecoder {
  public:
-  explicit JsonMessageDecoder(Target target) : target_(std::move(target)) {}
+  JsonMessageDecoder(Target target, Warn warn)
+      : target_(std::move(target)), warn_(std::move(warn)) {}
+
+  void assume(std::span<const Survey::Found> found) override {
+    target_.inferred = true;
+    for (size_t i = 0; i < target_.columns.size(); ++i) {
+      target_.keys.push_back(target_.columns[i].name);
+      for (const Survey::Found& column : found) {
+        if (column.field.name == target_.columns[i].name) {
+          target_.keys[i] = column.key;
+          target_.spellings[i] = column.spelling;
+        }
+      }
+      target_.spellings[i].column = i;
+    }
+  }
 
   std::vector<Change> decode(const Messages& messages) override {
     std::vector<Change> changes;
@@ -32,6 +47,9 @@ class JsonMessageDecoder final : public MessageDecoder {
       }
       add_rows(run, first, row, run.records.size(), changes);
       first += run.records.size();
+    }
+    if (target_.inferred) {
+      target_.options.warnings->pass_on(warn_);
     }
     return changes;
   }
@@ -53,6 +71,7 @@ class JsonMessageDecoder final : public MessageDecoder {
   }
 
   Target target_;
+  Warn warn_;
 };
 
 }  // namespace
@@ -64,10 +83,11 @@ std::unique_ptr<MessageDecoder> make_json_decoder(const std::string& relation,
                 .options = {.op_column = op_column},
                 .columns = request.columns,
                 .wanted = request.wanted,
+                .path = relation,
                 .live = true};
   target.wanted.resize(target.columns.size(), true);
   target.spellings.resize(target.columns.size());
-  return std::make_unique<JsonMessageDecoder>(std::move(target));
+  return std::make_unique<JsonMessageDecoder>(std::move(target), request.host.warn);
 }
 
 }  // namespace tenon::io

@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "common/arena.h"
 #include "connectors/formats/text/chunk.h"
+#include "connectors/formats/text/survey.h"
 #include "runtime/events/source.h"
 
 /// Formats in which one message may stand for no row, for several, or for a signal.
@@ -95,6 +97,12 @@ struct Change {
   std::vector<uint32_t> messages;
 };
 
+/// What the schemas of a topic say of its rows.
+struct TopicShape {
+  Schema columns;
+  std::vector<std::string> primary_key;
+};
+
 class MessageDecoder {
  public:
   virtual ~MessageDecoder() = default;
@@ -102,10 +110,15 @@ class MessageDecoder {
   /// In order. All rows of one message are in the same change, so no checkpoint falls between them.
   virtual std::vector<Change> decode(const Messages& messages) = 0;
 
+  /// Before `decode`: what a sample has shown of the columns that were inferred from it.
+  virtual void assume(std::span<const Survey::Found> /*found*/) {}
+
   /// After the messages so far; nothing if the format knows no snapshots.
   virtual std::optional<Snapshot> snapshot() const { return std::nullopt; }
   virtual std::optional<Rank> rank_of(const Message& /*message*/) { return std::nullopt; }
   virtual bool reads_former_keys() const { return false; }
+  /// A key as text, for `key_column`. It may lie in the arena. Throws BadMessage.
+  virtual std::string_view key_text(std::string_view key, Arena& /*arena*/) { return key; }
   virtual bool reads_headers() const { return false; }
 };
 

@@ -74,10 +74,11 @@ std::vector<PartColumn> find_parts(const std::string& relation, const MetadataNa
   return parts;
 }
 
-Datum key_cell(const Field& field, std::string_view key, Arena& arena) {
+Datum key_cell(const Field& field, std::string_view key, MessageDecoder& format, Arena& arena) {
   if (field.type.id == TypeId::Blob) {
     return Datum::of_bytes(key);
   }
+  key = format.key_text(key, arena);
   const std::optional<Datum> value =
       is_utf8(key) ? parse_value(field.type, arena.copy(key), arena) : std::nullopt;
   if (!value) {
@@ -118,12 +119,12 @@ Datum timestamp_cell(const Field& field, int64_t milliseconds) {
 }
 
 std::optional<Datum> part_cell(const PartColumn& column, const Messages& messages, size_t index,
-                               Arena& arena) {
+                               MessageDecoder& format, Arena& arena) {
   const Message message = messages[index];
   const Field& field = column.field;
   switch (column.part) {
     case Part::Key:
-      return message.key.transform([&](auto key) { return key_cell(field, key, arena); });
+      return message.key.transform([&](auto key) { return key_cell(field, key, format, arena); });
     case Part::Headers:
       return headers_cell(field, messages.headers_of(index), arena);
     case Part::Timestamp:
@@ -250,7 +251,7 @@ class MetadataDecoder final : public MessageDecoder {
       for (const uint32_t message : change.messages) {
         arena_.clear();
         try {
-          builder.append_datum(part_cell(column, messages, message, arena_));
+          builder.append_datum(part_cell(column, messages, message, *values_, arena_));
         } catch (BadMessage& bad) {
           builder.append_null();
           faults.try_emplace(message, std::move(bad.fault));

@@ -8,7 +8,10 @@
 
 #include "common/names.h"
 #include "connectors/formats/arrow/arrow_format.h"
+#include "connectors/formats/avro/container.h"
+#include "connectors/formats/avro/topic.h"
 #include "connectors/formats/csv/csv_layout.h"
+#include "connectors/formats/debezium/avro_feed.h"
 #include "connectors/formats/debezium/debezium.h"
 #include "connectors/formats/json/json_layout.h"
 #include "connectors/formats/lines/line_sink.h"
@@ -61,6 +64,19 @@ MakeDecoder configure_debezium(const std::string& relation, Options& options) {
   };
 }
 
+MakeDecoder configure_avro(const std::string& relation, Options& options) {
+  return [registry = avro::take_registry_settings(relation, options)](const ReadRequest& request) {
+    return avro::make_decoder(registry, request);
+  };
+}
+
+MakeDecoder configure_debezium_avro(const std::string& relation, Options& options) {
+  return [registry = avro::take_registry_settings(relation, options),
+          make_json = configure_debezium(relation, options)](const ReadRequest& request) {
+    return debezium::from_avro(make_json(request), registry, request.host);
+  };
+}
+
 template <typename Test>
 const Format* first_format(Test test) {
   const std::span<const Format> formats = all_formats();
@@ -89,6 +105,9 @@ std::span<const Format> all_formats() {
       {.name = "upsert-json", .messages = {.configure = configure_upsert}},
       {.name = debezium::kFormat,
        .messages = {.configure = configure_debezium, .in_files_as = "json"}},
+      {.name = debezium::kAvroFormat,
+       .messages = {.configure = configure_debezium_avro,
+                    .describe = debezium::describe_avro_feed}},
       {.name = "parquet",
        .extensions = {".parquet"},
        .columnar = {.open = open_parquet_file, .recognises = begins_as_parquet, .title = "Parquet"},
@@ -97,6 +116,13 @@ std::span<const Format> all_formats() {
        .extensions = {".arrow", ".arrows", ".feather"},
        .columnar = {.open = open_ipc_file, .recognises = begins_as_ipc, .title = "Arrow IPC"},
        .writing = {.open = make_arrow_sink}},
+      {.name = "avro",
+       .extensions = {".avro"},
+       .columnar = {.open = avro::open_container,
+                    .recognises = avro::begins_as_container,
+                    .title = "Avro"},
+       .messages = {.configure = configure_avro, .describe = avro::describe_topic},
+       .writing = {.open = avro::make_container_sink}},
       {.name = "mmdb",
        .extensions = {".mmdb"},
        .columnar = {.open = open_mmdb_file, .title = "a MaxMind DB"}},

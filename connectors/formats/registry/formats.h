@@ -21,6 +21,10 @@
 /// format lacks is left empty.
 namespace tenon::io {
 
+namespace avro {
+class Registry;
+}
+
 /// Records in text, which can be followed, resumed and compressed.
 struct TextReading {
   /// Null if more text is needed.
@@ -50,6 +54,8 @@ struct MessageReading {
   MakeDecoder (*configure)(const std::string& relation, Options& options) = nullptr;
   /// The text format whose records are the messages in a file; empty if no file holds them.
   std::string_view in_files_as;
+  /// For a format whose schemas are in a registry.
+  TopicShape (*describe)(avro::Registry& registry) = nullptr;
 };
 
 struct Writing {
