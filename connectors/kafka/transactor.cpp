@@ -1,5 +1,6 @@
 #include "connectors/kafka/transactor.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -49,10 +50,12 @@ bool would_recur(rd_kafka_resp_err_t code) {
 
 Transactor::Transactor(const Endpoint& endpoint, const Host& host, size_t queue_bytes,
                        std::string id, int64_t timeout_milliseconds)
-    : Producer(endpoint, host, queue_bytes,
-               {{"transactional.id", id},
-                {"socket.timeout.ms", std::to_string(kLongestCall / runtime::kMillisecond)},
-                {"transaction.timeout.ms", std::to_string(timeout_milliseconds)}}),
+    : Producer(
+          endpoint, host, queue_bytes,
+          {{"transactional.id", id},
+           {"socket.timeout.ms",
+            std::to_string(std::min(timeout_milliseconds, kLongestCall / runtime::kMillisecond))},
+           {"transaction.timeout.ms", std::to_string(timeout_milliseconds)}}),
       id_(std::move(id)),
       timeout_milliseconds_(timeout_milliseconds) {}
 
