@@ -94,7 +94,7 @@ bool is_json_form(const bound::Relation& relation, const ast::TableArgument& arg
 }
 
 std::string place_to_seek(const ast::Expr& value) {
-  const std::string text = option_text("seek_to", value);
+  std::string text = option_text("seek_to", value);
   if (same_name(text, "earliest") || same_name(text, "latest")) {
     return lower_ascii(text);
   }

@@ -131,6 +131,17 @@ def test_a_warning_keeps_its_hint_and_points_at_the_caller():
         tenon.run(sql, streams=INPUTS["streams"], output="out.csv", follow=True)
 
 
+def test_a_job_is_stopped_at_its_start_even_where_sigint_is_ignored():
+    sql = f"CREATE TABLE u (user_id BIGINT, name VARCHAR); {JOIN}"
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with pytest.raises(tenon.InputWarning):
+            tenon.run(sql, streams=INPUTS["streams"], output="out.csv", follow=True)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert children() == []
+
+
 def test_more_warnings_than_a_pipe_holds():
     spare = {f"{'x' * 1000}{n}": "users.csv" for n in range(100)}
     with pytest.warns(tenon.InputWarning, match="never reads") as caught:
@@ -156,8 +167,9 @@ def test_a_live_job_that_fails_does_not_seem_to_end():
     rows = tenon.reader(JOIN, **LIVE)
     rows.read_next_batch()
     append("x,10\n")
-    with pytest.raises(tenon.Error, match="line 4"):
+    with pytest.raises(tenon.Error, match="line 4") as caught:
         rows.read_all()
+    assert "Z]" not in str(caught.value), "the time of the log is no part of the message"
 
 
 def test_ctrl_c_lets_a_live_job_take_its_checkpoint():

@@ -128,7 +128,8 @@ class Child:
     def stop(self) -> None:
         """Lets it complete its output and its checkpoint, as Ctrl-C does on the command line."""
         if self.close.alive:
-            self._process.send_signal(signal.SIGINT)
+            # A child of a background job ignores SIGINT until it has a handler of its own.
+            self._process.send_signal(signal.SIGTERM)
             with suppress(Error):
                 self.wait()
 
