@@ -281,15 +281,12 @@ void save_sides(CheckpointWriter& writer, Engine::State& state,
     state.streams.keeper->begin_snapshot(journals, snapshot);
   }
   writer.number<uint32_t>(state.streams.sides.size());
-  // Those come first, so that a restore has the snapshot open before any side writes to the store.
-  for (const bool is_in_store : {true, false}) {
-    for (const StreamSide& side : state.streams.sides) {
-      if (std::ranges::contains(journals, side.journal()) == is_in_store) {
-        writer.text(side.spec().name);
-        writer.text(key_of(state.ports[side.spec().port]));
-        save_side(writer, side, is_in_store ? std::optional(snapshot) : std::nullopt);
-      }
-    }
+  // In the plan's order: a changed query finds the side that it inherits by its place.
+  for (const StreamSide& side : state.streams.sides) {
+    const bool is_in_store = std::ranges::contains(journals, side.journal());
+    writer.text(side.spec().name);
+    writer.text(key_of(state.ports[side.spec().port]));
+    save_side(writer, side, is_in_store ? std::optional(snapshot) : std::nullopt);
   }
 }
 

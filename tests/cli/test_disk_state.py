@@ -126,16 +126,30 @@ def test_a_window_of_a_left_two_way_join_keeps_to_the_cache(tenon):
     assert tenon.rows("-c", DISK + sql, env=one_by_one) == ["120000,24000000"]
 
 
-def test_a_small_side_moves_to_disk_beside_one_that_is_in_the_store(tenon):
+SMALL_AND_LARGE = "SELECT a.a, b.b FROM e LEFT LATEST JOIN a USING (k) LEFT LATEST JOIN b USING (k)"
+
+
+def checkpoint_small_and_large_side(tenon):
+    """Leaves `a` in the checkpoint's file, `b` in the store, and two events to read."""
     for name, rows in (("a", 3000), ("b", 60_000)):
         tenon.write(f"{name}.csv", f"k,{name}\n" + "".join(f"{k},{name}{k}\n" for k in range(rows)))
     tenon.write("e.csv", "k\n1\n")
-    sql = "SELECT a.a, b.b FROM e LEFT LATEST JOIN a USING (k) LEFT LATEST JOIN b USING (k)"
     options = [word for name in "eab" for word in ("--stream", f"{name}={name}.csv")] + CHECKPOINTED
-    tenon.ok("run", "-c", sql, *options)
+    tenon.ok("run", "-c", SMALL_AND_LARGE, *options)
     tenon.append("e.csv", "2\n2999\n")
-    run(tenon, DISK, *options, sql=sql)
+    return options
+
+
+def test_a_small_side_moves_to_disk_beside_one_that_is_in_the_store(tenon):
+    options = checkpoint_small_and_large_side(tenon)
+    run(tenon, DISK, *options, sql=SMALL_AND_LARGE)
     assert tenon.read("out.csv").split()[1:] == ["a1,b1", "a2,b2", "a2999,b2999"]
+
+
+def test_a_changed_query_keeps_a_small_side_apart_from_one_that_is_in_the_store(tenon):
+    options = checkpoint_small_and_large_side(tenon)
+    tenon.ok("run", "-c", f"{SMALL_AND_LARGE} WHERE e.k > 2", *options, "--accept-changes")
+    assert tenon.read("out.csv").split()[1:] == ["a1,b1", "a2999,b2999"]
 
 
 def test_a_restart_removes_what_a_killed_run_left(tenon):
