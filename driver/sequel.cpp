@@ -1,5 +1,6 @@
 #include "driver/sequel.h"
 
+#include "common/first_failure.h"
 #include "driver/evaluation.h"
 
 namespace tenon::driver {
@@ -12,7 +13,7 @@ class StagedSequel final : public runtime::Sequel {
       : backstage_(std::move(backstage)), stages_(backstage_->query.stages()) {}
 
   void take(const Batch& rows) override {
-    guarded([&] {
+    failure_.guard([&] {
       Operation& operation = head().operation;
       operation.take(rows);
       if (!stages_.flows && !operation.blocks()) {
@@ -36,7 +37,7 @@ class StagedSequel final : public runtime::Sequel {
 
   std::optional<Batch> next() override {
     std::optional<Batch> rows;
-    guarded([&] {
+    failure_.guard([&] {
       if (!is_done_ && (has_ended_ || stages_.flows)) {
         rows = last().next();
         is_done_ = last().is_over();
@@ -56,7 +57,7 @@ class StagedSequel final : public runtime::Sequel {
     const bool is_between_windows = closes_windows() &&
                                     (!head_ || !head_->operation.windows()->is_mid_window()) &&
                                     (!last_ || last_->is_idle());
-    return failure_ == nullptr && (is_done_ || is_between_windows);
+    return !failure_.has_happened() && (is_done_ || is_between_windows);
   }
 
   void save(runtime::CheckpointWriter& writer) const override {
@@ -103,20 +104,6 @@ class StagedSequel final : public runtime::Sequel {
     bool is_empty = false;
   };
 
-  /// A failure may have left some rows half counted.
-  template <typename Work>
-  void guarded(const Work& work) {
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    try {
-      work();
-    } catch (...) {
-      failure_ = std::current_exception();
-      throw;
-    }
-  }
-
   bool closes_windows() const {
     return stages_.flows &&
            std::holds_alternative<plan::Grouping>(stages_.all[stages_.head].operation);
@@ -135,7 +122,8 @@ class StagedSequel final : public runtime::Sequel {
   std::optional<StageRun> last_;
   bool has_ended_ = false;
   bool is_done_ = false;
-  std::exception_ptr failure_;
+  /// A failure may have left some rows half counted.
+  FirstFailure failure_;
 };
 
 }  // namespace

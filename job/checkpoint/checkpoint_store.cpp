@@ -40,6 +40,13 @@ fs::path made_folder(const std::string& folder) {
   return folder;
 }
 
+void rename_durably(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) {
+    throw_io_error("replace", to);
+  }
+  sync_folder_of(to);
+}
+
 std::optional<std::string> contents_of(const std::string& path) {
   std::error_code missing;
   const uintmax_t size = fs::file_size(path, missing);
@@ -134,10 +141,7 @@ void CheckpointStore::finish_save(const runtime::Engine& engine,
 }
 
 void CheckpointStore::promote_next() const {
-  if (::rename(next_path_.c_str(), path_.c_str()) != 0) {
-    throw_io_error("replace", path_);
-  }
-  sync_folder_of(path_);
+  rename_durably(next_path_, path_);
 }
 
 void CheckpointStore::discard_next() const {
@@ -200,10 +204,7 @@ void CheckpointStore::write_temporary(const std::function<void(File&)>& fill) co
 
 void CheckpointStore::rename_temporary(const std::string& path) const {
   File(temporary_path_, O_RDONLY).sync();
-  if (::rename(temporary_path_.c_str(), path.c_str()) != 0) {
-    throw_io_error("replace", path);
-  }
-  sync_folder_of(path);
+  rename_durably(temporary_path_, path);
 }
 
 }  // namespace tenon::job

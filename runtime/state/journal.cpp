@@ -69,7 +69,7 @@ void Journal::added(uint32_t row, uint32_t head) {
   if (is_muted_) {
     return;
   }
-  notes()[row] = kLive | kDirty | (row == head ? kHead : 0);
+  notes()[row] = kDirty | (row == head ? kHead : 0);
   ++dirty_rows_;
   if (has_numbers()) {
     numbers_.data<uint64_t>()[row] = next_number_++;
@@ -298,7 +298,7 @@ void Journal::install_row(const PackedRow& packed, const RowFacts& facts) {
   table_.set_now(installed_touch_);
   table_.note_flags(load<uint64_t>(packed.bytes + rows_.layout().flags));
   const uint32_t row = table_.add(packed);
-  notes()[row] = kLive | kKnown | (facts.is_head ? kHead : 0) | (facts.has_more ? kMore : 0);
+  notes()[row] = kKnown | (facts.is_head ? kHead : 0) | (facts.has_more ? kMore : 0);
   if (facts.is_head && facts.has_more) {
     table_.set_head(row);
   }

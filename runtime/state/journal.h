@@ -97,17 +97,16 @@ class Journal final : public RowObserver {
 
  private:
   enum Note : uint8_t {
-    kLive = 1,
-    kHead = 2,
-    kMore = 4,
-    kUsed = 8,
+    kHead = 1,
+    kMore = 2,
+    kUsed = 4,
     /// It has changed since the mark.
-    kDirty = 16,
-    kOwed = 32,
+    kDirty = 8,
+    kOwed = 16,
     /// It is part of the last generation.
-    kSent = 64,
+    kSent = 32,
     /// The store has an entry of it, or is to get one.
-    kKnown = 128,
+    kKnown = 64,
   };
   static constexpr int64_t kNoTime = INT64_MIN;
 

@@ -19,19 +19,6 @@ size_t Keeper::batch_bytes() const {
   return std::min(most_batch_bytes_, std::max(share, kLeastBytes));
 }
 
-template <typename Work>
-void Keeper::guarded(const Work& work) {
-  if (failure_) {
-    std::rethrow_exception(failure_);
-  }
-  try {
-    work();
-  } catch (...) {
-    failure_ = std::current_exception();
-    throw;
-  }
-}
-
 bool Keeper::copy_owed() {
   return std::ranges::all_of(
       marked_, [&](Journal* journal) { return journal->take_owed(batch_, slice_rows_); });
@@ -61,7 +48,7 @@ void Keeper::finish_generation() {
 
 void Keeper::write(Journal& journal) {
   const std::scoped_lock turn(mutex_);
-  guarded([&] {
+  failure_.guard([&] {
     finish_generation();
     journal.mark(false);
     marked_ = {&journal};
@@ -74,7 +61,7 @@ void Keeper::relieve(Journal& journal) {
     return;
   }
   const std::scoped_lock turn(mutex_);
-  guarded([&] {
+  failure_.guard([&] {
     journal.take_owed(batch_, 0);
     write_copies(false);
   });
@@ -82,7 +69,7 @@ void Keeper::relieve(Journal& journal) {
 
 void Keeper::begin_snapshot(std::vector<Journal*> journals, uint64_t name) {
   const std::scoped_lock turn(mutex_);
-  guarded([&] {
+  failure_.guard([&] {
     invariant(!snapshot_ && !journals.empty(), "one checkpoint is taken at a time");
     for (Journal* const journal : journals) {
       journal->mark(true);
@@ -95,12 +82,12 @@ void Keeper::begin_snapshot(std::vector<Journal*> journals, uint64_t name) {
 
 std::optional<Keeper::Slice> Keeper::copy_slice() {
   Slice slice{std::unique_lock(mutex_)};
-  guarded([&] { slice.is_last = copy_owed(); });
+  failure_.guard([&] { slice.is_last = copy_owed(); });
   return snapshot_ ? std::optional(std::move(slice)) : std::nullopt;
 }
 
 void Keeper::write_slice(Slice slice) {
-  guarded([&] { write_copies(slice.is_last); });
+  failure_.guard([&] { write_copies(slice.is_last); });
 }
 
 }  // namespace tenon::runtime

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 
+#include "common/first_failure.h"
 #include "runtime/events/reports.h"
 #include "runtime/state/journal.h"
 
@@ -45,8 +45,6 @@ class Keeper {
   void write_slice(Slice slice);
 
  private:
-  template <typename Work>
-  void guarded(const Work& work);
   bool copy_owed();
   void write_copies(bool is_last);
   void finish_generation();
@@ -63,7 +61,7 @@ class Keeper {
   std::vector<Journal*> marked_;
   std::optional<uint64_t> snapshot_;
   Changes batch_;
-  std::exception_ptr failure_;
+  FirstFailure failure_;
 };
 
 }  // namespace tenon::runtime

@@ -31,7 +31,6 @@ class KeyCache final : public Pager {
   void visit_rows(const std::function<void(const char* row)>& visit) override;
   uint64_t fetched_keys() const override { return fetched_keys_; }
 
-  Journal& journal() const { return journal_; }
   size_t loose_bytes() const { return absent_bytes_; }
   /// A history goes to the store in larger batches than live changes do.
   void set_loading(bool is_loading);

@@ -1,13 +1,12 @@
 """What the tests of guarantee=exactly-once share."""
 
 import json
-import threading
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from harness import PATIENCE
 from kafka_jobs import order
-from topics import start_job, while_running
+from topics import repeating, start_job, while_running
 
 
 def once(output, more=""):
@@ -31,7 +30,6 @@ def await_rows(job, topic, count):
 def counting(topic):
     """Counts each id as a read_committed consumer that runs all the while sees it."""
     seen = Counter()
-    stop = threading.Event()
     config = {"group.id": "counter", "enable.auto.commit": False, "reconnect.backoff.max.ms": 500}
     consumer = topic.kafka.Consumer(
         topic.broker.config(config | {"isolation.level": "read_committed"})
@@ -39,38 +37,24 @@ def counting(topic):
     consumer.assign([topic.kafka.TopicPartition(topic.name, n, 0) for n in range(topic.partitions)])
 
     def count():
-        while not stop.is_set():
-            messages = consumer.consume(10_000, 0.1)
-            seen.update([json.loads(one.value())["id"] for one in messages if not one.error()])
+        messages = consumer.consume(10_000, 0.1)
+        seen.update([json.loads(one.value())["id"] for one in messages if not one.error()])
 
-    thread = threading.Thread(target=count)
-    thread.start()
-    try:
+    with closing(consumer), repeating(count, 0):
         yield seen
-    finally:
-        stop.set()
-        thread.join()
-        consumer.close()
 
 
 @contextmanager
 def feeding(topics):
     """Keeps sending orders to each topic, also while the broker is away."""
     sent = []
-    stop = threading.Event()
 
     def feed():
-        while not stop.wait(0.05):
-            for number in range(len(sent), len(sent) + 20):
-                for topic in topics:
-                    topic.queue(order(number), number % topic.partitions)
-                sent.append(number)
+        for number in range(len(sent), len(sent) + 20):
+            for topic in topics:
+                topic.queue(order(number), number % topic.partitions)
+            sent.append(number)
 
-    thread = threading.Thread(target=feed)
-    thread.start()
-    try:
+    with repeating(feed, 0.05):
         yield sent
-    finally:
-        stop.set()
-        thread.join()
     assert all(topic.producer.flush(PATIENCE) == 0 for topic in topics)

@@ -111,24 +111,35 @@ class Topic:
 
 
 @contextmanager
-def flowing(topic, make):
-    """Keeps sending `make(0)`, `make(1)`... The list that it gives holds their numbers."""
-    sent = []
+def repeating(step, pause):
+    """Calls `step` again and again on another thread."""
     stop = threading.Event()
 
-    def feed():
-        while not stop.wait(0.02):
-            numbers = range(len(sent), len(sent) + 100)
-            topic.spread(map(make, numbers))
-            sent.extend(numbers)
+    def repeat():
+        while not stop.wait(pause):
+            step()
 
-    thread = threading.Thread(target=feed)
+    thread = threading.Thread(target=repeat)
     thread.start()
     try:
-        yield sent
+        yield
     finally:
         stop.set()
         thread.join()
+
+
+@contextmanager
+def flowing(topic, make):
+    """Keeps sending `make(0)`, `make(1)`... The list that it gives holds their numbers."""
+    sent = []
+
+    def feed():
+        numbers = range(len(sent), len(sent) + 100)
+        topic.spread(map(make, numbers))
+        sent.extend(numbers)
+
+    with repeating(feed, 0.02):
+        yield sent
 
 
 def start_job(tenon, sql, *arguments, log="log"):
