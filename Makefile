@@ -13,7 +13,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PARTS ?= $(patsubst tests/integration/test_%.py,%,$(wildcard tests/integration/test_*.py)) asan
 PART_FILES = $(patsubst %,tests/integration/test_%.py,$(filter-out asan,$(PARTS)))
 
-# The cases of `make fuzz`, and its processes.
+# The cases of `make fuzz`; and its processes, and those of the command line's tests.
 SEED ?= 0
 QUERIES ?= 12000
 JOBS ?= $(shell nproc)
@@ -61,7 +61,7 @@ test-native: build
 	$(BUILD)/bin/tenon check tests/plans
 	$(PYTHON) tests/conformance/run-sql
 	$(PYTHON) tests/conformance/run-streams
-	$(PYTHON) -m pytest -q tests/cli
+	$(PYTHON) -m pytest -q --numprocesses $(JOBS) tests/cli
 
 # No answer may depend on a threshold, and at these sizes a few rows reach each.
 # Nor may one depend on the processor, or on where the state is.

@@ -49,6 +49,7 @@ dependencies:
   - gmock=1.17
   - fastavro=1.12.1
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - prometheus_client=0.26.0
   - ruff=0.16.9
   - mypy=1.20.0
