@@ -125,8 +125,13 @@ std::vector<std::string> primary_key_of(Connection& connection, const Shape& sha
 }  // namespace
 
 const SourceColumn& Shape::column(const std::string& name) const {
-  const auto found = std::ranges::find_if(
-      columns, [&](const SourceColumn& column) { return same_name(column.name, name); });
+  // Of a table's "Name" and "name", a script can declare either. A query's columns are numbered.
+  auto found =
+      oid == 0 ? columns.end() : std::ranges::find(columns, name, &SourceColumn::server_name);
+  if (found == columns.end()) {
+    found = std::ranges::find_if(
+        columns, [&](const SourceColumn& column) { return same_name(column.name, name); });
+  }
   if (found == columns.end()) {
     const auto names =
         columns | std::views::transform(&SourceColumn::name) | std::ranges::to<std::vector>();

@@ -160,8 +160,9 @@ void ChangeReader::read_change(Tag tag, std::string_view message) {
     add_row(Op::Insert, change_.new_row);
     return;
   }
-  if (!std::exchange(is_identity_checked_, true)) {
-    subscription_.check_identity(identity_);
+  // Of a partitioned table the server tells the identity, but sends that of the partition.
+  if (!std::exchange(is_identity_checked_, true) && subscription_.shape.kind != 'p') {
+    subscription_.check_identity(identity_, subscription_.shape.label);
   }
   if (tag == Tag::Delete) {
     add_row(Op::Delete, change_.old_row);

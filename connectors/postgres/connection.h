@@ -66,6 +66,7 @@ class Connection {
 
   int socket() const { return PQsocket(connection_.get()); }
   int process() const { return PQbackendPID(connection_.get()); }
+  int server_version() const { return PQserverVersion(connection_.get()); }
   /// Quoted for a statement.
   std::string role() const { return quoted_name(PQuser(connection_.get())); }
 

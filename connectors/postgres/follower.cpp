@@ -9,6 +9,7 @@
 
 #include "connectors/postgres/copy.h"
 #include "connectors/postgres/lag_probe.h"
+#include "connectors/postgres/stamp.h"
 
 namespace tenon::io::postgres {
 namespace {
@@ -78,11 +79,13 @@ size_t Follower::add(Subscription subscription) {
   const std::optional<std::string>& position = subscription.request.position;
   if (position) {
     const Position saved = Position::decode(*position, settings.relation);
-    if (saved.slot == start.slot && saved.stamp == start.stamp && saved.cursor.lsn != 0) {
+    if (saved.slot == start.slot && is_covered(start.stamp, saved.stamp) && saved.cursor.lsn != 0) {
       start.cursor = saved.cursor;
     } else {
-      loss_ = fmt::format("{} is not the table, in the publication, that the checkpoint followed",
-                          subscription.shape.label);
+      loss_ = fmt::format(
+          "{} is not the table, in the publication, that the checkpoint followed, or a column that "
+          "is read was replaced",
+          subscription.shape.label);
     }
   }
   is_touched_.push_back(position.has_value());
@@ -360,15 +363,15 @@ void Follower::beat() {
   }
 }
 
-/// The replication says nothing of a table that leaves it.
 void Follower::check_stamps(Connection& connection) const {
   for (const ChangeReader& each : transactions_.readers()) {
     const Subscription& subscription = each.subscription();
-    if (stamp_of(connection, subscription) != subscription.stamp) {
-      throw Error(ErrorKind::Input,
-                  fmt::format("{} was dropped, renamed or replaced, or its place in the "
-                              "publication has changed, so {} would miss changes",
-                              subscription.shape.label, subscription.settings.relation));
+    if (!is_covered(subscription.stamp, stamp_of(connection, subscription))) {
+      throw Error(
+          ErrorKind::Input,
+          fmt::format("{} or a column that is read was dropped, renamed or replaced, or the "
+                      "publication has stopped sending it, so {} would miss changes",
+                      subscription.shape.label, subscription.settings.relation));
     }
   }
 }

@@ -28,7 +28,7 @@ struct Cursor {
 struct Position {
   /// Empty if it is temporary.
   std::string slot;
-  /// See Subscription::stamp.
+  /// See stamp.h.
   std::string stamp;
   Cursor cursor;
 

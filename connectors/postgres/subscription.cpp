@@ -9,6 +9,7 @@
 #include "common/names.h"
 #include "common/text/numbers.h"
 #include "connectors/postgres/copy.h"
+#include "connectors/postgres/stamp.h"
 
 namespace tenon::io::postgres {
 namespace {
@@ -39,12 +40,20 @@ constexpr const char* kIdentityColumns = R"(
       WHERE i.indrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1])
         AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END)))";
 
-/// It takes no lock on the table, so nothing can hold it up.
-constexpr const char* kStamp = R"(
-    SELECT concat_ws('-', to_regclass($2)::oid, p.oid, r.oid)
-    FROM pg_publication p
-    LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = to_regclass($2)
-    WHERE p.pubname = $1 AND p.pubinsert AND (NOT $3 OR pubupdate AND pubdelete AND pubtruncate))";
+/// The changes of a partitioned table name their old rows as its partitions do.
+constexpr const char* kStoringTables = R"(
+    WITH RECURSIVE tree(oid) AS (
+      SELECT $1::oid UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+    SELECT c.oid, format('%I.%I', n.nspname, c.relname)
+    FROM tree JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind = 'r')";
+
+/// Whether an index keeps the columns of the JSON array $2 unique at all times.
+constexpr const char* kIsUnique = R"(
+    SELECT FROM pg_index i
+    WHERE i.indrelid = $1 AND i.indisunique AND i.indimmediate AND i.indpred IS NULL
+      AND (i.indkey::int2[])[0:i.indnkeyatts - 1] <@ ARRAY(
+        SELECT attnum FROM pg_attribute WHERE attrelid = $1 AND $2::jsonb ? attname::text))";
 
 [[noreturn]] void refuse_setup(std::string message, std::string cure) {
   throw Error(ErrorKind::Io, std::move(message), {}, std::move(cure));
@@ -139,9 +148,37 @@ void find_published(Connection& connection, Subscription& stream) {
   }
 }
 
+void check_identities(Connection& connection, const Subscription& stream) {
+  const Result tables = connection.run(kStoringTables, {std::to_string(stream.shape.oid)});
+  for (const auto& [oid, name] : std::views::zip(tables.texts_of(0), tables.texts_of(1))) {
+    const std::vector<std::string> identity = connection.run(kIdentityColumns, {oid}).texts_of(0);
+    // Without any, the server itself refuses to update or delete.
+    if (!identity.empty()) {
+      stream.check_identity(identity, printable(name));
+    }
+  }
+}
+
+void warn_of_loose_key(Connection& connection, const Subscription& stream) {
+  std::vector<std::string> key;
+  for (const size_t column : stream.request.primary_key) {
+    key.push_back(
+        json_quoted(stream.shape.column(stream.request.columns[column].name).server_name));
+  }
+  const std::string names = fmt::format("[{}]", fmt::join(key, ","));
+  if (!key.empty() &&
+      connection.run(kIsUnique, {std::to_string(stream.shape.oid), names}).empty()) {
+    stream.request.host.warn(fmt::format(
+        "no index keeps the PRIMARY KEY of {} unique at all times in {}; if two rows share a key, "
+        "even within a transaction, a change to one loses the other",
+        stream.settings.relation, stream.shape.label));
+  }
+}
+
 }  // namespace
 
-void Subscription::check_identity(std::span<const std::string> identity) const {
+void Subscription::check_identity(std::span<const std::string> identity,
+                                  std::string_view table) const {
   const bool has_key = !request.primary_key.empty();
   for (size_t column = 0; column < request.columns.size(); ++column) {
     const std::string& name = request.columns[column].name;
@@ -150,23 +187,16 @@ void Subscription::check_identity(std::span<const std::string> identity) const {
     if (!is_needed || std::ranges::contains(identity, shape.column(name).server_name)) {
       continue;
     }
-    std::string cure = fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL;", shape.label);
+    std::string cure = fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL;", table);
     if (!identity.empty()) {
       cure = fmt::format("declare it with PRIMARY KEY ({}), or: {}",
                          printable(fmt::to_string(fmt::join(identity, ", "))), cure);
     }
     refuse_setup(fmt::format("the updates and deletes of {} do not hold the old \"{}\", by which "
                              "{} finds their rows",
-                             shape.label, printable(name), settings.relation),
+                             table, printable(name), settings.relation),
                  cure);
   }
-}
-
-std::string stamp_of(Connection& connection, const Subscription& subscription) {
-  const Result stamp =
-      connection.run(kStamp, {subscription.settings.publication, subscription.shape.from,
-                              subscription.takes_all() ? "true" : "false"});
-  return stamp.empty() ? "" : stamp.text(0);
 }
 
 Subscription subscribe(const Settings& settings, const ReadRequest& request) {
@@ -181,11 +211,9 @@ Subscription subscribe(const Settings& settings, const ReadRequest& request) {
   check_publication(connection, stream);
   find_published(connection, stream);
 
-  const std::vector<std::string> identity =
-      connection.run(kIdentityColumns, {std::to_string(stream.shape.oid)}).texts_of(0);
-  // Without any, the server itself refuses to update or delete.
-  if (!identity.empty() && stream.takes_all()) {
-    stream.check_identity(identity);
+  if (stream.takes_all()) {
+    check_identities(connection, stream);
+    warn_of_loose_key(connection, stream);
   }
   if (!request.position && !request.skip_history) {
     const Copy trial(connection, settings, request);

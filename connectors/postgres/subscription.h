@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "connectors/input.h"
 #include "connectors/postgres/catalog.h"
@@ -26,7 +27,7 @@ struct Subscription {
   std::map<std::string, TypeCode, std::less<>> published_columns;
   /// The publication's condition on rows, or empty.
   std::string filter;
-  /// It differs once the table has been replaced, or the publication leaves out its changes.
+  /// See stamp.h.
   std::string stamp;
 
   bool gives_output() const { return request.role != Role::Build; }
@@ -34,14 +35,12 @@ struct Subscription {
   bool can_retract() const { return !gives_output() && !request.append_only; }
   bool takes_all() const { return can_retract() && !settings.takes_only_inserts; }
 
-  /// Throws unless an update or a delete that names the old row by these columns can be applied.
-  void check_identity(std::span<const std::string> identity) const;
+  /// Throws unless an update or a delete of `table`, which names the old row by these columns, can
+  /// be applied.
+  void check_identity(std::span<const std::string> identity, std::string_view table) const;
 };
 
 /// Throws, with the statement that cures it, unless the server can send all that the query needs.
 Subscription subscribe(const Settings& settings, const ReadRequest& request);
-
-/// As Subscription::stamp, at present.
-std::string stamp_of(Connection& connection, const Subscription& subscription);
 
 }  // namespace tenon::io::postgres

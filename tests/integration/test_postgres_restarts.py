@@ -232,7 +232,15 @@ def leave_publication(tenon, db):
     return "is not the table, in the publication"
 
 
-LOSSES = pytest.mark.parametrize("loss", [lose_slot, rewind_checkpoint, leave_publication])
+def replace_column(tenon, db):
+    db.sql("ALTER TABLE users ADD copy text; UPDATE users SET copy = name")
+    db.sql("ALTER TABLE users DROP name; ALTER TABLE users RENAME copy TO name")
+    return "a column that is read was replaced"
+
+
+LOSSES = pytest.mark.parametrize(
+    "loss", [lose_slot, rewind_checkpoint, leave_publication, replace_column]
+)
 
 
 def run_past_first_checkpoint(tenon, db, sql):

@@ -5,7 +5,7 @@ import threading
 import time
 
 import pytest
-from databases import ENRICH, PROBES, SHOP, Job, lookup
+from databases import CHECKPOINT, ENRICH, PROBES, SHOP, Job, lookup
 from harness import wait_until
 
 LARGE = "repeat('x', 9000)"
@@ -208,7 +208,11 @@ def test_two_streams_join_both_ways(tenon, db):
 @pytest.mark.parametrize(
     "change, words",
     [
-        ("ALTER TABLE users DROP name; INSERT INTO users VALUES (2)", 'no column "name" any more'),
+        ("ALTER TABLE users DROP name", "would miss changes"),
+        (
+            "BEGIN; ALTER TABLE users DROP name; ALTER TABLE users RENAME bio TO name; END",
+            "replaced",
+        ),
         (
             "ALTER TABLE users ALTER id TYPE numeric; UPDATE users SET id = id / 2",
             "changed its type",
@@ -227,6 +231,85 @@ def test_a_change_of_the_schema_that_cannot_be_followed_ends_the_job(tenon, db, 
     job.await_word('"id" of public.users has changed its type; it is still read as INTEGER')
     db.sql(change)
     assert words in job.fails("input")
+
+
+def test_a_driving_stream_that_loses_a_column_ends_the_job(tenon, db):
+    db.sql(SHOP + "INSERT INTO orders VALUES (1, 1)")
+    job = Job(tenon, db.shop())
+    assert job.rows(1) == ["1,"]
+    db.sql("ALTER TABLE orders DROP user_id; INSERT INTO orders VALUES (2)")
+    assert 'no column "user_id" any more' in job.fails("input")
+
+
+PARTITIONED = """
+CREATE TABLE users (id int, name text) PARTITION BY RANGE (id);
+CREATE TABLE users_0 PARTITION OF users (PRIMARY KEY (id)) FOR VALUES FROM (0) TO (10);
+INSERT INTO users VALUES (1, 'ann'), (2, 'bob');
+CREATE PUBLICATION tenon FOR TABLE users WITH (publish_via_partition_root);
+"""
+
+
+@pytest.mark.parametrize(
+    "published, harmless, change",
+    [
+        ("ALL TABLES", "VACUUM FULL users", "ALTER TABLE users SET UNLOGGED"),
+        (
+            "TABLES IN SCHEMA public",
+            "ALTER PUBLICATION tenon ADD TABLE users",
+            "ALTER PUBLICATION tenon SET TABLE orders",
+        ),
+        (
+            "TABLES IN SCHEMA public",
+            "ALTER PUBLICATION tenon SET (publish_via_partition_root)",
+            "ALTER PUBLICATION tenon DROP TABLES IN SCHEMA public",
+        ),
+    ],
+)
+def test_a_table_that_is_no_longer_sent_ends_the_job(tenon, db, published, harmless, change):
+    db.sql(SHOP.replace("TABLE users, orders", published) + "INSERT INTO users VALUES (1, 'ann')")
+    first = Job(tenon, lookup(db.stream("users")), *CHECKPOINT)
+    assert first.ask(1) == ["ann"]
+    first.stop()
+    db.sql(harmless)
+    job = Job(tenon, lookup(db.stream("users")), *CHECKPOINT)
+    assert job.ask(1) == ["ann"] and "anew" not in job.stderr()
+    db.sql(change)
+    assert "would miss changes" in job.fails("input")
+
+
+def test_a_partitioned_table_needs_the_identity_of_its_partitions(tenon, db):
+    db.sql(PARTITIONED + "ALTER TABLE users REPLICA IDENTITY FULL")
+    sql = lookup(db.stream("users"), side="LATERAL SNAPSHOT(input => TABLE users)")
+    cure = "ALTER TABLE public.users_0 REPLICA IDENTITY FULL;"
+    assert cure in tenon.fails("io", "run", "-c", sql)
+    db.sql(cure + "ALTER TABLE users REPLICA IDENTITY DEFAULT")
+    job = Job(tenon, sql)
+    assert job.ask(1, 2) == ["ann", "bob"]
+    db.sql("UPDATE users SET name = 'an' WHERE id = 1; DELETE FROM users WHERE id = 2")
+    assert job.ask(1, 2) == ["an", ""]
+    db.sql("ALTER PUBLICATION tenon SET (publish_via_partition_root = false)")
+    assert "would miss changes" in job.fails("input")
+
+
+@pytest.mark.parametrize(
+    "constraint, is_loose",
+    [("", True), ("PRIMARY KEY DEFERRABLE", True), ("PRIMARY KEY", False), ("UNIQUE", False)],
+)
+def test_a_key_that_the_server_does_not_keep_unique_is_warned_of(tenon, db, constraint, is_loose):
+    db.sql(
+        f"""CREATE TABLE users (name text, id int {constraint});
+        INSERT INTO users VALUES ('ann', 1);
+        ALTER TABLE users REPLICA IDENTITY FULL; CREATE PUBLICATION tenon FOR TABLE users"""
+    )
+    job = Job(tenon, lookup(db.stream("users", columns="(PRIMARY KEY (id))")))
+    assert job.ask(1) == ["ann"]
+    assert ("no index keeps the PRIMARY KEY of users unique" in job.stderr()) == is_loose
+
+
+def test_a_declared_column_is_found_in_its_own_spelling_first(tenon, db):
+    db.sql("""CREATE TABLE v ("Name" text, name text); INSERT INTO v VALUES ('upper', 'lower')""")
+    assert tenon.rows("-c", db.table("v") + "SELECT name, name_1 FROM v") == ["upper,lower"]
+    assert tenon.rows("-c", db.table("v", columns="(name VARCHAR)") + "FROM v") == ["lower"]
 
 
 def test_the_connection_outlasts_a_blocked_output(tenon, db):
