@@ -1,12 +1,14 @@
 #include "driver/outline.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "binder/structure.h"
+#include "common/names.h"
 #include "common/text/zone.h"
 #include "driver/fingerprint.h"
 #include "driver/meaning.h"
@@ -34,6 +36,47 @@ std::vector<std::string> limits_in(const plan::Plan& plan) {
 std::string sorted_list(std::vector<std::string> texts) {
   std::ranges::sort(texts);
   return fmt::to_string(fmt::join(texts, ", "));
+}
+
+/// The options that decide which rows an input gives. None of them holds a secret.
+constexpr auto kReadingOptions = std::to_array<std::string_view>({"connector",
+                                                                  "topic",
+                                                                  "format",
+                                                                  "op_column",
+                                                                  "changes",
+                                                                  "encoding",
+                                                                  "delimiter",
+                                                                  "delim",
+                                                                  "sep",
+                                                                  "quote",
+                                                                  "escape",
+                                                                  "comment",
+                                                                  "header",
+                                                                  "skip",
+                                                                  "names",
+                                                                  "column_names",
+                                                                  "trim",
+                                                                  "null",
+                                                                  "nullstr",
+                                                                  "allow_quoted_nulls",
+                                                                  "keep_empty_rows",
+                                                                  "decimal",
+                                                                  "decimal_separator",
+                                                                  "date_format",
+                                                                  "dateformat",
+                                                                  "timestamp_format",
+                                                                  "timestampformat",
+                                                                  "blob_format"});
+constexpr const char* kReading = "the reading";
+
+std::string reading_of(const bound::Relation& relation) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : relation.options) {
+    if (std::ranges::contains(kReadingOptions, name)) {
+      parts.push_back(fmt::format("{} = {}", name, json_quoted(value)));
+    }
+  }
+  return sorted_list(std::move(parts));
 }
 
 /// Describes the state of a plan.
@@ -67,6 +110,9 @@ class StateDescriber {
     }
     if (std::string metadata = metadata_text(relation_of(index)); !metadata.empty()) {
       traits["the metadata"] = std::move(metadata);
+    }
+    if (std::string reading = reading_of(relation_of(index)); policy.gated && !reading.empty()) {
+      traits[kReading] = std::move(reading);
     }
     if (policy.snapshot.state_ttl) {
       traits["state_ttl"] = fmt::format("{} microseconds", *policy.snapshot.state_ttl);
@@ -257,6 +303,12 @@ Outline outline_of(const Query& query, const plan::Plan& plan, const runtime::En
                              .has_ttl = stream.ttl.has_value(),
                              .traits = describer.traits_of(stream.side),
                              .columns = {columns.begin(), columns.end()}});
+  }
+  for (const Outline::Side& side : outline.sides) {
+    if (const auto reading = side.traits.find(kReading); reading != side.traits.end()) {
+      outline.meaning[fmt::format("{} of {}", kReading, outline.streams[side.stream].name)] =
+          reading->second;
+    }
   }
   std::ranges::transform(query.output(), std::back_inserter(outline.output), &Field::name);
   if (spec.closes_windows && query.stages().flows) {

@@ -206,7 +206,7 @@ class Restorer {
 
 /// Nothing if the query is the same to the letter. Throws unless it gives the same rows.
 std::optional<Succession> harmless_succession(const Outline& then, const Outline& now) {
-  const std::optional<Difference> printed = first_difference(then.printed, now.printed);
+  const std::optional<Difference> printed = first_difference(then, now);
   if (!printed) {
     return std::nullopt;
   }

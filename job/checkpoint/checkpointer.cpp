@@ -110,8 +110,7 @@ bool Checkpointer::examine_checkpoint(const runtime::Outline& now) {
     }
   });
   note_ = CheckpointNote::decode(note);
-  const std::optional<runtime::Difference> difference =
-      runtime::first_difference(then.printed, now.printed);
+  const std::optional<runtime::Difference> difference = runtime::first_difference(then, now);
   is_outdated_ = difference || then.meaning.empty();
   if (!is_known) {
     throw runtime::another_query_error(

@@ -144,4 +144,10 @@ std::optional<Difference> first_difference(const Traits& then, const Traits& now
   return std::nullopt;
 }
 
+std::optional<Difference> first_difference(const Outline& then, const Outline& now) {
+  return first_difference(then.printed, now.printed).or_else([&] {
+    return then.meaning.empty() ? std::nullopt : first_difference(then.meaning, now.meaning);
+  });
+}
+
 }  // namespace tenon::runtime

@@ -76,5 +76,7 @@ struct Difference {
   std::string text() const;
 };
 std::optional<Difference> first_difference(const Traits& then, const Traits& now);
+/// Nothing if the queries are the same to the letter, and read their sides alike.
+std::optional<Difference> first_difference(const Outline& then, const Outline& now);
 
 }  // namespace tenon::runtime

@@ -469,3 +469,18 @@ class TestCheckpointsOfTheFirstRelease:
         job.refuses(renamed, output="out.csv")
         job.run(self.sql, output="out.csv")
         assert job.run(renamed, output="out.csv") == ""
+
+
+@pytest.mark.parametrize("option", ["op_column = 'w'", "nullstr = 'gone'"])
+def test_a_side_that_is_read_in_another_way_is_loaded_again(tenon, option):
+    tenon.write("r.csv", "k,v,w\n1,gone,+I\n1,gone,-D\n")
+    tenon.write("o.csv", "id,k\n1,1\n")
+    job, sql = Job(tenon), DECLARED + "SELECT id, v" + JOIN_R
+    job.run(sql)
+    assert job.news() == [(1, "gone")]
+    tenon.append("o.csv", "2,1\n")
+    changed = sql.replace("'r.csv'", f"'r.csv', {option}")
+    assert "the reading of r was absent" in job.refuses(changed)
+    assert "load r from the start" in job.run(changed, ACCEPT)
+    assert job.news() == [(2, None)]
+    assert job.run(changed.replace("'o.csv'", "'o.csv', nullstr = 'NA'")) == ""
