@@ -3,12 +3,21 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "common/budget.h"
+#include "common/error.h"
 #include "common/thresholds.h"
 
 namespace tenon::io {
+
+/// The user has asked for a stop while a connector was waiting for a server.
+class StoppedWaiting : public Error {
+ public:
+  explicit StoppedWaiting(const std::string& server)
+      : Error(ErrorKind::Io, "stopped while waiting for " + server) {}
+};
 
 /// What a connector needs from the program that runs it.
 struct Host {

@@ -104,6 +104,18 @@ class Runner final : runtime::Listener {
       check_folder(job_, checkpointer_);
     }
     check_outputs_can_be_created(spec_);
+    warn_of_gaps();
+  }
+
+  bool has_time_windows() const {
+    return query_.has_sequel() && query_.stages().flows && query_.stages().waits_for_end.empty();
+  }
+
+  void warn_of_gaps() {
+    if (has_time_windows() && inputs_.driving_is_shared(query_)) {
+      supervisor_.warn("each member of a group sums up only the rows that it reads",
+                       "so one window can come from several members, as parts to be combined");
+    }
     if (!spec_.misses.empty() && query_.ports().back().kind == runtime::Port::Kind::TwoWay) {
       supervisor_.warn("--misses has no lines for the two-way join itself",
                        "under LEFT JOIN its misses are the rows with NULLs");
@@ -309,7 +321,7 @@ class Runner final : runtime::Listener {
 
   void warn_of_lost_summary() {
     if (!engine().can_save() || !checkpointer_) {
-      const bool has_windows = query_.stages().flows && query_.stages().waits_for_end.empty();
+      const bool has_windows = has_time_windows();
       supervisor_.warn(has_windows ? "stopped without the windows that were still open"
                                    : "stopped before the input ended, so the result is not whole",
                        has_windows ? "with --checkpoint, the next run goes on with them" : "");

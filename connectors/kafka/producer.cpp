@@ -31,6 +31,19 @@ Properties producer_properties(size_t queue_bytes, Properties properties) {
   return properties;
 }
 
+std::string cure_of_refusal(rd_kafka_resp_err_t code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+      return "the topic's max.message.bytes bounds the whole batch that the row was in: set "
+             "kafka.batch.size below it in the URL; for a larger row, raise both it and "
+             "kafka.message.max.bytes";
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+      return "a compacted topic takes no message without a key: give an output key=COLUMN";
+    default:
+      return {};
+  }
+}
+
 class PlainChannel final : public Channel {
  public:
   PlainChannel(const Endpoint& endpoint, const Host& host)
@@ -140,10 +153,11 @@ void Producer::check_patience() {
 void Producer::refused(rd_kafka_resp_err_t code, std::string_view topic, size_t bytes) {
   const std::string subject =
       topic == client_.endpoint().topic ? client_.subject() : fmt::format("topic \"{}\"", topic);
+  const std::string right = client_.missing_right(code, topic);
   fail(explain(code, Error(ErrorKind::Io,
                            fmt::format("{} refused a row of {} bytes: {}", subject, bytes,
                                        rd_kafka_err2str(code)),
-                           {}, client_.missing_right(code, topic))));
+                           {}, right.empty() ? cure_of_refusal(code) : right)));
 }
 
 void Producer::fail(std::exception_ptr failure) {

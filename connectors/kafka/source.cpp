@@ -83,7 +83,7 @@ class TopicSource final : public runtime::Source {
       phase_ = request_.skip_history ? Phase::Live : Phase::History;
       return Event{.kind = request_.skip_history ? EventKind::Heartbeat : EventKind::HistoryStart};
     }
-    if (ready_.empty() && consumer_) {
+    if (ready_.empty() && consumer_ && !unread_) {
       read_on();
     }
     if (ready_.empty()) {
@@ -103,6 +103,9 @@ class TopicSource final : public runtime::Source {
     }
     if (!ready_.empty() && ready_.front().kind == EventKind::Truncate) {
       return request_.position;
+    }
+    if (unread_) {
+      return unread_->before.encode();
     }
     return (consumer_ ? consumer_->position() : last_position_).encode();
   }
@@ -125,7 +128,7 @@ class TopicSource final : public runtime::Source {
 
   bool has_caught_up() const override {
     const auto& ends = consumer_->watch().looked_ends();
-    return ends && ready_.empty() && consumer_->partitions().has_reached(*ends);
+    return ends && ready_.empty() && !unread_ && consumer_->partitions().has_reached(*ends);
   }
 
   std::string hindrance() const override {
@@ -153,9 +156,15 @@ class TopicSource final : public runtime::Source {
     const bool catches_up =
         phase_ == Phase::History && request_.position && request_.role == Role::Build;
     const auto fetched = std::make_shared<Fetched>(consumer_->position());
-    const bool heard = consumer_->fetch(fetched->messages, catches_up ? kCatchUpMilliseconds : 0);
-    for (Change& change : decoder_->decode(fetched->messages)) {
-      add(std::move(change), fetched);
+    bool heard = false;
+    try {
+      heard = consumer_->fetch(fetched->messages, catches_up ? kCatchUpMilliseconds : 0);
+      for (Change& change : decoder_->decode(fetched->messages)) {
+        add(std::move(change), fetched);
+      }
+    } catch (const StoppedWaiting&) {
+      unread_ = fetched;
+      return;
     }
     given_.push_back(fetched);
     show_progress(fetched->messages);
@@ -313,6 +322,8 @@ class TopicSource final : public runtime::Source {
   std::optional<int64_t> settled_at_;
   bool has_last_look_ = false;
   std::deque<std::weak_ptr<const Fetched>> given_;
+  /// The batch whose schemas had not come when the job was stopped. The next run begins with it.
+  std::shared_ptr<const Fetched> unread_;
   Position last_position_;
   Phase phase_ = Phase::Unopened;
   /// The events of one batch: those with an origin, then signals.

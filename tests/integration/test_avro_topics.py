@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import signal
 import tempfile
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -139,6 +138,18 @@ def test_a_job_keeps_its_columns_while_the_schema_changes(tenon, topic):
         "input", "run", "-c", sql, "-o", "out.csv", *CHECKPOINT
     ).replace("'", '"')
     assert run_until(tenon, sql, 3, "--rejects", "bad.json")[2:] == ["2,tea,1.00,{'n': 8}"]
+
+
+def test_a_live_job_takes_the_defaults_of_a_new_version(tenon, topic):
+    topic.put(KEY, {"id": 1})
+    sql = topic.declare("id BIGINT, tier VARCHAR") + "FROM t"
+    job = start_job(tenon, sql, "-o", "out.csv")
+    while_running(job, lambda: "1," in tenon.read("out.csv"))
+    later = record("Key", id="long", tier={"type": "string", "default": "basic"})
+    topic.put(later, {"id": 2, "tier": "gold"})
+    topic.put(KEY, {"id": 3})
+    while_running(job, lambda: "3," in tenon.read("out.csv"))
+    assert tenon.read("out.csv") == "id,tier\n1,\n2,gold\n3,basic\n"
 
 
 def test_a_field_without_a_default_must_be_written(tenon, topic):
@@ -318,8 +329,7 @@ def test_a_registry_that_is_away_is_waited_for(tenon, topic, registry):
         gate.failure, asked = 503, gate.requests
         topic.put(record("User", name="string", id="int"), {"id": 2, "name": "b"})
         while_running(job, lambda: gate.requests > asked + 4)
-        job.send_signal(signal.SIGTERM)
-        assert job.wait(PATIENCE) == 1 and "stopped while waiting" in tenon.read("log")
+        stop_job(job)
         job, asked = start_job(tenon, sql, *arguments), gate.requests
         while_running(job, lambda: gate.requests > asked + 1)
         gate.failure = None

@@ -260,3 +260,21 @@ def test_a_build_side_out_of_reach_is_waited_for_unless_it_may_be_stale(
     finally:
         broker.start()
     while_running(job, lambda: tenon.read("out.csv").count("user 1") == 2)
+
+
+def test_a_topic_that_takes_only_small_batches_names_the_cure(tenon, broker):
+    output = Topic(broker, config={"max.message.bytes": "20000"})
+    job = ("run", "-c", "FROM range(50000)", "-o")
+    assert "kafka.batch.size" in tenon.fails("io", *job, f"{output.url}?kafka.linger.ms=1000")
+    before = output.size()
+    tenon.ok(*job, f"{output.url}?kafka.batch.size=15000")
+    assert output.size() - before == 50000
+
+
+def test_windows_in_a_group_are_warned_of(tenon, broker):
+    columns = "ts TIMESTAMP, WATERMARK FOR ts AS ts"
+    sql = Topic(broker).stream("e", columns, "group = 'windows'")
+    job = start_job(
+        tenon, sql + "SELECT time_bucket(INTERVAL 1 HOUR, ts), count(*) FROM e GROUP BY 1"
+    )
+    while_running(job, lambda: "sums up only the rows that it reads" in tenon.read("log"))

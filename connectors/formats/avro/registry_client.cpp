@@ -112,7 +112,7 @@ RegistryReply RegistryClient::ask(const std::string& path, const std::string& bo
 void RegistryClient::pause() const {
   std::this_thread::sleep_for(kRegistryPause);
   if (host_.wants_stop()) {
-    throw Error(ErrorKind::Io, fmt::format("stopped while waiting for {}", title()));
+    throw StoppedWaiting(title());
   }
 }
 

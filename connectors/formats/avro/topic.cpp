@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -51,11 +52,7 @@ class TopicDecoder final : public ChangeDecoder {
 
   void read_value(const Message& message) {
     const Framed value = unframe_value(*message.value);
-    auto known = plans_.find(value.id);
-    if (known == plans_.end()) {
-      known = plans_.emplace(value.id, plan_for(registry_.schema(value.id))).first;
-    }
-    Plan& plan = known->second;
+    Plan& plan = plan_of(value.id);
     read_whole(plan.value, value.data);
     if (!plan.from_key.empty()) {
       read_key(message.key, plan);
@@ -77,14 +74,26 @@ class TopicDecoder final : public ChangeDecoder {
     in.expect_end();
   }
 
+  Plan& plan_of(int32_t id) {
+    if (const auto known = plans_.find(id); known != plans_.end()) {
+      return known->second;
+    }
+    const Node& writer = registry_.schema(id);
+    if (!seen_ids_.contains(id)) {
+      // A new version may have defaults for the messages that old producers still send.
+      versions_ = registry_.versions(registry_.settings().value_subject);
+      plans_.clear();
+      seen_ids_.insert(id);
+    }
+    return plans_.emplace(id, plan_for(writer)).first->second;
+  }
+
   Plan plan_for(const Node& writer) {
-    const std::string& subject = registry_.settings().value_subject;
-    const std::vector<int64_t> versions = registry_.versions(subject);
     const Reading reading{
         .columns = columns_,
         .wanted = is_read_,
         .is_exact = is_exact_,
-        .find_member = [&](const std::string& name) { return newest_member(versions, name); },
+        .find_member = [&](const std::string& name) { return newest_member(name); },
         .lone_column = columns_.size() == 1 ? 0 : column_named(kLoneColumn)};
     RowPlan resolved = resolve(writer, reading);
     Plan plan{.value = std::move(resolved.step)};
@@ -108,8 +117,8 @@ class TopicDecoder final : public ChangeDecoder {
   }
 
   /// Columns outlive the version that they came from, so each has a reader's schema of its own.
-  const Member* newest_member(const std::vector<int64_t>& versions, const std::string& name) {
-    for (const int64_t version : versions) {
+  const Member* newest_member(const std::string& name) {
+    for (const int64_t version : versions_) {
       const Node& record = registry_.schema(registry_.settings().value_subject, version);
       if (const Member* member = record.without_null().member(name)) {
         return member;
@@ -190,6 +199,9 @@ class TopicDecoder final : public ChangeDecoder {
   bool is_exact_;
   /// By the id of the value's schema.
   std::map<int32_t, Plan> plans_;
+  std::set<int32_t> seen_ids_;
+  /// Those of the subject, when the last of these ids was first seen.
+  std::vector<int64_t> versions_;
   Plan tombstone_;
   std::optional<bool> has_key_schemas_;
   std::vector<bool> was_absent_;
