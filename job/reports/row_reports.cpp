@@ -7,7 +7,9 @@
 #include <fmt/format.h>
 
 #include "common/names.h"
+#include "common/text/base64.h"
 #include "common/text/nested_text.h"
+#include "connectors/bytes/byte_scan.h"
 #include "connectors/formats/lines/json_rows.h"
 #include "job/spec/wording.h"
 
@@ -24,6 +26,10 @@ std::string reject_line(const runtime::Reject& reject) {
       fmt::format(R"({{"relation":{},{},"raw":{},"reason":{},"late":{})",
                   json_quoted(reject.relation), place_members(reject.place),
                   json_quoted(reject.place.raw), json_quoted(reject.reason), reject.late);
+  if (!io::is_utf8(reject.place.raw)) {
+    Arena arena;
+    line += fmt::format(R"(,"raw_base64":"{}")", format_base64(reject.place.raw, arena));
+  }
   if (reject.place.raw.empty() && reject.batch != nullptr && reject.columns != nullptr) {
     line += R"(,"row":)";
     io::JsonRows(*reject.columns).append(*reject.batch, reject.row, line);

@@ -1,5 +1,6 @@
 """--rejects, --misses, late rows and --metrics."""
 
+import base64
 import json
 import re
 
@@ -120,3 +121,11 @@ def test_metrics_are_written_when_a_run_fails(tenon):
     sql = "SELECT v * v FROM (VALUES (3), (99999)) t(v)"
     tenon.fails("trap", "run", "-c", sql, "--metrics", "metrics.json")
     assert tenon.metrics()["rows_out"] == 1
+
+
+def test_a_reject_that_is_no_utf8_keeps_its_bytes(tenon):
+    tenon.write("bytes.ndjson", b'{"v":"a"}\n{"v":"\xff\xfe"}\n{"v":\n')
+    sql = "CREATE STREAM e (v VARCHAR) WITH (path = 'bytes.ndjson'); FROM e"
+    assert tenon.rows("-c", sql, "--rejects", "rejects") == ["a"]
+    kept = [line.get("raw_base64") for line in tenon.json_lines("rejects")]
+    assert kept == [base64.b64encode(b'{"v":"\xff\xfe"}').decode(), None]

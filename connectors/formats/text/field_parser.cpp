@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "common/names.h"
+#include "common/nested_type.h"
 #include "common/text/binary.h"
 #include "common/text/calendar.h"
 #include "common/text/convert.h"
@@ -350,8 +351,10 @@ std::string FieldParser::declaration_for(std::string_view text, size_t column) c
   std::string list;
   for (size_t i = 0; i < target_.columns.size(); ++i) {
     const auto& [name, type] = target_.columns[i];
-    list += fmt::format("{}{} {}", i > 0 ? ", " : "", sql_name(name),
-                        printable((i == column ? widened(type, text) : type).name()));
+    const Type wanted = map_leaves(i == column ? widened(type, text) : type, [](const Type& part) {
+      return part.id == TypeId::LooseJson ? TypeId::Varchar : part;
+    });
+    list += fmt::format("{}{} {}", i > 0 ? ", " : "", sql_name(name), printable(wanted.name()));
   }
   return fmt::format("CREATE {} {} ({})", target_.live ? "STREAM" : "TABLE",
                      sql_name(target_.relation), list);

@@ -75,7 +75,7 @@ void warn_of_quoting(const Target& target, std::string_view token) {
   target.options.warnings->add("late kind", target.path, [&] {
     return fmt::format(
         "{}: the value that begins with {} stands where the sample had only strings, and becomes a "
-        "string too; declare its column as JSON, or say WITH (sample_size = -1)",
+        "string too; declare its column as JSON, or for a file say WITH (sample_size = -1)",
         printable(target.path), excerpt(token));
   });
 }
@@ -217,8 +217,8 @@ void warn_of_unknown_key(const Target& target, std::string_view key) {
   }
   target.options.warnings->add("late key", key, [&] {
     return fmt::format(
-        "{}: the key \"{}\" was not in the sample that gave {} its columns, and is left out; to "
-        "look at every record first, say WITH (sample_size = -1)",
+        "{}: the key \"{}\" was not in the sample that gave {} its columns, and is left out; "
+        "declare them, or to look at every record of a file first, say WITH (sample_size = -1)",
         printable(target.path), printable(key), printable(target.relation));
   });
 }
