@@ -16,11 +16,16 @@ bool is_in_nanos(const Type& type) {
   return type.id == TypeId::TimestampNs;
 }
 
-/// A cast that the script has written shows that its author knows the type.
+/// Whatever is computed from nanoseconds, even by an earlier stage, is a TIMESTAMP. But a cast that
+/// the script has written shows that its author knows the type.
+bool may_be_of_nanos(const Expr& time) {
+  return time.type.id == TypeId::Timestamp && time.kind != ExprKind::Constant &&
+         (time.kind != ExprKind::Cast || time.implicit);
+}
+
 bool puts_nanos_in_a_zone(const ExprPtr& expr) {
   const bool is_it = expr->kind == ExprKind::Call && expr->function->name() == "timezone" &&
-                     expr->args.back()->kind == ExprKind::Cast && expr->args.back()->implicit &&
-                     is_in_nanos(expr->args.back()->args[0]->type);
+                     may_be_of_nanos(*expr->args.back());
   return is_it || std::ranges::any_of(expr->args, puts_nanos_in_a_zone);
 }
 

@@ -5,6 +5,7 @@
 #include "binder/expr_facts.h"
 #include "binder/tree.h"
 #include "common/names.h"
+#include "common/text/zone.h"
 #include "common/url.h"
 #include "planner/explain/explain.h"
 #include "planner/explain/outline.h"
@@ -119,6 +120,9 @@ class JsonPlan {
         {"select",
          array(outputs, [](const auto& out) { return value_json(out.name, *out.value); })},
     };
+    if (query_.settings.zone != nullptr) {
+      members.emplace_back("time_zone", json_quoted(query_.settings.zone->name()));
+    }
     if (const Members routes = other_routes(); !routes.empty()) {
       members.emplace_back("two_way", object(routes));
     }

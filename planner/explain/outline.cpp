@@ -7,6 +7,7 @@
 
 #include "binder/expr_facts.h"
 #include "binder/tree.h"
+#include "common/text/zone.h"
 #include "planner/explain/wording.h"
 #include "planner/lookup.h"
 
@@ -292,6 +293,9 @@ class Outliner {
     }
     if (plan_.drops_late_rows) {
       outline.push_back({"late rows", "are not joined", "they are counted, and go to --rejects"});
+    }
+    if (query_.settings.zone != nullptr) {
+      outline.push_back({"time zone", query_.settings.zone->name()});
     }
     if (layouts_ != nullptr && layouts_->probe_order.size() > 1) {
       std::vector<std::string> aliases(layouts_->probe_order.size());

@@ -170,6 +170,19 @@ def test_digits_do_not_turn_at_time_zone_around_in_silence(tenon, digits):
         assert "has no zone" in done.stderr and "declare it TIMESTAMPTZ" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "SELECT date_trunc('second', ts) AS ts FROM 'e.csv'",
+        "SELECT ts + INTERVAL 1 SECOND AS ts FROM 'e.csv'",
+        "SELECT max(date_trunc('second', ts)) AS ts FROM 'e.csv'",
+    ],
+)
+def test_nor_do_they_in_a_time_that_was_computed(tenon, rows):
+    tenon.write("e.csv", "ts\n2026-07-01T22:30:00.000000001Z\n")
+    tenon.warns("has no zone", "-c", f"SELECT ts AT TIME ZONE 'Europe/Berlin' FROM ({rows})")
+
+
 def test_date_diff_within_keeps_every_digit(tenon):
     write(tenon, "e.csv", [10**10 + 499, 10**10 + 500, 10**10 + 501])
     start = f"TIMESTAMP_NS '{at(500)}'"

@@ -2,7 +2,8 @@
 
 import ipaddress
 import random
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from uuid import UUID
 
 import pandas as pd
 import pyarrow as pa
@@ -97,3 +98,45 @@ def test_now_follows_the_clock_of_a_query():
     [second] = query.run_rows([{"id": 1}])
     assert before <= first["at"] <= datetime.now(UTC)
     assert second["at"] - first["at"] == timedelta(hours=5)
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        (datetime(2026, 1, 1, 20), "2026-01-01 20:00:00+01"),
+        ("2026-07-01 20:00:00", "2026-07-01 20:00:00+02"),
+        (date(2026, 7, 1), "2026-07-01 00:00:00+02"),
+        (datetime(2026, 3, 29, 2, 30), "2026-03-29 03:30:00+02"),
+        (datetime(2026, 10, 25, 2, 30), "2026-10-25 02:30:00+01"),
+        (datetime(2026, 1, 1, 20, tzinfo=UTC), "2026-01-01 21:00:00+01"),
+        ("2026-01-01T20:00:00-02:00", "2026-01-01 23:00:00+01"),
+    ],
+)
+def test_a_time_without_an_offset_is_in_the_zone_of_the_script(given, wanted):
+    def text_of(kind, value, row):
+        sql = f"SET TimeZone = 'europe/berlin'; CREATE STREAM e (t {kind}); SELECT {value} FROM e"
+        return tenon.compile(sql).run_rows([{"t": row}])
+
+    assert text_of("TIMESTAMPTZ", "t::VARCHAR v", given) == [{"v": wanted}]
+    assert text_of("STRUCT(a TIMESTAMPTZ[])", "t.a[1]::VARCHAR v", {"a": [given]}) == [
+        {"v": wanted}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("JSON[]", ["1", None, '{"a":2}']),
+        ("STRUCT(j JSON, u UUID[])", {"j": "[]", "u": [UUID(int=7)]}),
+        ("MAP(VARCHAR, JSON)", [("a", "true")]),
+    ],
+)
+def test_json_and_uuids_within_nested_values_of_dicts(kind, value):
+    rows = [{"v": value}, {"v": None}]
+    assert tenon.compile(f"CREATE STREAM e (v {kind}); FROM e").run_rows(rows) == rows
+
+
+def test_a_string_that_is_declared_json_is_checked_where_it_is_read():
+    query = tenon.compile("CREATE STREAM e (j JSON); SELECT j->>'a' FROM e")
+    with pytest.raises(tenon.Error, match="malformed JSON"):
+        query.run(pa.table({"j": ["{bad"]}))

@@ -47,7 +47,7 @@ def outcome(work, *arguments):
 
 
 def by_arrow(query, rows):
-    return to_dicts(query.run(from_dicts(rows, query.input_schema())))
+    return to_dicts(query.run(from_dicts(rows, query.input_schema(), None)))
 
 
 @pytest.mark.parametrize("name", TYPES.split())

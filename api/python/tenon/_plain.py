@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -26,9 +26,9 @@ class PlainColumn(NamedTuple):
     convert: Callable[[Any], Any] | None = None
 
 
-def plain_input(name: str, kind: pa.DataType) -> PlainColumn | None:
+def plain_input(name: str, kind: pa.DataType, zone: tzinfo | None) -> PlainColumn | None:
     if pa.types.is_timestamp(kind) and kind.unit == "us":
-        return PlainColumn(name, "i", convert=_micros_of)
+        return PlainColumn(name, "i", convert=_micros_of_aware if kind.tz and zone else _micros_of)
     if pa.types.is_date32(kind):
         return PlainColumn(name, "i", convert=_days_of)
     return _plain(name, kind)
@@ -62,6 +62,11 @@ def _micros_of(value: object) -> int | None:
     if type(value) is not datetime:
         return None
     return (value - (_EPOCH if value.utcoffset() is None else _UTC_EPOCH)) // _MICROSECOND
+
+
+def _micros_of_aware(value: object) -> int | None:
+    is_aware = isinstance(value, datetime) and value.utcoffset() is not None
+    return _micros_of(value) if is_aware else None
 
 
 def _days_of(value: object) -> int | None:

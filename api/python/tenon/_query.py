@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import cached_property, partial
 from typing import IO, Any, Literal, overload
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
@@ -34,7 +35,9 @@ class Query(_native.Query):
         """`run` for dicts. An absent key is NULL; repeated output names become `id`, `id_1`."""
         listed, schema = list(rows), self._driving_schema
         joined = self._run_plain_rows(listed)
-        return to_dicts(self.run(from_dicts(listed, schema))) if joined is None else joined
+        if joined is None:
+            return to_dicts(self.run(from_dicts(listed, schema, self._zone)))
+        return joined
 
     def reader(self, rows: ArrowRows | Path | None = None) -> pa.RecordBatchReader:
         """`run` in batches: input is read, and joined, only as the output needs it."""
@@ -98,10 +101,15 @@ class Query(_native.Query):
         self._restore(checkpoint.read)
 
     @cached_property
+    def _zone(self) -> ZoneInfo | None:
+        name = json.loads(self.explain("json")).get("time_zone")
+        return ZoneInfo(name) if name else None
+
+    @cached_property
     def _driving_schema(self) -> pa.Schema:
         """Also gets `run_rows` ready to do without Arrow, if every column is plain."""
         schema, output = self.input_schema(), self.schema
-        inputs = list(map(plain_input, schema.names, schema.types))
+        inputs = [plain_input(field.name, field.type, self._zone) for field in schema]
         outputs = list(map(plain_output, distinct_names(output.names), output.types))
         if None not in inputs + outputs:
             self._prepare_row_calls(inputs, outputs)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
+from datetime import tzinfo
 from typing import Any
 
 import pyarrow as pa
 
 from tenon._errors import Error, InputWarning
-from tenon._values import ABSENT, converter_for, in_another_case
+from tenon._values import ABSENT, converter_for, in_another_case, storage_of
 
 Row = Mapping[str, Any]
 
 
-def from_dicts(rows: Iterable[Row], schema: pa.Schema) -> pa.RecordBatch:
+def from_dicts(rows: Iterable[Row], schema: pa.Schema, zone: tzinfo | None) -> pa.RecordBatch:
     listed = list(rows)
-    columns = [_column(_values_of(listed, field.name), field) for field in schema]
+    columns = [_column(_values_of(listed, field.name), field, zone) for field in schema]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
@@ -33,10 +34,12 @@ def _values_of(rows: list[Row], name: str) -> list[Any]:
     return [None if value is ABSENT else value for value in values]
 
 
-def _column(values: list[Any], field: pa.Field) -> pa.Array:
+def _column(values: list[Any], field: pa.Field, zone: tzinfo | None) -> pa.Array:
     try:
-        convert = converter_for(field.type)
-        return pa.array(values if convert is None else list(map(convert, values)), field.type)
+        convert = converter_for(field.type, zone)
+        converted = values if convert is None else list(map(convert, values))
+        stored = pa.array(converted, storage_of(field.type))
+        return stored if stored.type == field.type else stored.cast(field.type)
     except (pa.ArrowException, ArithmeticError, TypeError, ValueError) as error:
         raise Error(f'error[input]: column "{field.name}": {error}', "input") from error
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timezone, tzinfo
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from numbers import Real
@@ -29,15 +29,34 @@ def in_another_case(row: Mapping[str, Any], name: str) -> Any:
     return row[keys[0]] if keys else ABSENT
 
 
-def converter_for(kind: pa.DataType) -> Converter | None:
-    """None if pyarrow needs no help."""
-    convert = _converter_of_values(kind)
+def converter_for(kind: pa.DataType, zone: tzinfo | None) -> Converter | None:
+    """None if pyarrow needs no help. `zone` is that of the script, unless it is UTC."""
+    convert = _converter_of_values(kind, zone)
     return convert and (lambda value: None if value is None else convert(value))
 
 
-def _converter_of_values(kind: pa.DataType) -> Converter | None:
+def storage_of(kind: pa.DataType) -> pa.DataType:
+    """pyarrow cannot build an extension type within another type, but can cast to one."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return kind.storage_type
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(storage_of(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(storage_of(kind.key_type), storage_of(kind.item_type))
+    if _is_list(kind):
+        return pa.list_(storage_of(kind.value_type))
+    return kind
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def _converter_of_values(kind: pa.DataType, zone: tzinfo | None) -> Converter | None:
     if pa.types.is_integer(kind):
         return _integer
+    if pa.types.is_timestamp(kind) and kind.tz and zone:
+        return lambda value: _instant(_timestamp(value), zone)
     if pa.types.is_timestamp(kind):
         return _nanoseconds if kind.unit == "ns" else _timestamp
     if pa.types.is_time(kind):
@@ -49,13 +68,13 @@ def _converter_of_values(kind: pa.DataType) -> Converter | None:
     if pa.types.is_decimal(kind):
         return lambda value: Decimal(str(value)) if isinstance(value, str | float) else value
     if pa.types.is_struct(kind):
-        return _struct(kind)
+        return _struct(kind, zone)
     if pa.types.is_floating(kind):
         return _real
     if pa.types.is_map(kind):
-        return _map(kind)
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-        return _list(kind.value_type)
+        return _map(kind, zone)
+    if _is_list(kind):
+        return _list(kind.value_type, zone)
     return {"arrow.uuid": _uuid, "arrow.json": _json}.get(getattr(kind, "extension_name", ""))
 
 
@@ -84,6 +103,13 @@ def _timestamp(value: Any) -> Any:
     if isinstance(value, Real):
         raise ValueError(f"{value!r} is a number, whose unit is not known; pass a datetime")
     return value
+
+
+def _instant(moment: Any, zone: tzinfo) -> Any:
+    """Where the clocks skip or repeat a time, SQL reads it by the lesser of the two offsets."""
+    if not isinstance(moment, datetime) or moment.utcoffset() is not None:
+        return moment
+    return max(moment.replace(tzinfo=zone, fold=fold).astimezone(timezone.utc) for fold in (0, 1))
 
 
 def _nanoseconds(value: Any) -> Any:
@@ -135,8 +161,8 @@ def _unchanged(value: Any) -> Any:
     return value
 
 
-def _list(kind: pa.DataType) -> Converter:
-    item = converter_for(kind) or _unchanged
+def _list(kind: pa.DataType, zone: tzinfo | None) -> Converter:
+    item = converter_for(kind, zone) or _unchanged
 
     def convert(items: Any) -> Any:
         if isinstance(items, str | bytes | Mapping):
@@ -146,9 +172,9 @@ def _list(kind: pa.DataType) -> Converter:
     return convert
 
 
-def _map(kind: pa.MapType) -> Converter:
-    key = converter_for(kind.key_type) or _unchanged
-    item = converter_for(kind.item_type) or _unchanged
+def _map(kind: pa.MapType, zone: tzinfo | None) -> Converter:
+    key = converter_for(kind.key_type, zone) or _unchanged
+    item = converter_for(kind.item_type, zone) or _unchanged
     return lambda entries: [
         (key(one), item(other))
         for one, other in (entries.items() if isinstance(entries, Mapping) else map(_pair, entries))
@@ -159,8 +185,8 @@ def _pair(entry: Any) -> Any:
     return (entry["key"], entry["value"]) if isinstance(entry, Mapping) else entry
 
 
-def _struct(kind: pa.StructType) -> Converter:
-    fields = [(field.name, converter_for(field.type)) for field in kind]
+def _struct(kind: pa.StructType, zone: tzinfo | None) -> Converter:
+    fields = [(field.name, converter_for(field.type, zone)) for field in kind]
 
     def convert(value: Any) -> Any:
         if not isinstance(value, Mapping):
