@@ -1,11 +1,18 @@
-"""The threads of the library and of the connectors are clean under ThreadSanitizer."""
+"""The threads of the library, the connectors and the command are clean under ThreadSanitizer."""
 
 import os
+import sys
 
 from hosts import ROOT, run
 
 # These are not built for the sanitizer, which sees their locks but not their reference counts.
-UNINSTRUMENTED = ("libarrow.so", "libparquet.so")
+UNINSTRUMENTED = ("libarrow.so", "libparquet.so", "librocksdb.so")
+
+
+def suppressions_in(folder):
+    path = folder / "suppressions"
+    path.write_text("".join(f"race:{name}\n" for name in UNINSTRUMENTED))
+    return path
 
 
 def run_sanitized(program, tests, options=""):
@@ -23,9 +30,19 @@ def test_threads_do_not_race():
 
 
 def test_readers_and_writers_do_not_race(tmp_path):
-    suppressions = tmp_path / "suppressions"
-    suppressions.write_text("".join(f"race:{name}\n" for name in UNINSTRUMENTED))
     tests = "*Threads*:*Fifo*:TextPipes.*:SmallBudget.WideValuesPass*"
-    output = run_sanitized("connectors_test", tests, f"suppressions={suppressions}")
+    output = run_sanitized("connectors_test", tests, f"suppressions={suppressions_in(tmp_path)}")
     assert "[       OK ] WorkerThreads.SecondPartsRunInOrderWithinTheBytes" in output
     assert "[       OK ] Sizes.ThresholdsAndThreadsChangeNoRow" in output
+
+
+def test_the_threads_of_a_job_do_not_race(tmp_path):
+    """Those that write checkpoints, reload tables and answer --listen."""
+    run("make", "build", "PRESET=tsan", "TARGETS=bin/tenon", cwd=ROOT)
+    options = f"log_path={tmp_path}/race suppressions={suppressions_in(tmp_path)}"
+    variables = {"TENON": str(ROOT / "build-tsan/bin/tenon"), "TSAN_OPTIONS": options}
+    files = [
+        ROOT / f"tests/cli/test_{name}.py" for name in ("reload", "listen", "stored_snapshots")
+    ]
+    run(sys.executable, "-m", "pytest", "-q", *files, cwd=ROOT, env=os.environ | variables)
+    assert [report.read_text() for report in tmp_path.glob("race.*")] == []
