@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "binder/bound_query.h"
+#include "common/parameters.h"
 
 namespace tenon {
 
@@ -33,8 +34,8 @@ struct Environment {
   bool writes_json = false;
   /// Stands for the time of the system. See Query::started_at.
   std::optional<int64_t> now;
-  /// As frontend::Parameters. Null if the caller has no way to give any.
-  const std::map<std::string, std::string>* parameters = nullptr;
+  /// Null if the caller has no way to give any.
+  const Parameters* parameters = nullptr;
 };
 
 /// Parses and binds a script.

@@ -71,6 +71,8 @@ struct Expr {
   bool implicit = false;
   /// The Constant is a bare literal, which may still adopt the type of what it meets.
   bool literal = false;
+  /// That literal is the value of a `$name`, which no cast may round unless it is written.
+  bool parameter = false;
   /// The Column has shown no value, so it too may adopt a type. See binder/resolve/untyped.h.
   bool untyped = false;
 

@@ -85,7 +85,7 @@ FromPtr make_group(Group group, Span span, NewColumns columns) {
 }
 
 ExprPtr over_keys(const ExprPtr& expr, std::span<const Group::Key> keys) {
-  if (expr->args.empty()) {
+  if (expr->args.empty() && expr->kind != ExprKind::Column) {
     return expr;
   }
   for (const Group::Key& key : keys) {
@@ -131,14 +131,14 @@ Select distinct_rows(Select select, std::span<const ExprPtr> on, NewColumns colu
   Group group{select.from, select.where};
   Select result{.order = select.order};
   std::vector<ExprPtr> keys;
+  bool keys_lose_form = false;
   for (const auto& [name, value] : select.outputs) {
-    const ExprPtr key =
-        add_key(group.keys, keys.emplace_back(make_key(value, "DISTINCT on")), columns);
-    result.outputs.push_back({name, value->kind == ExprKind::Constant ? value : key});
+    const ExprPtr key = keys.emplace_back(make_key(value, "DISTINCT on"));
+    const ExprPtr column = add_key(group.keys, key, columns);
+    result.outputs.push_back({name, value->kind == ExprKind::Constant ? value : column});
+    keys_lose_form |= as_stored(key) != key || (value->type.nested && key->type != value->type);
   }
-  if (std::ranges::any_of(keys, [](const ExprPtr& key) {
-        return as_stored(key) != key || (key->implicit && key->type.nested);
-      })) {
+  if (keys_lose_form) {
     return first_of_each(std::move(select), keys, columns);
   }
   for (OrderKey& key : result.order) {

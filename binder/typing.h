@@ -28,6 +28,7 @@ ExprPtr make_boolean(bool value, Span span = {});
 /// `text` is a number as written, with a leading minus if it has one.
 ExprPtr make_number_literal(std::string_view text, Span span);
 ExprPtr make_string_literal(std::string_view text, Span span);
+ExprPtr make_parameter(std::string_view text, Span span);
 ExprPtr make_column(ColumnId column, Type type, std::string label, Span span = {},
                     bool untyped = false);
 
@@ -44,12 +45,15 @@ ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span = 
 bool is_aggregate(std::string_view name);
 /// A Call that is never evaluated as an expression. See bound::AggregateCall.
 ExprPtr make_aggregate(std::string_view name, std::vector<ExprPtr> args, Span span = {});
-/// `value` as something to group or partition by. `action` is as in `grouping by`.
+/// `value` as something to group or partition by. `action` is as in `grouping by`. A nested value
+/// whose equals may have other bytes, as 0.0 and -0.0 do, becomes its order key.
 ExprPtr make_key(ExprPtr value, std::string_view action);
 /// Something that sorts as `value` does.
 ExprPtr make_order_key(ExprPtr value);
 
 ExprPtr make_compare(CompareOp op, ExprPtr left, ExprPtr right, Span span = {});
+/// Whether two values of one type would fall into one group if they were not made keys first.
+ExprPtr make_identical(ExprPtr left, ExprPtr right);
 ExprPtr make_between(ExprPtr value, ExprPtr low, ExprPtr high, Span span = {});
 ExprPtr make_in(ExprPtr value, std::vector<ExprPtr> list, Span span = {});
 ExprPtr make_and(std::vector<ExprPtr> args, Span span = {});

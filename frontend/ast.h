@@ -118,6 +118,8 @@ struct CallClauses {
 
 struct Expr {
   ExprKind kind = ExprKind::Null;
+  /// The String is the value of a `$name`.
+  bool is_parameter = false;
   /// Levels below this node: never more than limits::kNesting.
   uint32_t depth = 0;
   Span span;

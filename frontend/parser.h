@@ -1,16 +1,13 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "common/parameters.h"
 #include "frontend/ast.h"
 
 namespace tenon::frontend {
-
-/// By name, in lower case. `$name` stands for the value as a string literal would.
-using Parameters = std::map<std::string, std::string>;
 
 /// Throws error[syntax], error[unsupported] or error[limit]; and if there are `parameters`,
 /// error[usage] for a name that they lack. Any thread may call it.

@@ -179,7 +179,8 @@ ExprPtr bind_predicate(const ast::Expr& expr, Args args) {
     case Kind::Number:
       return make_number_literal(expr.text, span);
     case Kind::String:
-      return make_string_literal(expr.text, span);
+      return expr.is_parameter ? make_parameter(expr.text, span)
+                               : make_string_literal(expr.text, span);
     case Kind::Default:
       fail(span, "DEFAULT can only be a whole value of an INSERT");
     case Kind::List:

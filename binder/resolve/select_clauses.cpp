@@ -120,7 +120,18 @@ class ClauseBinder {
 
   void add_key(const ExprPtr& value) {
     forbid_calls(all_reads(value), "in GROUP BY");
-    bound::add_key(keys_, made_ready(make_key(value, "grouping by")), columns_);
+    const ExprPtr key = make_key(value, "grouping by");
+    const ExprPtr result = bound::add_key(keys_, made_ready(key), columns_);
+    known_.push_back({result, key});
+    if (value->type.nested && key->type != value->type) {
+      known_.push_back({first_of_group(value), value});
+    }
+  }
+
+  /// For a value that its key does not give back.
+  ExprPtr first_of_group(const ExprPtr& value) {
+    const bound::AggregateCall first{make_aggregate("first", {value}, value->span)};
+    return calls_.aggregates.emplace_back(columns_.add_for(first.call), first).result;
   }
 
   void bind_keys() {
@@ -150,7 +161,7 @@ class ClauseBinder {
       return nullptr;
     }
     Names names = names_;
-    names.keys = &keys_;
+    names.keys = &known_;
     ExprPtr having = make_condition(bind_expression(*query_.having, names, nesting_.budget));
     calls_.forbid_windows(all_reads(having), "in HAVING");
     return having;
@@ -184,7 +195,7 @@ class ClauseBinder {
     if (!is_grouped_) {
       return expr;
     }
-    ExprPtr result = bound::over_keys(expr, keys_);
+    ExprPtr result = bound::over_keys(expr, known_);
     for (const auto& [id, column] : reads_of(result)) {
       if (ungrouped_.contains(id)) {
         fail_with_hint(column->span, "or write any_value(...) around it, or GROUP BY ALL",
@@ -247,6 +258,8 @@ class ClauseBinder {
   /// Its `from` and `where` are the rows so far.
   bound::Select select_;
   std::vector<bound::Group::Key> keys_;
+  /// What has one value in each group: the keys, and the nested values that they were made of.
+  std::vector<bound::Group::Key> known_;
   /// The columns of FROM that are not keys of the grouping.
   std::set<ColumnId> ungrouped_;
   bool is_grouped_ = false;

@@ -148,7 +148,12 @@ bound::AggregateCall SummaryCalls::bind_aggregate(const ast::Expr& call,
   if (result.distinct) {
     std::vector<ExprPtr> keys = result.call->args;
     for (ExprPtr& key : keys) {
+      const Type given = key->type;
       key = make_key(key, "DISTINCT on");
+      if (given.nested && !key->type.nested && call.text != "count") {
+        refuse(fmt::format("{}(DISTINCT ...) of a {}", call.text, given.name()), call.span,
+               "take the values from a SELECT DISTINCT");
+      }
     }
     // A LOOSE_JSON is told apart by its text.
     if (!std::ranges::equal(keys, result.call->args, {}, &Expr::type, &Expr::type)) {

@@ -167,6 +167,32 @@ Type forced_type(const Type& left, const Type& right) {
   return left.id > right.id ? left : right;
 }
 
+/// The type in which the values are compared, or those in the same place of two nested values.
+std::optional<Type> type_for_comparing(const Candidate& left, const Candidate& right,
+                                       Comparison kind) {
+  std::optional<Type> type = wider_type(left, right);
+  if (!type && kind == Comparison::Equality) {
+    const auto force = [](const Type& one, const Type& other) {
+      return type_for_comparing(one, other, Comparison::Equality);
+    };
+    if (left.type.nested && right.type.nested) {
+      return combined(left.type, right.type, force).value_or(left.type);
+    }
+    return forced_type(left.type, right.type);
+  }
+  if (left.type.id == Decimal && right.type.id == Decimal) {
+    return wider_decimal(left.type, right.type, true);
+  }
+  return type;
+}
+
+/// Beside these, JSON is read as a value of their type. All others are written as JSON.
+bool reads_json(const Candidate& other) {
+  const Type type = seen_type(other.type);
+  return !other.untyped && (type.is_numeric() || type.is_moment() || type.id == Boolean ||
+                            type.id == Time || type.id == Interval);
+}
+
 }  // namespace
 
 Candidate::Candidate(const Expr& expr)
@@ -245,20 +271,13 @@ std::optional<Type> wider_type(const Candidate& left, const Candidate& right) {
 
 std::optional<Type> comparison_type(const Candidate& left, const Candidate& right,
                                     Comparison kind) {
-  std::optional<Type> type = wider_type(left, right);
-  if (!type && kind == Comparison::Equality) {
-    const auto force = [](const Type& one, const Type& other) {
-      return comparison_type(one, other, Comparison::Equality);
-    };
-    if (left.type.nested && right.type.nested) {
-      return combined(left.type, right.type, force).value_or(left.type);
-    }
-    return forced_type(left.type, right.type);
+  if (left.type.id == Json && reads_json(right)) {
+    return seen_type(right.type);
   }
-  if (left.type.id == Decimal && right.type.id == Decimal) {
-    return wider_decimal(left.type, right.type, true);
+  if (right.type.id == Json && reads_json(left)) {
+    return seen_type(left.type);
   }
-  return type;
+  return type_for_comparing(left, right, kind);
 }
 
 }  // namespace tenon::typing

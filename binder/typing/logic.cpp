@@ -95,6 +95,16 @@ ExprPtr make_compare(CompareOp op, ExprPtr left, ExprPtr right, Span span) {
   return predicate(ExprKind::Compare, std::move(args), span, op);
 }
 
+ExprPtr make_identical(ExprPtr left, ExprPtr right) {
+  const Span span = left->span;
+  if (left->type.nested || left->type.id == TypeId::LooseJson) {
+    typing::refuse_opaque(*left, "a subquery that is computed for each value of", span);
+    return predicate(ExprKind::Compare, {std::move(left), std::move(right)}, span,
+                     CompareOp::NotDistinct);
+  }
+  return make_compare(CompareOp::NotDistinct, std::move(left), std::move(right), span);
+}
+
 ExprPtr make_between(ExprPtr value, ExprPtr low, ExprPtr high, Span span) {
   std::vector<ExprPtr> args{std::move(value), std::move(low), std::move(high)};
   cast_for_comparison(args, Comparison::Order, span);
@@ -207,13 +217,8 @@ ExprPtr make_key(ExprPtr value, std::string_view action) {
     const Type seen = map_leaves(value->type, typing::seen_type);
     value = make_cast(std::move(value), seen, CastKind::Implicit);
   }
-  if (value->type.nested && !functions::is_equal_by_bytes(value->type)) {
-    throw Error(ErrorKind::Unsupported,
-                fmt::format("{} a value of type {} is not supported", action, value->type.name()),
-                value->span,
-                "floats and intervals within it have several forms; cast it to VARCHAR");
-  }
-  return value;
+  const bool has_several_forms = value->type.nested && !functions::is_equal_by_bytes(value->type);
+  return has_several_forms ? make_order_key(std::move(value)) : value;
 }
 
 ExprPtr make_order_key(ExprPtr value) {

@@ -188,6 +188,12 @@ ExprPtr make_string_literal(std::string_view text, Span span) {
   return make_literal(Value(TypeId::Varchar, Datum::of_bytes(text)), span, true);
 }
 
+ExprPtr make_parameter(std::string_view text, Span span) {
+  Expr node = *make_string_literal(text, span);
+  node.parameter = true;
+  return typing::finish(std::move(node));
+}
+
 ExprPtr make_column(ColumnId column, Type type, std::string label, Span span, bool untyped) {
   return typing::finish({.kind = ExprKind::Column,
                          .type = std::move(type),
@@ -206,6 +212,24 @@ ExprPtr always_null(ExprPtr operand, const Type& type, Span span) {
   return operand->kind == ExprKind::Constant
              ? null
              : make_case({make_is_null(std::move(operand), span), null, null}, span);
+}
+
+/// `id > $least` would lose the 5 if 4.5 became an integer.
+void check_not_rounded(const ExprPtr& parameter, const Value& read) {
+  const Type& type = read.type();
+  if (!type.is_integer() && type.id != TypeId::Decimal && type.id != TypeId::Date) {
+    return;
+  }
+  const Type finer = type.id == TypeId::Date ? TypeId::Timestamp : TypeId::Double;
+  const ExprPtr kept = make_cast(make_constant(read), TypeId::Varchar, CastKind::Explicit);
+  const ExprPtr given = make_cast(parameter, finer, CastKind::Try);
+  if (!typing::is_null_constant(*given) &&
+      given->constant != make_cast(kept, finer, CastKind::Try)->constant) {
+    throw Error(ErrorKind::Binder,
+                fmt::format("the value of this parameter would be rounded to the {} that it meets",
+                            type.name()),
+                parameter->span, fmt::format("write ::{} after it", finer.name()));
+  }
 }
 
 }  // namespace
@@ -245,6 +269,9 @@ ExprPtr make_cast(ExprPtr operand, const Type& type, CastKind kind, Span span) {
             .implicit = kind == CastKind::Implicit};
   if (node.args[0]->kind == ExprKind::Constant) {
     std::optional<Value> value = typing::fold(native, site_of(node));
+    if (value && node.implicit && node.args[0]->parameter) {
+      check_not_rounded(node.args[0], *value);
+    }
     if (value || kind == CastKind::Try) {
       return make_constant(value ? std::move(*value) : Value(type), span);
     }

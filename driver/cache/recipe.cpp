@@ -107,7 +107,7 @@ class RecipeWriter {
       return;
     }
     const auto& [kind, type, args, span, constant, column, label, function, op, field, implicit,
-                 literal, untyped, depth, weight] = *expr;
+                 literal, parameter, untyped, depth, weight] = *expr;
     out_.number(std::to_underlying(kind)).type(type).number(std::to_underlying(op)).number(field);
     add_flags(implicit);
     add_all(args);

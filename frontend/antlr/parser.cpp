@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "common/limits.h"
+#include "common/names.h"
 #include "frontend/antlr/builder.h"
 #include "frontend/antlr/memory_limit.h"
 #include "frontend/antlr/script_parser.h"
@@ -40,14 +41,31 @@ void hide(Span span, std::string& text) {
       text.begin() + span.begin, text.begin() + span.end, [](char c) { return c != '\n'; }, '*');
 }
 
+Fillings fillings_of(const Parameters& parameters) {
+  Fillings fillings;
+  for (const auto& [name, given] : parameters) {
+    Filling& filling = fillings[name] = {.value = given.value};
+    if (given.type.empty()) {
+      continue;
+    }
+    filling.type = parse_type(given.type);
+    if (!filling.type) {
+      throw Error(ErrorKind::Usage, fmt::format("'{}', of the parameter ${}, is not a type",
+                                                printable(given.type), printable(name)));
+    }
+  }
+  return fillings;
+}
+
 }  // namespace
 
 ast::Script parse_script(std::string_view sql, const Parameters* parameters) {
   check_text(sql);
+  const Fillings fillings = parameters != nullptr ? fillings_of(*parameters) : Fillings();
   const std::scoped_lock lock(antlr_mutex);
   ScriptMemory memory(find_memory_limit(sql));
   ByteStream bytes(sql);
-  ScriptLexer lexer(bytes, sql, memory, parameters);
+  ScriptLexer lexer(bytes, sql, memory, parameters != nullptr ? &fillings : nullptr);
   antlr4::BufferedTokenStream tokens(&lexer);
   ScriptParser parser(tokens, sql, memory);
   ast::Script script = AstBuilder(sql).script(parser.parse());

@@ -21,8 +21,20 @@ constexpr size_t kNodeBytes = sizeof(ast::Expr) + 32;
 
 struct FilledToken final : antlr4::CommonToken {
   using CommonToken::CommonToken;
-  std::string value;
+  Filling given;
 };
+
+ast::ExprPtr parameter_of(const FilledToken& token) {
+  const Span span = span_of(&token);
+  ast::ExprPtr text = make_node(ast::ExprKind::String, span, token.given.value);
+  text->is_parameter = true;
+  if (!token.given.type) {
+    return text;
+  }
+  ast::TypeName type = *token.given.type;
+  type.span = span;
+  return make_cast_node(ast::ExprKind::Cast, span, std::move(text), std::move(type));
+}
 
 size_t type_of_word(std::string_view word, const antlr4::dfa::Vocabulary& vocabulary) {
   static const auto kKeywords = [&] {
@@ -75,10 +87,14 @@ std::string_view text_of(const Token* token, std::string_view sql) {
 
 std::string string_of(const Token* token, std::string_view sql) {
   const auto* const filled = dynamic_cast<const FilledToken*>(token);
-  return filled != nullptr ? filled->value : string_value(text_of(token, sql), span_of(token));
+  return filled != nullptr ? filled->given.value
+                           : string_value(text_of(token, sql), span_of(token));
 }
 
 ast::ExprPtr literal_of(const Token* token, std::string_view sql) {
+  if (const auto* const filled = dynamic_cast<const FilledToken*>(token)) {
+    return parameter_of(*filled);
+  }
   const Span span = span_of(token);
   switch (token->getType()) {
     case SqlLexer::NUMBER:
@@ -160,12 +176,12 @@ std::unique_ptr<Token> ScriptLexer::fill(const Token& parameter) {
     throw Error(ErrorKind::Usage, fmt::format("the parameter ${} has no value", name), span,
                 fmt::format("pass --param {}=VALUE", name));
   }
-  if (find_bad_byte(given->second)) {
+  if (find_bad_byte(given->second.value)) {
     throw Error(ErrorKind::Usage, fmt::format("the value of ${} is not valid UTF-8", name), span);
   }
-  memory_.take(given->second.size(), span);
+  memory_.take(given->second.value.size(), span);
   auto filled = std::make_unique<FilledToken>(STRING);
-  filled->value = given->second;
+  filled->given = given->second;
   filled->setStartIndex(parameter.getStartIndex());
   filled->setStopIndex(parameter.getStopIndex());
   return filled;

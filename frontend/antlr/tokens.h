@@ -60,13 +60,20 @@ struct RowToken final : antlr4::CommonToken {
   ast::ExprList cells;
 };
 
+/// A Parameter whose type has been parsed.
+struct Filling {
+  std::string value;
+  std::optional<ast::TypeName> type;
+};
+using Fillings = std::map<std::string, Filling>;
+
 /// The tokens that the parser reads: rows of literals are folded, and nesting is limited before
 /// anything can recurse on it.
 class ScriptLexer final : public KeywordLexer {
  public:
   /// Each token takes of `memory` for itself, and for what the AST will make of it.
   ScriptLexer(ByteStream& input, std::string_view sql, ScriptMemory& memory,
-              const Parameters* parameters = nullptr)
+              const Fillings* parameters = nullptr)
       : KeywordLexer(input, sql), memory_(memory), parameters_(parameters) {}
 
   /// The part of that which the AST does not keep.
@@ -88,7 +95,7 @@ class ScriptLexer final : public KeywordLexer {
   void track_chains(const antlr4::Token& next);
 
   ScriptMemory& memory_;
-  const Parameters* parameters_;
+  const Fillings* parameters_;
   size_t token_bytes_ = 0;
   Expect expect_ = Expect::Anything;
   size_t previous_ = 0;

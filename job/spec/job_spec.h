@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/parameters.h"
 #include "connectors/files/folder/folder_options.h"
 #include "connectors/output.h"
 #include "job/spec/script.h"
@@ -28,7 +29,7 @@ struct JobSpec {
   Script script;
   std::vector<InputSpec> inputs;
   /// By name, in lower case.
-  std::map<std::string, std::string> parameters;
+  Parameters parameters;
   /// How often the source of each table is looked at, unless the script says so itself.
   std::optional<int64_t> reload;
   /// Waits for rows appended to the files of streams.

@@ -14,8 +14,7 @@ ExprPtr all_alike(std::span<const ExprPtr> left, std::span<const ExprPtr> right)
   std::vector<ExprPtr> terms;
   terms.reserve(left.size());
   for (size_t index = 0; index < left.size(); ++index) {
-    terms.push_back(
-        make_compare(CompareOp::NotDistinct, left[index], right[index], left[index]->span));
+    terms.push_back(make_identical(left[index], right[index]));
   }
   return bound::conjunction_of(std::move(terms));
 }

@@ -338,7 +338,7 @@ class Drafter {
     std::vector<ExprPtr> outer;
     bound::Group values{chain.rows.from};
     for (const auto& [id, column] : reads) {
-      outer.push_back(make_key(column, "a subquery that is computed for each value of"));
+      outer.push_back(column);
       values.keys.push_back({columns_.add_for(column), column});
     }
     const FromPtr domain =

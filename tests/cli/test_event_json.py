@@ -411,3 +411,58 @@ def test_texts_around_the_sizes_that_are_kept(tenon, limit):
             text = head + filler * ((size - len(head + tail)) // len(filler)) + tail
             texts += [text.rjust(size), text.rjust(size), text.rjust(size)[:-1] + '"']
     check_paths(tenon, texts)
+
+
+@pytest.mark.parametrize(
+    ("condition", "wanted"),
+    [
+        ("j > 20", "2"),
+        ("20 > j", "134"),
+        ("j = 9", "134"),
+        ("j = 9::DOUBLE", "134"),
+        ("j IN (9, 8)", "134"),
+        ("j BETWEEN 5 AND 50", "134"),
+        ("j IS DISTINCT FROM 9", "25"),
+        ("CASE j WHEN 100 THEN true END", "2"),
+        ("j IN (SELECT 9)", "134"),
+        ("j = '9'", "1"),
+        ("j = '9'::JSON", "1"),
+        ("[j] = [9]", "1"),
+    ],
+)
+def test_json_beside_a_number_is_read_as_one(tenon, condition, wanted):
+    values = enumerate([9, 100, 9.0, "9", None], 1)
+    write(tenon, "e.ndjson", [{"id": id, "body": compact({"n": n})} for id, n in values])
+    sql = f"SELECT id FROM (SELECT id, body->'n' AS j FROM 'e.ndjson') WHERE {condition}"
+    assert tenon.rows("-c", sql) == list(wanted)
+
+
+@pytest.mark.parametrize(
+    ("json_text", "value"),
+    [
+        ('"2025-01-01T10:00:00"', "TIMESTAMP '2025-01-01 10:00:00'"),
+        ('"2025-01-01T12:00:00+02:00"', "TIMESTAMPTZ '2025-01-01 10:00:00Z'"),
+        ('"2025-1-1"', "DATE '2025-01-01'"),
+        ('"10:00"', "TIME '10:00:00'"),
+        ('"24 hours"', "INTERVAL 1 DAY"),
+        ('"true"', "true"),
+        ("7.0", "7"),
+    ],
+)
+def test_json_is_a_key_of_the_type_that_it_meets(tenon, json_text, value):
+    sql = f"""SELECT count(*) FROM (VALUES ('{json_text}'::JSON)) e(j)
+        JOIN (VALUES ({value})) r(k) ON j = k"""
+    assert tenon.rows("-c", sql) == ["1"]
+
+
+def test_a_subquery_is_computed_for_each_value_of_a_mixed_field(tenon):
+    write(tenon, "e.ndjson", [{"k": k} for k in [7, "7", "8", {"code": 5}]])
+    sql = "SELECT (SELECT count(*) || json_type(e.k) FROM e o WHERE o.k < e.k) FROM e"
+    rows = ["0UBIGINT", "0VARCHAR", "2VARCHAR", "3OBJECT"]
+    assert tenon.rows("-c", sql, "--table", "e=e.ndjson") == rows
+
+
+def test_a_struct_with_a_mixed_field_is_given_with_its_group(tenon):
+    write(tenon, "e.ndjson", [{"s": {"k": k}} for k in [7, "7", [1]]])
+    sql = "SELECT s, count(*) AS n FROM 'e.ndjson' GROUP BY s"
+    assert objects(tenon, sql) == [{"s": {"k": 7}, "n": 2}, {"s": {"k": [1]}, "n": 1}]

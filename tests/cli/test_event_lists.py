@@ -221,3 +221,49 @@ def test_lists_that_fit_one_at_a_time_are_not_refused(tenon, query, wanted):
 def test_format_gives_no_sign_to_an_unsigned_number(tenon):
     assert tenon.rows("-c", "SELECT format('{:-}', 2), printf('%+d', 2::UBIGINT)") == ["2,+2"]
     tenon.fails("trap", "run", "-c", "SELECT format('{:-}', 2::UBIGINT)")
+
+
+@pytest.fixture
+def weighed(tenon):
+    """The first two orders are equal, but differ in their bytes."""
+    weights = {1: [0.0, 1.5], 2: [-0.0, 1.5], 3: [2.5], 4: []}
+    orders = [
+        {"id": id, "items": [{"sku": "ab"[n], "kg": kg} for n, kg in enumerate(kgs)]}
+        for id, kgs in weights.items()
+    ]
+    tenon.write("o.ndjson", lines(orders))
+    return "--table", "o=o.ndjson", "--table", "p=p.csv"
+
+
+@pytest.mark.parametrize(
+    ("sql", "wanted"),
+    [
+        (
+            "SELECT (SELECT sum(i.kg * price) FROM unnest(items) t(i), p WHERE sku = i.sku) FROM o",
+            ["30.0", "30.0", "25.0", ""],
+        ),
+        (
+            "SELECT (SELECT min(i.kg::TEXT) FROM unnest(items) t(i) JOIN p ON sku = i.sku) FROM o",
+            ["0.0", "-0.0", "2.5", ""],
+        ),
+        ("SELECT len(items), count(*) FROM o GROUP BY items", ["2,2", "1,1", "0,1"]),
+        ("SELECT count(*) FROM o GROUP BY items HAVING items[1].kg = 0 ORDER BY items", ["2"]),
+        ("SELECT id FROM (SELECT o.*, count(*) FROM o GROUP BY ALL)", list("1234")),
+        ("SELECT len(items) FROM (SELECT DISTINCT items FROM o)", list("210")),
+        ("SELECT len(items) FROM (SELECT items FROM o UNION SELECT items FROM o)", list("210")),
+        ("SELECT DISTINCT ON (items) id FROM o ORDER BY id DESC", list("432")),
+        ("SELECT count(DISTINCT items) FROM o", ["3"]),
+        ("SELECT count(*) OVER (PARTITION BY items) FROM o ORDER BY id", list("2211")),
+        (
+            "SELECT count(*) FROM (VALUES ([to_days(1)]), ([to_hours(24)])) t(l) GROUP BY l",
+            ["2"],
+        ),
+    ],
+)
+def test_items_with_floats_or_intervals_are_keys(tenon, weighed, sql, wanted):
+    assert [row.strip('"') for row in tenon.rows("-c", sql, *weighed)] == wanted
+
+
+def test_distinct_items_with_floats_can_only_be_counted(tenon, weighed):
+    said = tenon.fails("unsupported", "run", "-c", "SELECT list(DISTINCT items) FROM o", *weighed)
+    assert "SELECT DISTINCT" in said

@@ -23,6 +23,32 @@ def test_a_parameter_takes_the_type_that_it_meets(tenon):
     assert rows == ["8,007,2026-01-08 00:00:00"]
 
 
+@pytest.mark.parametrize(
+    ("column", "value", "cure"),
+    [
+        ("5", "4.5", "DOUBLE"),
+        ("10.00", "9.995", "DOUBLE"),
+        ("DATE '2026-03-01'", "2026-03-01 12:00:00", "TIMESTAMP"),
+    ],
+)
+def test_a_parameter_is_not_rounded(tenon, column, value, cure):
+    sql = f"SELECT v = $p FROM (VALUES ({column})) t(v)"
+    assert f"::{cure}" in tenon.fails("binder", "run", "-c", sql, "--param", f"p={value}")
+    assert tenon.rows("-c", sql, "--param", f"p::{cure}={value}") == ["false"]
+    assert tenon.rows("-c", sql.replace("$p", f"$p::{cure}"), "--param", f"p={value}") == ["false"]
+
+
+def test_a_parameter_may_be_spelled_with_more_digits(tenon):
+    sql = "SELECT 5 = $a, 0.10 = $b, DATE '2026-03-01' = $c, $d::INTEGER"
+    given = ["--param=a=5.0", "--param=b=.1000", "--param=c=2026-03-01 00:00:00", "--param=d=4.5"]
+    assert tenon.rows("-c", sql, *given) == ["true,true,true,5"]
+
+
+@pytest.mark.parametrize(("kind", "error"), [("INT); SELECT (1", "usage"), ("NUMBR", "binder")])
+def test_the_type_of_a_parameter_is_only_a_type(tenon, kind, error):
+    tenon.fails(error, "run", "-c", "SELECT $p", "--param", f"p::{kind}=1")
+
+
 @pytest.mark.parametrize("value", ["a' OR 'x' = 'x", "'; FROM 'd.csv' --", "$other", "a=b\\", ""])
 def test_a_value_is_never_sql(tenon, value):
     sql = "SELECT $p AS p, '$p' AS quoted, count(*) AS n FROM 'jobs/d.csv' WHERE v = $p -- $q"

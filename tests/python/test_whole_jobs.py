@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
@@ -76,6 +77,18 @@ def test_params_are_values():
     sql = "SELECT $text a, $n::INT + 1 b, $day::DATE c, $yes::BOOLEAN d, $empty e"
     [row] = tenon.run(sql, params=params).to_pylist()
     assert list(row.values()) == ["x'; --=", 3, date(2026, 1, 31), True, ""]
+
+
+def test_params_keep_their_types():
+    values = [4.5, -(2**31), 2**40, Decimal("9.995"), Decimal("0.01"), Decimal("1E+3"), False]
+    values += [datetime(2026, 3, 1, 12), datetime(2026, 3, 1, tzinfo=UTC), date(2026, 3, 1)]
+    params = {f"p{number}": value for number, value in enumerate(values)}
+    sql = "SELECT " + ", ".join(f"${name} AS {name}" for name in params)
+    assert tenon.run(sql, params=params).to_pylist() == [params]
+
+    sql = "SELECT range AS n FROM range(9) WHERE range > $least AND $nine < $ten LIMIT $two"
+    params = {"least": 4.5, "nine": 9, "ten": 10, "two": 2}
+    assert tenon.run(sql, params=params)["n"].to_pylist() == [5, 6]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@
 #include "common/machine.h"
 #include "common/names.h"
 #include "common/url.h"
+#include "connectors/bytes/byte_scan.h"
 #include "connectors/output.h"
 #include "frontend/lexemes.h"
 #include "tools/cli/console.h"
@@ -69,13 +70,17 @@ void add_input(const std::string& text, bool is_stream, std::vector<job::InputSp
 }
 
 /// No message shows the value, which may be a secret.
-void add_parameter(const std::string& text, std::map<std::string, std::string>& parameters) {
+void add_parameter(const std::string& text, Parameters& parameters) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos) {
     throw Error(ErrorKind::Usage, "--param takes NAME=VALUE");
   }
-  const std::string name = text.substr(0, equals);
-  if (!parameters.emplace(lower_ascii(name), text.substr(equals + 1)).second) {
+  const size_t colons = std::min(text.find("::"), equals);
+  const std::string name = text.substr(0, colons);
+  const Parameter given{
+      .value = text.substr(equals + 1),
+      .type = colons < equals ? text.substr(colons + 2, equals - colons - 2) : ""};
+  if (!parameters.emplace(lower_ascii(name), given).second) {
     throw Error(ErrorKind::Usage, fmt::format("the parameter ${} is given twice", printable(name)));
   }
 }
@@ -137,7 +142,7 @@ class Parser {
         ->type_name("NAME=PATH")
         ->allow_extra_args(false);
     app.add_option("--param", parameters_, "The value of $NAME in the script")
-        ->type_name("NAME=VALUE")
+        ->type_name("NAME[::TYPE]=VALUE")
         ->allow_extra_args(false);
   }
 
@@ -330,8 +335,9 @@ class Parser {
 
   void finish_folder() {
     io::FolderOptions& folder = spec_.folder;
-    folder.partition_by =
-        partition_by_ | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
+    for (const auto name : partition_by_ | std::views::split(',')) {
+      folder.partition_by.emplace_back(io::trimmed(std::string_view(name)));
+    }
     if (!roll_size_.empty()) {
       folder.roll_size = frontend::size_value(roll_size_).value_or(0);
       if (folder.roll_size == 0) {

@@ -17,6 +17,7 @@ import pyarrow as pa
 from tenon._child import Child, Rows
 from tenon._errors import usage_error
 from tenon._messages import Messages
+from tenon._parameters import sql_type_of
 from tenon._paths import Path, is_path, is_script_file, read_script
 from tenon._protocols import ArrowRows
 
@@ -99,7 +100,7 @@ def _start(
     script: Path, tables: Inputs, streams: Inputs, params: Params, options: Mapping[str, Any]
 ) -> Child:
     arguments = [word for name, value in options.items() for word in _words(name, value)]
-    arguments += _words("param", params)
+    arguments += _words("param", _typed(params or {}))
     with ExitStack() as stack:
         files = []
         for option, inputs in (("table", tables), ("stream", streams)):
@@ -112,6 +113,13 @@ def _start(
         arguments += ["--", os.fspath(script) if sql is None else "-"]
         messages, gives_rows = Messages(shows_sql=True), "output" not in options
         return Child(arguments, messages, gives_rows=gives_rows, sql=sql, files=files)
+
+
+def _typed(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        f"{name}::{kind}" if (kind := sql_type_of(value)) else name: value
+        for name, value in params.items()
+    }
 
 
 def _stored(rows: Any, file: IO[bytes]) -> str:

@@ -234,6 +234,9 @@ OUTERMOST = (
         make_timestamp_ns($long)|($tz AT TIME ZONE $text)|($moment AT TIME ZONE $zone)
         strptime($stamp, $reading)|try_strptime($stamp, $reading)|$zoned::TIMESTAMPTZ
         try_strptime($zoned, '%Y-%m-%d %H:%M:%S %Z')|TRY_CAST($zoned AS TIMESTAMP)"""),
+    *options("""
+        TRY(($json->$path) $cmp $like)|TRY($like $cmp $json)|TRY(($json->$path) $cmp $number)
+        TRY($json $notIN ($number, $number))|TRY($json $notBETWEEN $like AND $like)"""),
     *("$printf", "$format") * 7,
     *calls("from_json json_transform from_json_strict json_transform_strict", "$json, $structure"),
     *calls("from_json from_json_strict", "$raw, $structure"),
