@@ -164,26 +164,24 @@ Type forced_type(const Type& left, const Type& right) {
   if (left.id == Uuid || right.id == Uuid) {
     return Uuid;
   }
+  if (left.id == Time || right.id == Time) {
+    const Type& other = left.id == Time ? right : left;
+    return other.is_moment() || other.nested ? other : Type(Time);
+  }
   return left.id > right.id ? left : right;
 }
 
-/// The type in which the values are compared, or those in the same place of two nested values.
-std::optional<Type> type_for_comparing(const Candidate& left, const Candidate& right,
-                                       Comparison kind) {
-  std::optional<Type> type = wider_type(left, right);
-  if (!type && kind == Comparison::Equality) {
-    const auto force = [](const Type& one, const Type& other) {
-      return type_for_comparing(one, other, Comparison::Equality);
-    };
-    if (left.type.nested && right.type.nested) {
-      return combined(left.type, right.type, force).value_or(left.type);
-    }
-    return forced_type(left.type, right.type);
+/// The same for the parts of two nested values, where text outranks numbers and times.
+Type forced_part(const Type& left, const Type& right) {
+  if (const std::optional<Type> wider = wider_type(left, right)) {
+    return *wider;
   }
-  if (left.type.id == Decimal && right.type.id == Decimal) {
-    return wider_decimal(left.type, right.type, true);
+  if (left.nested && right.nested) {
+    return combined(left, right, forced_part).value_or(left);
   }
-  return type;
+  const Type forced = forced_type(left, right);
+  const bool outranks_text = forced.nested || forced.id == Uuid || forced.id == Blob;
+  return (left.id == Varchar || right.id == Varchar) && !outranks_text ? Varchar : forced;
 }
 
 /// Beside these, JSON is read as a value of their type. All others are written as JSON.
@@ -277,7 +275,15 @@ std::optional<Type> comparison_type(const Candidate& left, const Candidate& righ
   if (right.type.id == Json && reads_json(left)) {
     return seen_type(left.type);
   }
-  return type_for_comparing(left, right, kind);
+  std::optional<Type> type = wider_type(left, right);
+  if (!type && kind == Comparison::Equality) {
+    return left.type.nested && right.type.nested ? forced_part(left.type, right.type)
+                                                 : forced_type(left.type, right.type);
+  }
+  if (left.type.id == Decimal && right.type.id == Decimal) {
+    return wider_decimal(left.type, right.type, true);
+  }
+  return type;
 }
 
 }  // namespace tenon::typing

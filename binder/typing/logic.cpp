@@ -200,12 +200,18 @@ Type type_of_union(std::span<const ExprPtr> values) {
 }
 
 ExprPtr make_member_test(CompareOp op, ExprPtr value, ExprPtr member, Span span) {
-  if (!typing::wider_type(Candidate(*value), Candidate(*member))) {
+  const std::optional<Type> type = typing::wider_type(Candidate(*value), Candidate(*member));
+  if (!type) {
     typing::refuse_opaque(*value, "comparing", span);
     throw Error(ErrorKind::Binder,
                 fmt::format("cannot compare {} with a subquery of {}", value->type.name(),
                             member->type.name()),
                 span, "cast one side to the type of the other");
+  }
+  // Here DuckDB does not read JSON as the type that it meets.
+  if (type->id == TypeId::Json) {
+    value = make_cast(std::move(value), *type, CastKind::Implicit);
+    member = make_cast(std::move(member), *type, CastKind::Implicit);
   }
   return make_compare(op, std::move(value), std::move(member), span);
 }

@@ -424,7 +424,7 @@ def test_texts_around_the_sizes_that_are_kept(tenon, limit):
         ("j BETWEEN 5 AND 50", "134"),
         ("j IS DISTINCT FROM 9", "25"),
         ("CASE j WHEN 100 THEN true END", "2"),
-        ("j IN (SELECT 9)", "134"),
+        ("j IN (SELECT 9)", "1"),
         ("j = '9'", "1"),
         ("j = '9'::JSON", "1"),
         ("[j] = [9]", "1"),

@@ -267,3 +267,8 @@ def test_items_with_floats_or_intervals_are_keys(tenon, weighed, sql, wanted):
 def test_distinct_items_with_floats_can_only_be_counted(tenon, weighed):
     said = tenon.fails("unsupported", "run", "-c", "SELECT list(DISTINCT items) FROM o", *weighed)
     assert "SELECT DISTINCT" in said
+
+
+def test_items_that_meet_text_are_compared_as_text(tenon):
+    sql = "SELECT [9] = ['9'::TEXT], [9::DOUBLE] = ['9'::TEXT], {a: 9} = {a: 'x'::TEXT}"
+    assert tenon.rows("-c", sql) == ["true,false,false"]

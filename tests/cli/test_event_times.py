@@ -477,3 +477,8 @@ def test_a_two_way_bound_of_a_day_that_is_not_24_hours(tenon, start, days):
 
     bounds = "a.ts AND a.ts + INTERVAL 1 DAY" if days > 0 else "a.ts - INTERVAL 1 DAY AND a.ts"
     two_way(tenon, BERLIN, "TIMESTAMPTZ", f"b.ts BETWEEN {bounds}", times, str, holds)
+
+
+def test_a_time_is_not_compared_with_a_timestamp(tenon):
+    sql = "SELECT TIME '10:00:00' = TIMESTAMP '2026-01-01 10:00:00'"
+    assert "cannot compare" in tenon.fails("binder", "run", "-c", sql)

@@ -236,7 +236,8 @@ OUTERMOST = (
         try_strptime($zoned, '%Y-%m-%d %H:%M:%S %Z')|TRY_CAST($zoned AS TIMESTAMP)"""),
     *options("""
         TRY(($json->$path) $cmp $like)|TRY($like $cmp $json)|TRY(($json->$path) $cmp $number)
-        TRY($json $notIN ($number, $number))|TRY($json $notBETWEEN $like AND $like)"""),
+        TRY($json $notIN ($number, $number))|TRY($json $notBETWEEN $like AND $like)
+        ($ints = $texts)|($texts IS $notDISTINCT FROM $reals)"""),
     *("$printf", "$format") * 7,
     *calls("from_json json_transform from_json_strict json_transform_strict", "$json, $structure"),
     *calls("from_json from_json_strict", "$raw, $structure"),

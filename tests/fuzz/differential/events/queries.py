@@ -15,8 +15,10 @@ RESULTS = (
     *("ts", "ts", "int", "real", "dec", "date", "ns", "clock", "span", "pair", "odd"),
     *LISTS,
 )
-# Without floats or intervals, of which equal values may look different.
-KEYS = ("ints", "texts", "pair", "pairs", "grid", "json", "ns", "ns", "clock", "tz", "text", "date")
+KEYS = (
+    *("ints", "texts", "reals", "odds", "pair", "pairs", "grid"),
+    *("json", "ns", "ns", "clock", "tz", "text", "date"),
+)
 MIXED_KEYS = (("ns", "ts"), ("ts", "ns"), ("date", "ns"), ("ts", "tz"), ("tz", "date"))
 GATHERED = ("int", "text", "real", "pair", "ints", "json", "odd", "ns", "clock", "tz", "map")
 FRAMES = (
@@ -215,7 +217,7 @@ class Queries:
         return _query(f"SELECT {choices.pick(forms)}")
 
     def _sorted(self, choices: Choices, table: str) -> Query:
-        key = self.exprs.of(choices.part(), choices.pick((*KEYS, "reals", "odds")), _place("t"))
+        key = self.exprs.of(choices.part(), choices.pick(KEYS), _place("t"))
         order = f"ORDER BY {key}{choices.pick(DIRECTIONS)}"
         if choices.chance(25):
             return _query(f"SELECT t.id, rank() OVER ({order}) AS c FROM {table} t")
