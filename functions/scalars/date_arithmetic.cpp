@@ -40,8 +40,10 @@ void add_months(Moment& moment, int64_t months) {
 /// Months and days move the zone's calendar, and the time moves the instant.
 Checked<int64_t> move_in_zone(Moment moment, int64_t months, int64_t days, Int128 micros) {
   const Zone* const zone = moment.zone;
-  const bool is_time_first = months < 0 || days < 0 || micros < 0;
-  const Checked<int64_t> start = as_timestamp(moment.instant() + (is_time_first ? micros : 0));
+  // Going forward, DuckDB adds only the fraction of a millisecond before the days.
+  const bool is_backward = months < 0 || days < 0 || micros < 0;
+  const Int128 early = is_backward ? micros : micros % kMicrosPerMilli;
+  const Checked<int64_t> start = as_timestamp(moment.instant() + early);
   if (!start) {
     return start;
   }
@@ -54,7 +56,7 @@ Checked<int64_t> move_in_zone(Moment moment, int64_t months, int64_t days, Int12
   }
   instant =
       zone != nullptr ? days_later(*zone, instant, days) : instant + (Int128{days} * kMicrosPerDay);
-  return as_timestamp(instant + (is_time_first ? 0 : micros));
+  return as_timestamp(instant + micros - early);
 }
 
 /// Months come first.

@@ -258,7 +258,7 @@ def test_a_build_side_that_has_lost_its_place_is_loaded_anew(tenon, db, loss):
     sql = lookup(db.stream("users", options="catch_up = false"), "p.k, u.name")
     run_past_first_checkpoint(tenon, db, sql)
     words = loss(tenon, db)
-    db.sql("DELETE FROM users WHERE id = 1; INSERT INTO users VALUES (3, 'cy')")
+    db.sql("DELETE FROM users WHERE id = 1; INSERT INTO users (id, name) VALUES (3, 'cy')")
     job = Job(tenon, sql, *TO_FILE)
     job.process.stdin.write(b'{"k": 1}\n{"k": 2}\n{"k": 3}\n')
     assert await_output(job, 3) == ["1,", "2,bob", "3,cy"]
