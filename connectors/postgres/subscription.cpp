@@ -161,6 +161,7 @@ void check_identities(Connection& connection, const Subscription& stream) {
 
 void warn_of_loose_key(Connection& connection, const Subscription& stream) {
   std::vector<std::string> key;
+  key.reserve(stream.request.primary_key.size());
   for (const size_t column : stream.request.primary_key) {
     key.push_back(
         json_quoted(stream.shape.column(stream.request.columns[column].name).server_name));
