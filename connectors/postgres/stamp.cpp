@@ -7,8 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/names.h"
-
 namespace tenon::io::postgres {
 namespace {
 
@@ -46,17 +44,14 @@ std::string published_mark(Connection& connection, const Subscription& stream) {
 }
 
 std::vector<std::string> column_marks(Connection& connection, const Subscription& stream) {
-  std::vector<std::string> names;
-  for (const auto& [column, is_read] :
-       std::views::zip(stream.request.columns, stream.request.wanted)) {
-    if (is_read) {
-      names.push_back(json_quoted(stream.shape.column(column.name).server_name));
+  std::vector<size_t> read;
+  for (size_t column = 0; column < stream.request.columns.size(); ++column) {
+    if (stream.request.wanted[column]) {
+      read.push_back(column);
     }
   }
-  return connection
-      .run(kColumnMarks,
-           {std::to_string(stream.shape.oid), fmt::format("[{}]", fmt::join(names, ","))})
-      .texts_of(0);
+  const std::string table = std::to_string(stream.shape.oid);
+  return connection.run(kColumnMarks, {table, stream.names_as_json(read)}).texts_of(0);
 }
 
 std::vector<std::string> marks_in(std::string_view stamp) {

@@ -160,15 +160,9 @@ void check_identities(Connection& connection, const Subscription& stream) {
 }
 
 void warn_of_loose_key(Connection& connection, const Subscription& stream) {
-  std::vector<std::string> key;
-  key.reserve(stream.request.primary_key.size());
-  for (const size_t column : stream.request.primary_key) {
-    key.push_back(
-        json_quoted(stream.shape.column(stream.request.columns[column].name).server_name));
-  }
-  const std::string names = fmt::format("[{}]", fmt::join(key, ","));
-  if (!key.empty() &&
-      connection.run(kIsUnique, {std::to_string(stream.shape.oid), names}).empty()) {
+  const std::vector<size_t>& key = stream.request.primary_key;
+  const std::string table = std::to_string(stream.shape.oid);
+  if (!key.empty() && connection.run(kIsUnique, {table, stream.names_as_json(key)}).empty()) {
     stream.request.host.warn(fmt::format(
         "no index keeps the PRIMARY KEY of {} unique at all times in {}; if two rows share a key, "
         "even within a transaction, a change to one loses the other",
@@ -177,6 +171,13 @@ void warn_of_loose_key(Connection& connection, const Subscription& stream) {
 }
 
 }  // namespace
+
+std::string Subscription::names_as_json(std::span<const size_t> columns) const {
+  const auto quoted = [this](size_t column) {
+    return json_quoted(shape.column(request.columns[column].name).server_name);
+  };
+  return fmt::format("[{}]", fmt::join(columns | std::views::transform(quoted), ","));
+}
 
 void Subscription::check_identity(std::span<const std::string> identity,
                                   std::string_view table) const {

@@ -35,6 +35,8 @@ struct Subscription {
   bool can_retract() const { return !gives_output() && !request.append_only; }
   bool takes_all() const { return can_retract() && !settings.takes_only_inserts; }
 
+  /// The server's names of these columns of the request, as a JSON array for a statement.
+  std::string names_as_json(std::span<const size_t> columns) const;
   /// Throws unless an update or a delete of `table`, which names the old row by these columns, can
   /// be applied.
   void check_identity(std::span<const std::string> identity, std::string_view table) const;
