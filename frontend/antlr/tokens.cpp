@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include <fmt/format.h>
+
 #include "common/limits.h"
 #include "common/names.h"
 #include "frontend/lexemes.h"
@@ -92,15 +94,15 @@ std::string string_of(const Token* token, std::string_view sql) {
 }
 
 ast::ExprPtr literal_of(const Token* token, std::string_view sql) {
-  if (const auto* const filled = dynamic_cast<const FilledToken*>(token)) {
-    return parameter_of(*filled);
-  }
   const Span span = span_of(token);
   switch (token->getType()) {
     case SqlLexer::NUMBER:
       return make_node(ast::ExprKind::Number, span, number_value(text_of(token, sql)));
     case SqlLexer::STRING:
-      return make_node(ast::ExprKind::String, span, string_of(token, sql));
+      if (const auto* const filled = dynamic_cast<const FilledToken*>(token)) {
+        return parameter_of(*filled);
+      }
+      return make_node(ast::ExprKind::String, span, string_value(text_of(token, sql), span));
     case SqlLexer::TRUE_:
       return make_node(ast::ExprKind::Boolean, span, "true");
     case SqlLexer::FALSE_:
