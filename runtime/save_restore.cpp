@@ -206,13 +206,13 @@ class Restorer {
 
 /// Nothing if the query is the same to the letter. Throws unless it gives the same rows.
 std::optional<Succession> harmless_succession(const Outline& then, const Outline& now) {
-  const std::optional<Difference> printed = first_difference(then, now);
-  if (!printed) {
+  const std::optional<Difference> difference = first_difference(then, now);
+  if (!difference) {
     return std::nullopt;
   }
   const std::string hint = "run the query that wrote it, or start afresh without the checkpoint";
   if (then.meaning.empty()) {
-    throw another_query_error(printed->text(), hint);
+    throw another_query_error(difference->text(), hint);
   }
   Succession succession = plan_succession(then, now, std::vector<bool>(now.streams.size()));
   if (!succession.changes_nothing) {
